@@ -1,0 +1,1 @@
+"""The world models that are installed with Picasso. README.md is their model card."""
