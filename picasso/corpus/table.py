@@ -1,0 +1,189 @@
+"""The one reader and the one writer of tables. Both stream, and every cell is text."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from picasso.corpus.cells import SEPARATORS, SPACES, Lines, column_name, protect, splitter
+from picasso.errors import FormatError
+from picasso.output import whole_file
+
+StrPath = str | os.PathLike[str]
+Row = tuple[int, list[str]]  # the line number, and one cell for each column
+
+HEADER_LINES = 100  # how far down a header is looked for, below titles and notes
+
+
+@dataclass(frozen=True)
+class Table:
+    """Lower-case column names, and rows that can be read once."""
+
+    path: Path
+    columns: tuple[str, ...]
+    rows: Iterator[Row]
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.rows
+
+    def error(self, line: int, problem: object) -> FormatError:
+        return FormatError(f"{self.path}, line {line}: {problem}")
+
+
+def read_lines(path: StrPath) -> Lines:
+    """The numbered lines of a UTF-8 file, with their line ends."""
+    try:
+        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+            yield from enumerate(file, 1)
+    except UnicodeDecodeError:
+        raise FormatError(f"{path}: not UTF-8 text; save it as UTF-8 (CSV UTF-8 in a spreadsheet)") from None
+    except OSError as error:
+        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def read_table(
+    path: StrPath,
+    *,
+    required: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+    headerless: Callable[[list[str]], Sequence[str] | None] | None = None,
+) -> Table:
+    """Read a table whose cells are split by tabs, semicolons, commas, bars or spaces.
+
+    The header is the first line that names every `required` column, and no row may leave those empty.
+    `aliases` maps other tools' column names to ours. Where there is no header, `headerless` is given the
+    first row, and answers with the names of its columns, or None if it does not know such a row.
+    """
+    path, aliases = Path(path), aliases or {}
+    lines = read_lines(path)
+    head = list(islice((item for item in lines if item[1].strip()), 1))
+    head += islice(lines, HEADER_LINES)
+    closest: list[str] = []
+    for index, (number, line) in enumerate(head):
+        for separator, cells in _readings(path, number, line.lstrip("#")):
+            names = [column_name(cell) for cell in cells]
+            names = [name if aliases.get(name) in names else aliases.get(name, name) for name in names]
+            # A title such as "label and llr of each trial" names the columns too, but only as a sentence.
+            if set(required) <= set(names) and not (separator == SPACES and _is_title(path, head[index:])):
+                rest = chain(head[index + 1 :], lines)
+                return _table(path, rest, names, separator, required, header=(number, line))
+            if len(set(required) & set(names)) > len(set(required) & set(closest)):
+                closest = names
+
+    first = next((i for i, (_, line) in enumerate(head) if line.strip()[:1] not in ("", "#")), None)
+    if first is None:
+        raise FormatError(f"{path}: the file is empty")
+    if headerless and not closest:
+        for separator, cells in _readings(path, *head[first]):
+            if given := headerless(cells):
+                return _table(path, chain(head[first:], lines), list(given), separator, given, header=(0, ""))
+    missing = ", ".join(repr(name) for name in required if name not in closest)
+    raise FormatError(f"{path}: no column {missing}; the header must name {', '.join(required)}")
+
+
+def _readings(path: Path, number: int, line: str) -> Iterator[tuple[str, list[str]]]:
+    """The line's cells by each separator, less empty ones at the end."""
+    for separator in SEPARATORS:
+        try:
+            cells = splitter(path, separator)(number, line, iter(()))
+        except FormatError:
+            continue
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield separator, cells
+
+
+def _is_title(path: Path, head: list[tuple[int, str]]) -> bool:
+    """Whether a later line is a header made of this line's words, or this line is a row's first cell."""
+    words = {column_name(word.strip(",;:.")) for word in head[0][1].split()}
+    return any(
+        len(words & {column_name(cell) for cell in cells}) > 1
+        for item in head[1:]
+        if item[1] != head[0][1]
+        for separator, cells in _readings(path, *item)
+        if separator != SPACES
+    )
+
+
+def _table(
+    path: Path,
+    lines: Lines,
+    names: list[str],
+    separator: str,
+    required: Sequence[str],
+    header: tuple[int, str],
+) -> Table:
+    columns = tuple(name for name in names if name)
+    if len(set(columns)) < len(columns):
+        twice = next(name for name in columns if columns.count(name) > 1)
+        raise FormatError(f"{path}, line {header[0]}: two columns are named {twice!r}; rename or remove one")
+    rows = _rows(path, lines, names, separator, required, header[1])
+    if len(columns) < len(names):  # a margin or row numbers, under no name
+        rows = ((n, [cell for cell, name in zip(cells, names, strict=True) if name]) for n, cells in rows)
+    return Table(path, columns, rows)
+
+
+def _rows(
+    path: Path, lines: Lines, names: list[str], separator: str, required: Sequence[str], header: str
+) -> Iterator[Row]:
+    split = splitter(path, separator, header)
+    width, needed = len(names), [names.index(name) for name in required]
+    by, pad = (None, "  ") if separator == SPACES else (separator, " ")
+    for number, line in lines:
+        if '"' in line or "'" in line or pad in line or not line.isascii():
+            cells = split(number, line, lines)
+        else:
+            cells = line.rstrip("\r\n").split(by)
+        if line == header:  # files joined end to end
+            continue
+        if len(cells) != width or "" in cells or line[0] == "#":
+            if not any(cells) or (line[0] == "#" and (by is None or not any(cells[1:]))):
+                continue
+            if any(cells[width:]) or (by is None and len(cells) < width):
+                raise FormatError(
+                    f"{path}, line {number}: {len(cells)} cells for {width} columns ({', '.join(names)}); "
+                    "separate cells by tabs, or quote those that are empty or hold the separator"
+                )
+            cells = (cells + [""] * width)[:width]
+            for index in needed:
+                if not cells[index]:
+                    raise FormatError(
+                        f"{path}, line {number}: no {names[index]}; fill it in or remove the row"
+                    )
+        yield number, cells
+
+
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:([ ,.'’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+
+
+def parse_number(text: str) -> float:
+    """Read `-1.5`, `-1,5`, `1 234,5`, `1e-3` or `-inf`. A lone comma is a decimal comma.
+
+    Anything else, NaN included, is a FormatError, to which the caller adds the place.
+    """
+    plain = text.replace("−", "-").replace("∞", "inf")
+    if (grouped := _GROUPED.fullmatch(plain)) and (
+        grouped[1] not in ",." or len(re.split("[,.]", plain)) > 2
+    ):
+        plain = plain.replace(grouped[1], "")
+    try:
+        number = float(plain.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if math.isnan(number) or "_" in text:
+        raise FormatError(f"{text!r} is not a number; write one such as -1.5 or -inf")
+    return number
+
+
+def write_table(path: StrPath, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> int:
+    """Write a tab-separated table, whole or not at all, and return the number of rows. None is left empty."""
+    count = -1
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        for row in chain([columns], rows):
+            file.write("\t".join(["" if cell is None else protect(str(cell)) for cell in row]) + "\n")
+            count += 1
+    return count
