@@ -1,0 +1,118 @@
+"""Any source of audio to a `Recording`."""
+
+import io
+import numbers
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from picasso.audio.channels import mix
+from picasso.audio.decoding import decode
+from picasso.audio.limits import MAX_CHANNELS, Segment
+from picasso.audio.recording import RATE, Recording, Samples
+from picasso.audio.waveform import clipped_share, to_float, to_full_scale
+from picasso.errors import AudioError
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | tuple[ArrayLike, float] | Recording
+
+MAX_PIPE_BYTES = 200_000_000  # a pipe cannot seek, so it is read whole
+
+
+def load(
+    source: Source,
+    *,
+    channel: int | None = None,
+    raw_format: str | None = None,
+    segment: tuple[float, float | None] | None = None,
+    name: str | None = None,
+) -> Recording:
+    """Read a path, a file's bytes or (samples, rate) as mono audio at 8 kHz, or raise `AudioError`.
+
+    Samples are floats or integers, shaped (frames,), (frames, channels) or (channels, frames). `channel`
+    counts from 1; without it, channels are mixed. `raw_format` describes headerless audio, as in "ulaw" or
+    "s16le:16000". `segment` is (start, end) in seconds, and only that part is read. `name` is for messages.
+
+    >>> load((np.zeros(24000), 48000)).seconds
+    0.5
+    """
+    if isinstance(source, Recording):
+        if segment is None:
+            return replace(source, name=name) if name else source
+        part = load((source.samples, RATE), segment=segment, name=name or source.name)
+        return replace(part, clipped=source.clipped)
+    name = name or (os.fsdecode(source) if isinstance(source, str | os.PathLike) else "recording")
+    try:
+        samples, rate = _read(source, Segment(*segment or ()), raw_format)
+        return _to_recording(_choose(samples, channel), rate, name)
+    except AudioError as error:
+        raise AudioError(f"{name if name.isprintable() else repr(name)}: {error}") from error.__cause__
+
+
+def _read(source: object, segment: Segment, raw_format: str | None) -> tuple[Samples, float]:
+    if isinstance(source, str | os.PathLike):
+        return _read_file(Path(source), segment, raw_format)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return decode(io.BytesIO(source), segment, raw_format)
+    if isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[1], numbers.Real):
+        return _read_array(source[0], float(source[1]), segment)
+    raise AudioError(f"cannot be read from a {type(source).__name__}; give a path, bytes or (samples, rate)")
+
+
+def _read_file(path: Path, segment: Segment, raw_format: str | None) -> tuple[Samples, float]:
+    try:
+        file = path.open("rb")
+    except (OSError, ValueError) as error:
+        raise AudioError(f"cannot be opened: {getattr(error, 'strerror', error)}; check the path") from error
+    try:
+        with file:
+            if file.seekable():
+                return decode(file, segment, raw_format)
+            content = file.read(MAX_PIPE_BYTES + 1)
+    except OSError as error:
+        raise AudioError(f"cannot be read: {error.strerror}; check the file") from error
+    if len(content) > MAX_PIPE_BYTES:
+        raise AudioError(f"is a pipe of more than {MAX_PIPE_BYTES:,} bytes; save the take to a file")
+    return decode(io.BytesIO(content), segment, raw_format)
+
+
+def _read_array(samples: ArrayLike, rate: float, segment: Segment) -> tuple[Samples, float]:
+    unusable = AudioError(
+        "the samples are not an array of real numbers; give (frames,) or (frames, channels)"
+    )
+    try:
+        values = np.asarray(samples)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise unusable from error
+    if values.dtype.kind not in "fiu" or values.ndim not in (1, 2):
+        raise unusable
+    if values.ndim == 1:
+        values = values[:, None]
+    elif len(values) <= MAX_CHANNELS < values.shape[1] or len(values) == 1:
+        values = values.T
+    first, last = segment.within(len(values), rate, values.shape[1])
+    return to_float(values[first:last]), rate
+
+
+def _choose(samples: Samples, channel: int | None) -> Samples:
+    count = samples.shape[1]
+    if channel is None:
+        return samples
+    if not 1 <= channel <= count:
+        raise AudioError(f"has no channel {channel}; give --channel {'1' if count == 1 else f'1 to {count}'}")
+    return samples[:, channel - 1 : channel]
+
+
+def _to_recording(samples: Samples, rate: float, name: str) -> Recording:
+    if samples.size == 0:
+        raise AudioError("is empty; record it again")
+    samples = to_full_scale(samples)
+    # The offset goes first, or the resampler would ring at the step on each end.
+    samples = samples - samples.mean(axis=0, dtype=np.float64).astype(np.float32)
+    resampled = samples if rate == RATE else soxr.resample(samples, rate, RATE)
+    mono, lead = (resampled[:, 0], 0) if samples.shape[1] == 1 else mix(resampled)
+    return Recording(np.ascontiguousarray(mono), name, clipped_share(samples[:, lead]))

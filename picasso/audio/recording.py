@@ -1,0 +1,34 @@
+"""The one form of audio that the rest of the engine sees."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 8000
+MAX_SECONDS = 120
+
+Samples = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Mono audio at 8 kHz.
+
+    `samples` is (samples,) float32, with full scale 1 and no DC offset. `name` is for messages. `clipped`
+    is the share of the original samples, before resampling, that sit in flat tops at the waveform's peak.
+    """
+
+    samples: Samples
+    name: str = "recording"
+    clipped: float = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / RATE
+
+    @property
+    def digest(self) -> bytes:
+        """A 16-byte hash of the samples, which does not depend on the file's name or container."""
+        return hashlib.blake2b(self.samples.astype("<f4").tobytes(), digest_size=16).digest()

@@ -1,0 +1,42 @@
+"""Sample values: their scale, and how many of them are clipped."""
+
+import numpy as np
+
+from picasso.audio.recording import Samples
+from picasso.errors import AudioError
+
+MAX_OVERLOAD = 16  # floats may pass full scale; far beyond it, they are integer samples stored as floats
+FLAT = 1e-4  # a sample this close to the peak, as a share of the waveform's range, is at the peak
+
+
+def to_float(values: np.ndarray) -> Samples:
+    """Float32 from any number type. Integers of up to 32 bits are scaled by their type's range."""
+    if values.dtype.kind == "f" or values.dtype.itemsize > 4:
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32)
+    half = 2.0 ** (8 * values.dtype.itemsize - 1)
+    return (values.astype(np.float32) - (half if values.dtype.kind == "u" else 0)) / np.float32(half)
+
+
+def to_full_scale(samples: Samples) -> Samples:
+    """Check that the values are sound, and scale down those that count in 16, 24 or 32-bit steps."""
+    peak = max(samples.max(), -samples.min())
+    if peak <= MAX_OVERLOAD:
+        return samples
+    for full_scale in (2.0**15, 2.0**23, 2.0**31):
+        if peak <= full_scale * 2:
+            return samples / np.float32(full_scale)
+    raise AudioError("holds samples that are NaN, infinite or absurdly large; record or export it again")
+
+
+def clipped_share(samples: Samples) -> float:
+    """The share of one channel's samples, with no DC offset, in runs of two or more at either peak."""
+    top, bottom = float(samples.max()), float(samples.min())
+    span = top - bottom
+    count = 0
+    for peak in (top, bottom):
+        if abs(peak) > 0.1 * span > 0:  # else this side is only the resting level, as beside a click
+            at = np.flatnonzero(samples >= top - FLAT * span if peak > 0 else samples <= bottom + FLAT * span)
+            joined = np.diff(at, prepend=-2, append=-2) == 1
+            count += int(np.count_nonzero(joined[:-1] | joined[1:]))
+    return min(count / len(samples), 1.0)
