@@ -1,0 +1,32 @@
+"""GMM-HMMs: models, statistics, updates and kernels. Knows nothing of speakers or files."""
+
+from picasso.hmm.emissions import emissions, emissions_along
+from picasso.hmm.model import Hmm, Mixtures, Topology
+from picasso.hmm.statistics import Moments, Statistics, accumulate, moments_along
+from picasso.hmm.synchronous import Alignment, align, align_separately, follow
+from picasso.hmm.update import maximise, split, update_mixtures, update_transitions
+from picasso.hmm.viterbi import NoPathError, Path, decode, viterbi
+
+__all__ = [
+    "Alignment",
+    "Hmm",
+    "Mixtures",
+    "Moments",
+    "NoPathError",
+    "Path",
+    "Statistics",
+    "Topology",
+    "accumulate",
+    "align",
+    "align_separately",
+    "decode",
+    "emissions",
+    "emissions_along",
+    "follow",
+    "maximise",
+    "moments_along",
+    "split",
+    "update_mixtures",
+    "update_transitions",
+    "viterbi",
+]

@@ -1,0 +1,103 @@
+"""Other voices, rooms, lines and noises, made from the speech at hand. All take and give 8 kHz samples."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from picasso.audio import RATE
+
+Samples = NDArray[np.float32]
+
+
+def active_power(samples: Samples) -> float:
+    """The mean square of the 20 ms blocks within 25 dB of the loudest: the speech, without its pauses."""
+    block = RATE // 50
+    powers = np.square(np.pad(samples, (0, -len(samples) % block)), dtype=float).reshape(-1, block).mean(axis=1)
+    return float(powers[powers >= powers.max() * 10**-2.5].mean())
+
+
+def add_noise(samples: Samples, noise: Samples, snr_db: float, rng: np.random.Generator) -> Samples:
+    """Add a random stretch of `noise`, `snr_db` below the active speech."""
+    stretch = _stretch(noise, len(samples), rng)
+    power = max(float(np.square(stretch, dtype=float).mean()), 1e-20)
+    return samples + np.float32(np.sqrt(active_power(samples) / power / 10 ** (snr_db / 10))) * stretch
+
+
+def babble(voices: Sequence[Samples], length: int, rng: np.random.Generator, *, talkers: int = 6) -> Samples:
+    """`length` samples of several of `voices`, all talking at once and equally loud."""
+    result = np.zeros(length, np.float32)
+    for index in rng.choice(len(voices), talkers, replace=len(voices) < talkers):
+        result += _stretch(voices[index], length, rng) / np.float32(np.sqrt(active_power(voices[index])))
+    return result
+
+
+def coloured_noise(length: int, rng: np.random.Generator) -> Samples:
+    """Steady noise with a random slope, from white to brown, and random bumps."""
+    white = rng.standard_normal(length).astype(np.float32)
+    hertz = np.geomspace(50, RATE / 2, 10)
+    return _equalise(white, hertz, rng.normal(0, 4, 10) - rng.uniform(0, 6) * np.log2(hertz / 500))
+
+
+def change_speed(samples: Samples, factor: float) -> Samples:
+    """Play `factor` times as fast. Pitch and formants move too, so it sounds like another person."""
+    return samples if factor == 1 else soxr.resample(samples, RATE * factor, RATE)
+
+
+def reverberate(samples: Samples, rng: np.random.Generator) -> Samples:
+    """As heard at some distance in a small room."""
+    times = np.arange(int(0.3 * RATE)) / RATE
+    response = rng.standard_normal(len(times)) * 10 ** (-3 * times / rng.uniform(0.1, 0.5))
+    response *= 10 ** (-rng.uniform(3, 18) / 20) / np.linalg.norm(response)
+    response[0] = 1
+    size = _fft_size(len(samples) + len(response))
+    echoed = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size))
+    return echoed[: len(samples)].astype(np.float32)
+
+
+def handset(samples: Samples, rng: np.random.Generator) -> Samples:
+    """Through a random telephone: band edges, a tilt and some resonances."""
+    hertz = np.linspace(20, RATE / 2, 200)
+    gains = np.interp(np.log(hertz + 700), np.linspace(np.log(700), np.log(4700), 9), rng.normal(0, 2.5, 9))
+    gains += rng.normal(0.5, 1.5) * np.log2((hertz + 200) / 1000)
+    gains -= 10 * np.log10(1 + (rng.uniform(80, 380) / hertz) ** rng.uniform(4, 10))
+    gains -= 10 * np.log10(1 + (hertz / rng.uniform(3200, 4000)) ** 40)
+    return _equalise(samples, hertz, gains)
+
+
+def mobile_codec(samples: Samples) -> Samples:
+    """Through the GSM 06.10 full-rate codec."""
+    gain = np.float32(0.5 / max(float(np.abs(samples).max()), 1e-6))
+    coded = io.BytesIO()
+    soundfile.write(coded, samples * gain, RATE, format="WAV", subtype="GSM610")
+    coded.seek(0)
+    return soundfile.read(coded, len(samples), dtype="float32")[0] / gain
+
+
+def another_call(samples: Samples, voices: Sequence[Samples], rng: np.random.Generator) -> Samples:
+    """The same speech on a random other call. `voices` are for babble."""
+    if rng.random() < 0.3:
+        samples = reverberate(samples, rng)
+    if rng.random() < 0.7:
+        crowd = bool(voices) and rng.random() < 0.4
+        noise = babble(voices, len(samples), rng) if crowd else coloured_noise(len(samples), rng)
+        samples = add_noise(samples, noise, rng.uniform(10, 35), rng)
+    samples = handset(samples, rng)
+    return mobile_codec(samples) if rng.random() < 0.4 else samples
+
+
+def _stretch(noise: Samples, length: int, rng: np.random.Generator) -> Samples:
+    return noise.take(np.arange(length) + rng.integers(len(noise)), mode="wrap")
+
+
+def _equalise(samples: Samples, hertz: NDArray, gains_db: NDArray) -> Samples:
+    size = _fft_size(len(samples) + 256)
+    response = np.interp(np.fft.rfftfreq(size, 1 / RATE), hertz, 10 ** (gains_db / 20))
+    return np.fft.irfft(np.fft.rfft(samples, size) * response)[: len(samples)].astype(np.float32)
+
+
+def _fft_size(length: int) -> int:
+    return 1 << (length - 1).bit_length()

@@ -1,0 +1,128 @@
+"""Samples to frames. The same samples always give the same frames, whatever their gain."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from picasso.audio import RATE
+from picasso.errors import SettingError
+from picasso.features.activity import detect_speech
+from picasso.features.pitch import track_pitch
+
+FRAMES_PER_SECOND = 100
+_HOP, _WINDOW, _FFT = RATE // FRAMES_PER_SECOND, 200, 256
+# Frames kept on each side of speech. Longer pauses are cut out, so they cost nothing and change nothing.
+_MARGIN = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """The T frames of a recording that hold speech or lie near it. There are none if it has no speech."""
+
+    cepstra: NDArray[np.float32]  # (T, D) with Δ and ΔΔ
+    spectrum: NDArray[np.float32]  # (T, F) log mel energies, relative to the level of speech
+    pitch: NDArray[np.float32]  # (T, 2) log2(f0 / 150 Hz), and voicing
+    speech: NDArray[np.bool_]  # (T,)
+    times: NDArray[np.float32]  # (T,) each frame's centre in the recording, in seconds
+    snr_db: float
+
+    def __len__(self) -> int:
+        return len(self.speech)
+
+    @property
+    def speech_seconds(self) -> float:
+        return int(self.speech.sum()) / FRAMES_PER_SECOND
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """The settings of the analysis. A world model carries its own."""
+
+    filters: int = 40
+    low_hz: float = 80.0
+    high_hz: float = 3700.0  # resamplers differ above this
+    cepstra: int = 20
+    deltas: int = 2  # 1 adds Δ, and 2 adds ΔΔ too
+    floor_db: float = -50.0  # white noise this far below speech hides digital silence and dither
+    subtract_mean: bool = False
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.cepstra <= self.filters <= 64:
+            raise SettingError("the front end needs 2 ≤ cepstra ≤ filters ≤ 64")
+        if not 0 <= self.low_hz <= self.high_hz - 1000 <= RATE / 2 - 1000:
+            raise SettingError(f"the front end's band must be at least 1000 Hz wide, within 0 to {RATE // 2} Hz")
+        if self.deltas not in (0, 1, 2) or not -120 <= self.floor_db <= 0:
+            raise SettingError("the front end needs deltas of 0, 1 or 2, and floor_db from -120 to 0")
+
+    @property
+    def dimensions(self) -> int:
+        return self.cepstra * (1 + self.deltas)
+
+    def analyse(self, samples: NDArray[np.float32]) -> Frames:
+        """The frames of mono `samples` at 8 kHz."""
+        energies = self.mel_energies(samples)
+        activity = detect_speech(energies @ self._band)
+        near = np.convolve(activity.speech, np.ones(2 * _MARGIN + 1))[_MARGIN:-_MARGIN]
+        kept = np.flatnonzero(near)
+        centres = kept * _HOP + _WINDOW // 2
+        speech, times = activity.speech[kept], (centres / RATE).astype(np.float32)
+        spectrum = np.log(energies[kept] / np.float32(activity.level) + self.floor)
+        if not len(kept):
+            cepstra, pitch = np.zeros((0, self.dimensions), np.float32), np.zeros((0, 2), np.float32)
+            return Frames(cepstra, spectrum, pitch, speech, times, activity.snr_db)
+        hertz, voicing = track_pitch(samples / np.float32(np.sqrt(activity.level)), centres)
+        pitch = np.stack([np.log2(hertz / 150), voicing], axis=1)
+        return Frames(self.to_cepstra(spectrum, speech), spectrum, pitch, speech, times, activity.snr_db)
+
+    def mel_energies(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(T, F): each 25 ms frame's mean square in each mel band."""
+        samples = np.asarray(samples, np.float32)
+        if len(samples) < _WINDOW:
+            samples = np.pad(samples, (0, _WINDOW - len(samples)))
+        spectra = np.fft.rfft(sliding_window_view(samples, _WINDOW)[::_HOP] * self._window, _FFT)
+        return (spectra.real**2 + spectra.imag**2) @ self._filterbank
+
+    def to_cepstra(self, spectrum: NDArray[np.float32], speech: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """(T, D): the cepstra of a log mel `spectrum`, with their derivatives."""
+        parts = [spectrum @ self._cosines]
+        if self.subtract_mean:
+            parts[0] -= parts[0][speech].mean(axis=0)
+        for _ in range(self.deltas):
+            x = parts[-1][np.clip(np.arange(-2, len(spectrum) + 2), 0, len(spectrum) - 1)]
+            parts.append(0.1 * (x[3:-1] - x[1:-3]) + 0.2 * (x[4:] - x[:-4]))
+        return np.concatenate(parts, axis=1)
+
+    @cached_property
+    def floor(self) -> NDArray[np.float32]:
+        """(F,): the energy added to each band, where speech has a level of 1."""
+        widths = self._filterbank.sum(axis=0)
+        return (10 ** (self.floor_db / 10) * widths / widths.sum()).astype(np.float32)
+
+    @cached_property
+    def _edges(self) -> NDArray[np.float64]:
+        low, high = np.log1p(np.array([self.low_hz, self.high_hz]) / 700)
+        return 700 * np.expm1(np.linspace(low, high, self.filters + 2))
+
+    @cached_property
+    def _band(self) -> NDArray[np.float32]:
+        # Speech is detected above the mains hum and rumble, which a telephone line would not pass.
+        return (self._edges[1:-1] > 200).astype(np.float32)
+
+    @cached_property
+    def _window(self) -> NDArray[np.float32]:
+        window = np.hanning(_WINDOW + 2)[1:-1]
+        return (window * np.sqrt(2 / (_FFT * (window**2).sum()))).astype(np.float32)
+
+    @cached_property
+    def _filterbank(self) -> NDArray[np.float32]:
+        hertz, edges = np.fft.rfftfreq(_FFT, 1 / RATE), self._edges
+        triangles = [np.interp(hertz, edges[i : i + 3], [0, 1, 0]) for i in range(self.filters)]
+        return np.stack(triangles, axis=1).astype(np.float32)
+
+    @cached_property
+    def _cosines(self) -> NDArray[np.float32]:
+        angles = np.pi / self.filters * np.outer(np.arange(self.filters) + 0.5, np.arange(self.cepstra))
+        return (np.cos(angles) * np.sqrt(2 / self.filters)).astype(np.float32)
