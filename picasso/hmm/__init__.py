@@ -4,6 +4,7 @@ from picasso.hmm.emissions import emissions, emissions_along
 from picasso.hmm.model import Hmm, Mixtures, Topology
 from picasso.hmm.statistics import Moments, Statistics, accumulate, moments_along
 from picasso.hmm.synchronous import Alignment, align, align_separately, follow
+from picasso.hmm.training import flat_start, reestimate, train
 from picasso.hmm.update import maximise, split, update_mixtures, update_transitions
 from picasso.hmm.viterbi import NoPathError, Path, decode, viterbi
 
@@ -22,10 +23,13 @@ __all__ = [
     "decode",
     "emissions",
     "emissions_along",
+    "flat_start",
     "follow",
     "maximise",
     "moments_along",
+    "reestimate",
     "split",
+    "train",
     "update_mixtures",
     "update_transitions",
     "viterbi",
