@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from picasso.corpus.cells import SEPARATORS, SPACES, Lines, column_name, protect, splitter
 from picasso.errors import FormatError
@@ -16,6 +17,17 @@ StrPath = str | os.PathLike[str]
 Row = tuple[int, list[str]]  # the line number, and one cell for each column
 
 HEADER_LINES = 100  # how far down a header is looked for, below titles and notes
+TITLE_LINES = 5
+
+
+class NoHeaderError(FormatError):
+    """No line names the required columns."""
+
+
+class _Header(NamedTuple):
+    row: int
+    separator: str
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -61,17 +73,20 @@ def read_table(
     lines = read_lines(path)
     head = list(islice((item for item in lines if item[1].strip()), 1))
     head += islice(lines, HEADER_LINES)
-    closest: list[str] = []
+    closest: set[str] = set()
+    found = None
     for index, (number, line) in enumerate(head):
         for separator, cells in _readings(path, number, line.lstrip("#")):
             names = [column_name(cell) for cell in cells]
             names = [name if aliases.get(name) in names else aliases.get(name, name) for name in names]
-            # A title such as "label and llr of each trial" names the columns too, but only as a sentence.
-            if set(required) <= set(names) and not (separator == SPACES and _is_title(path, head[index:])):
-                rest = chain(head[index + 1 :], lines)
-                return _table(path, rest, names, separator, required, header=(number, line))
-            if len(set(required) & set(names)) > len(set(required) & set(closest)):
-                closest = names
+            closest = max(closest, set(required) & set(names), key=len)
+            if set(required) <= set(names):
+                if found is None or _is_title(found, _Header(index, separator, names), len(head)):
+                    found = _Header(index, separator, names)
+                break
+    if found:
+        rest = chain(head[found.row + 1 :], lines)
+        return _table(path, rest, found.names, found.separator, required, header=head[found.row])
 
     first = next((i for i, (_, line) in enumerate(head) if line.strip()[:1] not in ("", "#")), None)
     if first is None:
@@ -81,7 +96,7 @@ def read_table(
             if given := headerless(cells):
                 return _table(path, chain(head[first:], lines), list(given), separator, given, header=(0, ""))
     missing = ", ".join(repr(name) for name in required if name not in closest)
-    raise FormatError(f"{path}: no column {missing}; the header must name {', '.join(required)}")
+    raise NoHeaderError(f"{path}: no column {missing}; the header must name {', '.join(required)}")
 
 
 def _readings(path: Path, number: int, line: str) -> Iterator[tuple[str, list[str]]]:
@@ -97,16 +112,11 @@ def _readings(path: Path, number: int, line: str) -> Iterator[tuple[str, list[st
             yield separator, cells
 
 
-def _is_title(path: Path, head: list[tuple[int, str]]) -> bool:
-    """Whether a later line is a header made of this line's words, or this line is a row's first cell."""
-    words = {column_name(word.strip(",;:.")) for word in head[0][1].split()}
-    return any(
-        len(words & {column_name(cell) for cell in cells}) > 1
-        for item in head[1:]
-        if item[1] != head[0][1]
-        for separator, cells in _readings(path, *item)
-        if separator != SPACES
-    )
+def _is_title(earlier: _Header, later: _Header, lines: int) -> bool:
+    """A title such as "Label and llr of each trial" names columns too. The real header follows it closely."""
+    sentence = later.separator == SPACES != earlier.separator
+    close = later.row - earlier.row <= TITLE_LINES
+    return close and not sentence and later.names != earlier.names and later.row + 1 < lines
 
 
 def _table(

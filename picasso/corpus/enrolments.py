@@ -1,0 +1,64 @@
+"""Enrolment lists: ours and NIST's, with a row for each take, and those with a line for each model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from picasso.corpus.cells import column_name
+from picasso.corpus.labels import COLUMNS, with_side
+from picasso.corpus.table import NoHeaderError, StrPath, read_lines, read_table, write_table
+from picasso.corpus.utterance import Corpus
+from picasso.errors import FormatError
+
+Enrolments = dict[str, tuple[str, ...]]
+
+
+def read_enrolments(path: StrPath, corpus: Corpus) -> Enrolments:
+    """Each model's takes, as identifiers in `corpus`. The list's format is recognised from its content."""
+    models: dict[str, dict[str, int]] = {}
+    for line, model, name in _takes(path):
+        try:
+            take = corpus.resolve(name)
+        except FormatError as error:
+            raise FormatError(f"{path}, line {line}: {error}") from None
+        takes = models.setdefault(model, {})
+        if take in takes:
+            raise FormatError(
+                f"{path}, line {line}: {model!r} has {name!r} on line {takes[take]} too; keep one"
+            )
+        takes[take] = line
+    if not models:
+        raise FormatError(f"{path}: no models below the header")
+    return {model: tuple(takes) for model, takes in models.items()}
+
+
+def _takes(path: StrPath) -> Iterator[tuple[int, str, str]]:
+    try:
+        table = read_table(path, required=("model", "utterance"), aliases=COLUMNS)
+    except NoHeaderError:
+        yield from _takes_by_model(path)
+        return
+    for line, cells in table:
+        row = dict(zip(table.columns, cells, strict=True))
+        yield line, row["model"], with_side(row["utterance"], row.get("side", ""))
+
+
+def _takes_by_model(path: StrPath) -> Iterator[tuple[int, str, str]]:
+    """`MODEL TAKE TAKE...`: Kaldi's spk2utt, a .trn of RedDots or RSR2015, or SdSV's model_enrollment.txt."""
+    first_take = 1
+    for line, text in read_lines(path):
+        fields = re.findall(r'[^\s,;"]+', text)
+        if not fields or fields[0].startswith("#"):
+            continue
+        if COLUMNS.get(column_name(fields[0])) == "model":  # SdSV puts a phrase and a gender before the takes
+            first_take = next((i for i, name in enumerate(fields) if "file" in name.lower()), 0)
+            if not first_take:
+                raise FormatError(f"{path}: no column 'utterance'; the header must name model, utterance")
+        elif len(fields) <= first_take:
+            raise FormatError(f"{path}, line {line}: {fields[0]!r} has no takes; write `MODEL TAKE TAKE...`")
+        else:
+            yield from ((line, fields[0], take) for take in fields[first_take:])
+
+
+def write_enrolments(path: StrPath, enrolments: Mapping[str, Sequence[str]]) -> None:
+    rows = ((model, take) for model, takes in enrolments.items() for take in takes)
+    write_table(path, ("model", "utterance"), rows)

@@ -1,0 +1,95 @@
+"""Kaldi data directories: `wav.scp`, and where present `segments`, `utt2spk`, `text` and `spk2gender`."""
+
+import math
+import os
+from collections.abc import Container
+from pathlib import Path
+
+from picasso.corpus.labels import canonical
+from picasso.corpus.table import parse_number, read_lines
+from picasso.corpus.utterance import Corpus, Utterance
+from picasso.errors import FormatError
+
+
+def read_keyed(path: Path) -> dict[str, tuple[int, str]]:
+    """Kaldi's `key rest of the line` files: each key's line number and value."""
+    entries: dict[str, tuple[int, str]] = {}
+    for line, text in read_lines(path):
+        if fields := text.split(maxsplit=1):
+            key, value = fields[0], "".join(fields[1:]).strip()
+            if "\0" in text:
+                raise FormatError(f"{path}, line {line}: not text; the file may be damaged")
+            if key in entries:
+                raise FormatError(f"{path}, line {line}: {key!r} is on line {entries[key][0]} too; keep one")
+            entries[key] = line, value
+    return entries
+
+
+def locate(name: str, listed_in: Path) -> Path:
+    """Kaldi's paths start where its recipe runs: the working folder, or one at or above `data/NAME`."""
+    name = name.replace("\\", "/")
+    places = [folder / name for folder in (Path.cwd(), *listed_in.resolve().parents[:3])]
+    return next((place for place in places if os.path.lexists(place)), places[0])
+
+
+def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus:
+    scp = (folder / "wav.scp").absolute()
+    recordings: dict[str, tuple[Path, str | None]] = {}
+    for key, (line, value) in read_keyed(scp).items():
+        if not value.rstrip("|"):
+            raise FormatError(f"{scp}, line {line}: {key!r} has no file; write `RECORDING PATH`")
+        if value.endswith("|") and not allow_commands:
+            raise FormatError(
+                f"{scp}, line {line}: {key!r} is a command; if you trust it, pass --allow-commands"
+            )
+        recordings[key] = (scp, value[:-1]) if value.endswith("|") else (locate(value, scp), None)
+
+    spans: dict[str, tuple[str, tuple[float, float] | None]] = {key: (key, None) for key in recordings}
+    if (folder / "segments").exists():
+        spans = {}
+        for key, (line, value) in read_keyed(folder / "segments").items():
+            try:
+                spans[key] = _span(value, recordings)
+            except FormatError as error:
+                raise FormatError(f"{folder / 'segments'}, line {line}: {error}") from None
+    if not spans:
+        raise FormatError(f"{folder}: no utterances in wav.scp or segments")
+
+    speakers = _labels(folder / "utt2spk", spans)
+    texts = _labels(folder / "text", spans)
+    genders = _labels(folder / "spk2gender", set(speakers.values()))
+    utterances = []
+    for key, (recording, segment) in spans.items():
+        path, command = recordings[recording]
+        speaker, text = speakers.get(key, ""), texts.get(key, "")
+        gender = canonical("gender", genders.get(speaker, ""))
+        row = {"utterance": key, "path": str(path), "speaker": speaker, "text": text, "gender": gender}
+        if segment:
+            row |= {"recording": recording, "start": repr(segment[0]), "end": repr(segment[1])}
+        utterances.append(
+            Utterance(key, path, speaker, text, gender=gender, columns=row, segment=segment, command=command)
+        )
+    return Corpus(folder.resolve().name, utterances)
+
+
+def _span(value: str, recordings: Container[str]) -> tuple[str, tuple[float, float]]:
+    fields = value.split()
+    if len(fields) != 3:
+        raise FormatError("write `UTTERANCE RECORDING START END`")
+    if fields[0] not in recordings:
+        raise FormatError(f"the recording {fields[0]!r} is not in wav.scp")
+    start, end = parse_number(fields[1]), parse_number(fields[2])
+    end = math.inf if end == -1 else end  # Kaldi's mark for the end of the recording
+    if not 0 <= start < end:
+        raise FormatError(f"no audio lies from {start:g} s to {end:g} s; correct the times")
+    return fields[0], (start, end)
+
+
+def _labels(path: Path, known: Container[str]) -> dict[str, str]:
+    entries = read_keyed(path) if path.exists() else {}
+    for key, (line, _) in entries.items():
+        if key not in known:
+            raise FormatError(
+                f"{path}, line {line}: {key!r} is unknown to the other files; correct or remove it"
+            )
+    return {key: " ".join(value.split()) for key, (_, value) in entries.items()}

@@ -1,0 +1,117 @@
+"""Manifests: a corpus's `utterances.tsv`, and a table of prompted takes."""
+
+import math
+import os
+from pathlib import Path
+
+from picasso.corpus.kaldi import read_data_directory
+from picasso.corpus.labels import COLUMNS, canonical
+from picasso.corpus.table import StrPath, parse_number, read_table, write_table
+from picasso.corpus.utterance import Corpus, Utterance
+from picasso.errors import FormatError
+
+MANIFEST = "utterances.tsv"
+_CHANNELS = {"a": 1, "b": 2, "left": 1, "right": 2} | {str(number): number for number in range(1, 65)}
+
+
+def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
+    """Read a manifest, a folder that holds `utterances.tsv`, or a Kaldi data directory. No audio is opened.
+
+    Commands in a `wav.scp` are refused without `allow_commands`.
+    """
+    path = Path(path)
+    if path.name == "wav.scp":
+        return read_data_directory(path.parent, allow_commands=allow_commands)
+    if path.is_dir():
+        if not (path / MANIFEST).exists():
+            if not (path / "wav.scp").exists():
+                raise FormatError(
+                    f"{path}: no {MANIFEST} or wav.scp here; make one with `picasso corpus scan`"
+                )
+            return read_data_directory(path, allow_commands=allow_commands)
+        path /= MANIFEST
+
+    table = read_table(path, required=("utterance", "path"), aliases=COLUMNS)
+    folder = path.parent.resolve()
+    utterances, lines = [], dict[str, int]()
+    for line, cells in table:
+        row = {name: canonical(name, cell) for name, cell in zip(table.columns, cells, strict=True)}
+        if (first := lines.setdefault(row["utterance"], line)) != line:
+            raise table.error(line, f"the utterance {row['utterance']!r} is on line {first} too; keep one")
+        try:
+            utterances.append(_utterance(row, folder))
+        except FormatError as error:
+            raise table.error(line, error) from None
+    if not utterances:
+        raise FormatError(f"{path}: no utterances below the header")
+    return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, utterances)
+
+
+def _utterance(row: dict[str, str], folder: Path) -> Utterance:
+    segment = None
+    if row.get("start") or row.get("end"):
+        segment = parse_number(row.get("start") or "0"), parse_number(row.get("end") or "inf")
+        if not 0 <= segment[0] < segment[1] <= math.inf:
+            raise FormatError(
+                f"no audio lies from {segment[0]:g} s to {segment[1]:g} s; correct start and end"
+            )
+    channel = row.get("channel", "").lower()
+    if channel and channel not in _CHANNELS:
+        raise FormatError(f"the channel {channel!r} is unknown; number channels from 1, or rename the column")
+    return Utterance(
+        row["utterance"],
+        _locate(folder, row["path"]),
+        speaker=row.get("speaker", ""),
+        text=row.get("text", ""),
+        session=row.get("session", ""),
+        gender=row.get("gender", ""),
+        handset=row.get("handset", ""),
+        split=row.get("split", ""),
+        columns=row,
+        segment=segment,
+        channel=_CHANNELS.get(channel),
+        raw_format=row.get("raw_format") or None,
+    )
+
+
+def _locate(folder: Path, cell: str) -> Path:
+    """A backslash separates folders, unless a file really has it in its name."""
+    if "\0" in cell:
+        raise FormatError(f"{cell!r} cannot be a path; the file may be damaged")
+    if "\\" in cell and not os.path.lexists(folder / cell):
+        cell = cell.replace("\\", "/")
+    return folder / cell
+
+
+def write_corpus(path: StrPath, corpus: Corpus) -> None:
+    """Write a manifest of every column, with paths relative to it."""
+    folder = Path(path).parent.resolve()
+    columns = list(dict.fromkeys(["utterance", "path", *corpus.columns]))
+
+    def cells(utterance: Utterance) -> list[str]:
+        if utterance.command:
+            raise FormatError(
+                f"{path}: a manifest cannot hold the command of {utterance.id!r}; save its audio"
+            )
+        relative = Path(os.path.relpath(utterance.path, folder)).as_posix()
+        return [utterance.id, relative, *(utterance.columns.get(name, "") for name in columns[2:])]
+
+    write_table(path, columns, map(cells, corpus.values()))
+
+
+def read_takes(path: StrPath) -> list[tuple[Path, str]]:
+    """Read the `path` and `text` of prompted takes. Paths are relative to the table."""
+    table = read_table(path, required=("path", "text"), aliases={**COLUMNS, "prompt": "text"})
+    takes, lines = [], dict[Path, int]()
+    for line, cells in table:
+        row = dict(zip(table.columns, cells, strict=True))
+        try:
+            take = _locate(table.path.parent, row["path"])
+        except FormatError as error:
+            raise table.error(line, error) from None
+        if (first := lines.setdefault(take, line)) != line:
+            raise table.error(line, f"the take {row['path']!r} is on line {first} too; keep one")
+        takes.append((take, row["text"]))
+    if not takes:
+        raise FormatError(f"{path}: no takes below the header")
+    return takes

@@ -1,0 +1,121 @@
+"""An utterance, and a corpus of them."""
+
+import re
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from picasso.corpus.cells import column_name
+from picasso.corpus.labels import canonical
+from picasso.errors import AudioError, FormatError, SettingError
+
+if TYPE_CHECKING:
+    from picasso.audio import Recording
+
+_SUFFIX = re.compile(r"\.[A-Za-z]\w{1,3}$")
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """Where a take is, and what is known of it. An unknown label is the empty string."""
+
+    id: str
+    path: Path
+    speaker: str = ""
+    text: str = ""
+    session: str = ""
+    gender: str = ""  # "f" or "m"
+    handset: str = ""
+    split: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # every column of its manifest row
+    segment: tuple[float, float] | None = None  # seconds; an end of infinity is the end of the file
+    channel: int | None = None  # from 1
+    raw_format: str | None = None  # for headerless audio, such as "s16le:16000"
+    command: str | None = None  # a shell command that prints the audio; `path` is then its wav.scp
+
+    def load(self) -> "Recording":
+        from picasso.audio import load
+
+        return load(
+            self._run(self.command) if self.command else self.path,
+            channel=self.channel,
+            raw_format=self.raw_format,
+            segment=self.segment,
+            name=self.id if self.command else None,
+        )
+
+    def _run(self, command: str) -> bytes:
+        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True)
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise AudioError(
+                f"{self.path}: the command for {self.id!r} exited with {done.returncode}: {said}"
+            )
+        return done.stdout
+
+
+class Corpus(Mapping[str, Utterance]):
+    """Utterances by identifier, in the manifest's order."""
+
+    def __init__(self, name: str, utterances: Iterable[Utterance]) -> None:
+        self.name = name
+        self._by_id: dict[str, Utterance] = {}
+        for utterance in utterances:
+            if self._by_id.setdefault(utterance.id, utterance) is not utterance:
+                raise FormatError(f"{name}: two utterances are named {utterance.id!r}; rename one")
+
+    def __getitem__(self, key: str) -> Utterance:
+        return self._by_id[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_id)
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name!r}: {len(self)} utterances>"
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple({name: None for utterance in self.values() for name in utterance.columns})
+
+    def select(self, /, **wanted: str | Iterable[str]) -> "Corpus":
+        """The utterances with one of the wanted values in each column: `select(split="train", text=["a", "b"])`."""
+        chosen = list(self.values())
+        for name, values in wanted.items():
+            column = column_name(name)
+            if self and column not in self.columns:
+                raise SettingError(f"{self.name}: no column {name!r}; choose from {', '.join(self.columns)}")
+            allowed = {
+                canonical(column, value) for value in ([values] if isinstance(values, str) else values)
+            }
+            chosen = [utterance for utterance in chosen if utterance.columns.get(column, "") in allowed]
+        return Corpus(self.name, chosen)
+
+    def resolve(self, name: str) -> str:
+        """The identifier of the utterance that a list names, by identifier or by the end of its path."""
+        if name in self._by_id:
+            return self._by_id[name].id
+        posix = name.replace("\\", "/").removeprefix("./")
+        bare = _SUFFIX.sub("", posix)
+        for key in (posix, bare):
+            if key in self._by_tail:
+                if (found := self._by_tail[key]) is None:
+                    raise FormatError(f"{name!r} fits several utterances of {self.name}; use its identifier")
+                return found
+        raise FormatError(f"the utterance {name!r} is not in {self.name}; add it there or correct the name")
+
+    @cached_property
+    def _by_tail(self) -> dict[str, str | None]:
+        """Each ending of each path, less the suffix. None marks one that several utterances share."""
+        tails: dict[str, str | None] = {}
+        for utterance in self.values():
+            parts = _SUFFIX.sub("", utterance.path.as_posix()).split("/")
+            for start in range(len(parts)):
+                tail = "/".join(parts[start:])
+                tails[tail] = None if tail in tails else utterance.id
+        return tails
