@@ -1,0 +1,99 @@
+"""The repair sequence: accept, reject, or ask for another presentation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from picasso.decision.combination import Combination
+from picasso.decision.reliability import Reliability
+from picasso.decision.risk import DEFAULT_RISK, Risk
+from picasso.errors import SettingError
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """One scored recording. `llr` is -inf if it could not be scored, and `snr_db` NaN if it is unknown."""
+
+    llr: float
+    snr_db: float
+    speech_seconds: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Where an attempt stands."""
+
+    decision: Literal["accept", "reject", "repeat"]
+    # For `repeat`: noisy, too-short, unclear or no-speech. Else no-speech if nothing was scored, or None.
+    reason: str | None
+    llr: float
+    reliability: float
+    weights: tuple[float, ...]  # the share in `llr` of each presentation that was heard
+
+
+@dataclass(frozen=True)
+class Repair:
+    """Asks again while the expected cost of deciding now is above that of a repeat, up to `limit` takes.
+
+    `repeat_cost` is in the unit of the normalised detection cost, where deciding without listening costs 1,
+    so one value serves every risk. Lower it to ask more often. `noisy_db` and `short_seconds` only choose
+    the reason that is given.
+    """
+
+    reliability: Reliability
+    combination: Combination = field(default_factory=Combination)
+    limit: int = 3
+    repeat_cost: float = 0.4
+    noisy_db: float = 15.0
+    short_seconds: float = 0.3
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.limit, int) and self.limit >= 1):
+            raise SettingError(f"the limit of presentations is {self.limit}; give a whole number, 1 or more")
+        if not self.repeat_cost >= 0:
+            raise SettingError(f"the cost of a repeat is {self.repeat_cost}; give a number, 0 or more")
+
+    def decide(self, presentations: Sequence[Presentation], risk: Risk = DEFAULT_RISK) -> Outcome:
+        """Hear an attempt's presentations in order. Those after an acceptance or rejection are not heard."""
+        if not presentations:
+            raise SettingError("the attempt has no presentation; give at least one")
+        for count in range(1, len(presentations) + 1):
+            outcome = self._judge(presentations[:count], risk)
+            if outcome.decision != "repeat":
+                break
+        return outcome
+
+    def _judge(self, heard: Sequence[Presentation], risk: Risk) -> Outcome:
+        llrs, snrs = np.array([(each.llr, each.snr_db) for each in heard], dtype=np.float64).T
+        final = len(heard) >= self.limit
+        if not np.isfinite(llrs).any():
+            nothing = (0.0,) * len(heard)
+            return Outcome(
+                "reject" if final else "repeat", "no-speech", -math.inf, risk.impostor_prior, nothing
+            )
+
+        alone = self.reliability(llrs, snrs, risk)
+        weights = self.combination.weights(llrs, alone)
+        llr = float(self.combination(llrs, alone))
+        snr_db = weights[weights > 0] @ snrs[weights > 0]
+        right = float(self.reliability(llr, snr_db, risk) if len(heard) > 1 else alone[0])
+        accepted, shares = llr > risk.threshold, tuple(weights.tolist())
+        if final or _expected_cost(accepted, right, risk) <= self.repeat_cost:
+            return Outcome("accept" if accepted else "reject", None, llr, right, shares)
+        return Outcome("repeat", self._reason(heard[-1]), llr, right, shares)
+
+    def _reason(self, latest: Presentation) -> str:
+        if not math.isfinite(latest.llr):
+            return "no-speech"
+        # Noise hides speech from the detector, so a noisy take often seems short too.
+        if latest.snr_db < self.noisy_db:
+            return "noisy"
+        return "too-short" if latest.speech_seconds < self.short_seconds else "unclear"
+
+
+def _expected_cost(accepted: bool, reliability: float, risk: Risk) -> float:
+    without_listening = min(risk.impostor_prior * risk.cost_fa, (1 - risk.impostor_prior) * risk.cost_fr)
+    return (1 - reliability) * (risk.cost_fa if accepted else risk.cost_fr) / without_listening
