@@ -1,9 +1,13 @@
 """Corpora, trial lists and score files, in our own tables and in the field's formats."""
 
+from picasso.corpus.ark import read_ark, read_scp, write_ark
+from picasso.corpus.check import Problem, check_corpus
 from picasso.corpus.enrolments import Enrolments, read_enrolments, write_enrolments
+from picasso.corpus.htk import HtkFeatures, read_htk, write_htk
 from picasso.corpus.lexicon import read_lexicon
 from picasso.corpus.manifest import read_corpus, read_takes, write_corpus
-from picasso.corpus.protocol import make_trials
+from picasso.corpus.protocol import make_trials, select_test_split
+from picasso.corpus.scan import Scan, scan_folder
 from picasso.corpus.scores import Categories, Scores, read_scores, write_kaldi_scores
 from picasso.corpus.table import Table, parse_number, read_table, write_table
 from picasso.corpus.trials import Trial, TrialList, read_trials, write_trials
@@ -13,22 +17,33 @@ __all__ = [
     "Categories",
     "Corpus",
     "Enrolments",
+    "HtkFeatures",
+    "Problem",
+    "Scan",
     "Scores",
     "Table",
     "Trial",
     "TrialList",
     "Utterance",
+    "check_corpus",
     "make_trials",
     "parse_number",
+    "read_ark",
     "read_corpus",
     "read_enrolments",
+    "read_htk",
     "read_lexicon",
     "read_scores",
+    "read_scp",
     "read_table",
     "read_takes",
     "read_trials",
+    "scan_folder",
+    "select_test_split",
+    "write_ark",
     "write_corpus",
     "write_enrolments",
+    "write_htk",
     "write_kaldi_scores",
     "write_table",
     "write_trials",

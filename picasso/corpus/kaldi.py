@@ -7,7 +7,7 @@ from pathlib import Path
 
 from picasso.corpus.labels import canonical
 from picasso.corpus.table import parse_number, read_lines
-from picasso.corpus.utterance import Corpus, Utterance
+from picasso.corpus.utterance import Corpus, Segment, Utterance
 from picasso.errors import FormatError
 
 
@@ -44,7 +44,7 @@ def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus
             )
         recordings[key] = (scp, value[:-1]) if value.endswith("|") else (locate(value, scp), None)
 
-    spans: dict[str, tuple[str, tuple[float, float] | None]] = {key: (key, None) for key in recordings}
+    spans: dict[str, tuple[str, Segment | None]] = {key: (key, None) for key in recordings}
     if (folder / "segments").exists():
         spans = {}
         for key, (line, value) in read_keyed(folder / "segments").items():
@@ -65,24 +65,28 @@ def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus
         gender = canonical("gender", genders.get(speaker, ""))
         row = {"utterance": key, "path": str(path), "speaker": speaker, "text": text, "gender": gender}
         if segment:
-            row |= {"recording": recording, "start": repr(segment[0]), "end": repr(segment[1])}
+            row |= {"recording": recording, "start": repr(segment[0]), "end": repr(segment[1] or -1)}
         utterances.append(
             Utterance(key, path, speaker, text, gender=gender, columns=row, segment=segment, command=command)
         )
     return Corpus(folder.resolve().name, utterances)
 
 
-def _span(value: str, recordings: Container[str]) -> tuple[str, tuple[float, float]]:
+def _span(value: str, recordings: Container[str]) -> tuple[str, Segment]:
     fields = value.split()
     if len(fields) != 3:
         raise FormatError("write `UTTERANCE RECORDING START END`")
     if fields[0] not in recordings:
         raise FormatError(f"the recording {fields[0]!r} is not in wav.scp")
-    start, end = parse_number(fields[1]), parse_number(fields[2])
-    end = math.inf if end == -1 else end  # Kaldi's mark for the end of the recording
-    if not 0 <= start < end:
-        raise FormatError(f"no audio lies from {start:g} s to {end:g} s; correct the times")
-    return fields[0], (start, end)
+    return fields[0], parse_segment(fields[1], fields[2])
+
+
+def parse_segment(start: str, end: str) -> Segment:
+    """Times in seconds. An end of -1 is the end of the recording."""
+    first, last = parse_number(start), parse_number(end)
+    if not 0 <= first < (math.inf if last == -1 else last):
+        raise FormatError(f"no audio lies from {start} s to {end} s; correct the times")
+    return first, None if last in (-1, math.inf) else last
 
 
 def _labels(path: Path, known: Container[str]) -> dict[str, str]:

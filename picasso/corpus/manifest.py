@@ -1,16 +1,16 @@
 """Manifests: a corpus's `utterances.tsv`, and a table of prompted takes."""
 
-import math
 import os
 from pathlib import Path
 
-from picasso.corpus.kaldi import read_data_directory
+from picasso.corpus.kaldi import parse_segment, read_data_directory
 from picasso.corpus.labels import COLUMNS, canonical
-from picasso.corpus.table import StrPath, parse_number, read_table, write_table
+from picasso.corpus.table import StrPath, read_table, write_table
 from picasso.corpus.utterance import Corpus, Utterance
 from picasso.errors import FormatError
 
 MANIFEST = "utterances.tsv"
+LABELS = ("speaker", "text", "session", "gender", "handset", "split")
 _CHANNELS = {"a": 1, "b": 2, "left": 1, "right": 2} | {str(number): number for number in range(1, 65)}
 
 
@@ -39,7 +39,7 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
         if (first := lines.setdefault(row["utterance"], line)) != line:
             raise table.error(line, f"the utterance {row['utterance']!r} is on line {first} too; keep one")
         try:
-            utterances.append(_utterance(row, folder))
+            utterances.append(from_row(row, folder))
         except FormatError as error:
             raise table.error(line, error) from None
     if not utterances:
@@ -47,14 +47,10 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, utterances)
 
 
-def _utterance(row: dict[str, str], folder: Path) -> Utterance:
-    segment = None
-    if row.get("start") or row.get("end"):
-        segment = parse_number(row.get("start") or "0"), parse_number(row.get("end") or "inf")
-        if not 0 <= segment[0] < segment[1] <= math.inf:
-            raise FormatError(
-                f"no audio lies from {segment[0]:g} s to {segment[1]:g} s; correct start and end"
-            )
+def from_row(row: dict[str, str], folder: Path) -> Utterance:
+    """The utterance that a manifest's row describes. Its path starts at `folder`."""
+    start, end = row.get("start"), row.get("end")
+    segment = parse_segment(start or "0", end or "-1") if start or end else None
     channel = row.get("channel", "").lower()
     if channel and channel not in _CHANNELS:
         raise FormatError(f"the channel {channel!r} is unknown; number channels from 1, or rename the column")

@@ -10,7 +10,7 @@ from itertools import islice
 
 from picasso.corpus.enrolments import Enrolments
 from picasso.corpus.trials import Trial
-from picasso.corpus.utterance import Utterance
+from picasso.corpus.utterance import Corpus, Utterance
 from picasso.errors import SettingError
 
 
@@ -26,6 +26,19 @@ def natural_order(name: str) -> list[str | tuple[int, str]]:
     """A sort key that puts `take2` before `take10`."""
     parts = re.split(r"0*([0-9]+)", name)
     return [(len(part), part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def select_test_split(corpus: Corpus, split: str | None = None) -> Corpus:
+    """The named split. By default it is `eval`, or everything in a corpus that has no splits."""
+    splits = {take.split for take in corpus.values()} - {""}
+    split = (split or ("eval" if splits else "all")).lower()
+    if split in splits:
+        return corpus.select(split=split)
+    if split != "all":
+        raise SettingError(
+            f"{corpus.name}: no split {split!r}; give --split {' or '.join([*sorted(splits), 'all'])}"
+        )
+    return corpus
 
 
 def make_trials(

@@ -224,7 +224,5 @@ def _match(listed: _Columns, scored: _Columns) -> NDArray[np.intp]:
     if (wrong := (uses := np.bincount(order, minlength=len(given))) != 1).any():
         row = int(wrong.argmax())
         problem = "fits several trials of" if uses[row] else "is not in"
-        raise scored.error(
-            row, f"{scored.trial(row)} {problem} {listed.table.path}; use the list that was scored"
-        )
+        raise scored.error(row, f"{scored.trial(row)} {problem} {listed.table.path}; use its own list")
     return order

@@ -15,6 +15,8 @@ from picasso.errors import AudioError, FormatError, SettingError
 if TYPE_CHECKING:
     from picasso.audio import Recording
 
+Segment = tuple[float, float | None]  # start and end in seconds; None is the end of the file
+
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{1,3}$")
 
 
@@ -31,7 +33,7 @@ class Utterance:
     handset: str = ""
     split: str = ""
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)  # every column of its manifest row
-    segment: tuple[float, float] | None = None  # seconds; an end of infinity is the end of the file
+    segment: Segment | None = None
     channel: int | None = None  # from 1
     raw_format: str | None = None  # for headerless audio, such as "s16le:16000"
     command: str | None = None  # a shell command that prints the audio; `path` is then its wav.scp
@@ -84,7 +86,7 @@ class Corpus(Mapping[str, Utterance]):
         return tuple({name: None for utterance in self.values() for name in utterance.columns})
 
     def select(self, /, **wanted: str | Iterable[str]) -> "Corpus":
-        """The utterances with one of the wanted values in each column: `select(split="train", text=["a", "b"])`."""
+        """Those with a wanted value in each column, as in `select(split="train", text=["on", "off"])`."""
         chosen = list(self.values())
         for name, values in wanted.items():
             column = column_name(name)

@@ -1,0 +1,106 @@
+"""A corpus from a folder of recordings whose paths hold their labels."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from picasso.corpus.labels import canonical
+from picasso.corpus.manifest import LABELS, from_row
+from picasso.corpus.protocol import natural_order
+from picasso.corpus.table import StrPath
+from picasso.corpus.utterance import Corpus
+from picasso.errors import FormatError, SettingError
+
+# What systems leave in folders, and the long noise recordings of Speech Commands, which are no one's takes.
+_IGNORED = (".", "__MACOSX", "_background_noise_")
+
+
+@dataclass(frozen=True)
+class Scan:
+    corpus: Corpus
+    unmatched: tuple[str, ...]  # files with a suffix like the takes', which the pattern does not fit
+    ambiguous: tuple[str, ...]  # utterances that it fits in several ways; earlier fields took the most
+
+
+def scan_folder(
+    folder: StrPath,
+    pattern: str,
+    *,
+    eval_share: float | None = None,
+    raw_format: str | None = None,
+    seed: int = 0,
+) -> Scan:
+    """Label the files that fit a pattern such as `{text}/{speaker}_{take}.wav`. No audio is opened.
+
+    Each `{field}` becomes a column; `*` skips part of a name, and `**/` any folders. An utterance's
+    identifier is its path without the suffix. With `eval_share`, that share of the speakers gets the split
+    `eval`, and the others `train`.
+    """
+    folder = Path(folder).resolve()
+    if not folder.is_dir():
+        raise FormatError(f"{folder}: not a folder; give the one that holds the recordings")
+    greedy, lazy = _compile(pattern, "[^/]+"), _compile(pattern, "[^/]+?")
+    rows, others, ambiguous = [], [], []
+    for name in sorted(_files(folder), key=natural_order):
+        if not (match := greedy.fullmatch(name)):
+            others.append(name)
+            continue
+        if re.search("[\ud800-\udfff]", name):
+            raise FormatError(f"{folder}: the name {name!r} is not UTF-8; rename the file")
+        fields = {column: canonical(column, value) for column, value in match.groupdict().items()}
+        row = {"utterance": name.removesuffix(PurePosixPath(name).suffix), "path": name}
+        rows.append(
+            row | dict.fromkeys(LABELS, "") | fields | ({"raw_format": raw_format} if raw_format else {})
+        )
+        if (other := lazy.fullmatch(name)) and other.groups() != match.groups():
+            ambiguous.append(rows[-1]["utterance"])
+    if not rows:
+        example = f"one of its files is {others[len(others) // 2]!r}" if others else "it holds no files"
+        raise FormatError(f"{folder}: no file fits --pattern {pattern!r}; {example}")
+
+    if eval_share is not None:
+        if "speaker" not in greedy.groupindex or "split" in greedy.groupindex:
+            raise SettingError("--eval-share needs a pattern with {speaker} and without {split}")
+        chosen = _eval_speakers((row["speaker"] for row in rows), eval_share, seed)
+        for row in rows:
+            row["split"] = "eval" if row["speaker"] in chosen else "train"
+    suffixes = {PurePosixPath(row["path"]).suffix.lower() for row in rows}
+    unmatched = tuple(name for name in others if PurePosixPath(name).suffix.lower() in suffixes)
+    return Scan(Corpus(folder.name, (from_row(row, folder) for row in rows)), unmatched, tuple(ambiguous))
+
+
+def _compile(pattern: str, field: str) -> re.Pattern[str]:
+    parts, seen = [], set()
+    for piece in re.split(r"(\{[^{}]*\}|\*\*/|\*+)", pattern.replace("\\", "/").removeprefix("./")):
+        name = piece[1:-1].strip().lower()
+        if piece[:1] == "{" and piece[-1] == "}" and name.isidentifier() and name != "path":
+            parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>{field})")
+            seen.add(name)
+        elif "{" in piece or "}" in piece:
+            raise SettingError(f"--pattern: {piece!r} is no field; write one such as {{speaker}} or {{text}}")
+        elif piece.startswith("*"):
+            parts.append("(?:[^/]+/)*" if piece == "**/" else "[^/]*")
+        else:
+            parts.append(re.escape(piece))
+    return re.compile("".join(parts), re.IGNORECASE)
+
+
+def _files(folder: Path) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise FormatError(f"{error.filename}: cannot be listed: {error.strerror}")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        here = Path(parent)
+        above = {path.resolve() for path in (here, *here.parents)}  # a link to one of these would loop
+        folders[:] = [f for f in folders if not f.startswith(_IGNORED) and (here / f).resolve() not in above]
+        yield from ((here / f).relative_to(folder).as_posix() for f in files if not f.startswith("."))
+
+
+def _eval_speakers(speakers: Iterable[str], share: float, seed: int) -> set[str]:
+    if not 0 <= share <= 1:
+        raise SettingError(f"--eval-share is {share}; give a fraction from 0 to 1, such as 0.3")
+    ranked = sorted(set(speakers), key=lambda speaker: hashlib.sha256(f"{seed}/{speaker}".encode()).digest())
+    return set(ranked[: max(round(share * len(ranked)), int(share > 0))])
