@@ -28,7 +28,7 @@ class Reliability:
     score: Floats  # (G, 2, 2, 2); this and the next two are each Network's fields
     quality: Floats  # (G, 2, 2)
     rates: Floats  # (G, 2, 2)
-    trust: Floats  # (G, CID, 3): the weights of Sc's and QM's evidence, and an offset
+    trust: Floats  # (G, CID, 4): the weights of Sc's evidence, QM's and the margin, and an offset
 
     @classmethod
     def fit(cls, llr: ArrayLike, target: ArrayLike, snr_db: ArrayLike) -> Self:
@@ -78,7 +78,8 @@ class Reliability:
         return (
             trust[..., 0] * network.score_evidence(accepted, side * _scaled(np.maximum(margin, 0.0)))
             + trust[..., 1] * network.quality_evidence(snr_db)
-            + trust[..., 2]
+            + trust[..., 2] * np.maximum(margin, 0.0)
+            + trust[..., 3]
             + network.rate_odds(accepted)
             # Between this network's threshold and the caller's, a nat of llr is taken at its word.
             + np.minimum(margin, 0.0)
@@ -86,12 +87,11 @@ class Reliability:
 
 
 def _scaled(margin: Floats) -> Floats:
-    """Sc: the signed square root of the distance from the threshold.
+    """Sc: the distance from the threshold, compressed.
 
-    Distances are skewed, most of all by wrong phrases far below the threshold; their roots are near
-    Gaussian. And log odds that are quadratic in the root grow linearly in llr, as calibrated ones do.
+    Wrong phrases lie far below the threshold, and unscaled they would set the true rejections' Gaussian.
     """
-    return np.sign(margin) * np.sqrt(np.abs(margin))
+    return np.sign(margin) * np.log1p(np.abs(margin))
 
 
 def _grid(targets: Floats, nontargets: Floats) -> Floats:
@@ -110,9 +110,10 @@ def _grid(targets: Floats, nontargets: Floats) -> Floats:
 def _fit_trust(
     network: Network, margin: Floats, target: NDArray[np.bool_], snr_db: Floats, accepted: bool
 ) -> Floats:
-    """Weigh the evidence of Sc and QM for one decision.
+    """Correct the network's log odds for one decision, by logistic regression.
 
-    The network takes them as independent, but noise moves the score too, so it would be counted twice.
+    The network takes Sc and QM as independent, but noise moves the score too, so it would count twice. And
+    a Gaussian fits badly where the threshold cuts the scores off, which the plain margin makes up for.
     """
     rows = (margin > 0) == accepted
     weights = np.where(target, 1 / target.sum(), 1 / (~target).sum())[rows]
@@ -121,7 +122,9 @@ def _fit_trust(
     evidence = [
         network.score_evidence(accepted, _scaled(margin[rows])),
         network.quality_evidence(snr_db[rows]),
+        np.abs(margin[rows]),
     ]
-    rate_odds = float(network.rate_odds(accepted))
-    fitted = fit_logistic(np.column_stack(evidence), right, weights, default=np.array([1.0, 1.0, rate_odds]))
-    return fitted - [0.0, 0.0, rate_odds]
+    uncorrected = np.array([1.0, 1.0, 0.0, network.rate_odds(accepted)])
+    fitted = fit_logistic(np.column_stack(evidence), right, weights, default=uncorrected)
+    fitted[-1] -= uncorrected[-1]
+    return fitted

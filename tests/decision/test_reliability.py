@@ -27,17 +27,16 @@ def test_it_is_calibrated_at_every_risk_in_quiet_and_in_noise(simulate, noise_sh
             assert expected_calibration_error(stated, right, weights=prior_weights(target, risk)) < 0.05
 
 
-@pytest.mark.parametrize("risk", RISKS)
-def test_calibrated_scores_give_bayes_rule(risk):
+def test_calibrated_scores_give_bayes_rule():
     rng = np.random.default_rng(0)
-    target = rng.random(30_000) < 0.2
-    reliability = Reliability.fit(
-        rng.normal(np.where(target, 4.5, -4.5), 3), target, rng.normal(30, 5, 30_000)
-    )
+    target = rng.random(150_000) < 0.5  # enough for about 100 errors at the outer thresholds
+    scores, snr_db = rng.normal(np.where(target, 4.5, -4.5), 3), rng.normal(30, 5, len(target))
+    reliability = Reliability.fit(scores, target, snr_db)
     llr = np.linspace(-12, 12, 49)
-    client = expit(llr + np.log((1 - risk.impostor_prior) / risk.impostor_prior))
-    expected = np.where(llr > risk.threshold, client, 1 - client)
-    assert reliability(llr, 30, risk) == pytest.approx(expected, abs=0.08)
+    for risk in RISKS:
+        client = expit(llr + np.log((1 - risk.impostor_prior) / risk.impostor_prior))
+        expected = np.where(llr > risk.threshold, client, 1 - client)
+        assert reliability(llr, 30, risk) == pytest.approx(expected, abs=0.08)
 
 
 @pytest.mark.parametrize("risk", [*RISKS, Risk(0.5, 1e-200, 1), Risk(0.5, 1e200, 1)])
