@@ -11,15 +11,19 @@ TRUNCATED = "is truncated: it holds less audio than its header promises; copy or
 # Lengths that programs write when they stream to a pipe and cannot come back to the header.
 UNKNOWN_LENGTHS = {0, 0x7FFF0000, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x7F000008}
 SLACK_BYTES = 64  # hand-written WAV encoders often count the header into the data's length
+ID3V1_BYTES = 128
 MAX_CHUNKS = 1000
 MAX_OGG_PAGE = 27 + 255 + 255 * 255
 
 
 def check_whole(file: BinaryIO, size: int) -> None:
     """Refuse a file of `size` bytes that ends before its header says it does."""
-    promised_end = _PROMISED_END.get(read_at(file, 0, 4))
-    if promised_end and promised_end(file, size) > size:
-        raise AudioError(TRUNCATED)
+    opening = read_at(file, 0, 12)
+    for magic, promised_end in _PROMISED_END.items():
+        if re.match(magic, opening, re.DOTALL):
+            if promised_end(file, size) > size:
+                raise AudioError(TRUNCATED)
+            return
 
 
 def read_at(file: BinaryIO, offset: int, count: int) -> bytes:
@@ -90,14 +94,50 @@ def _ogg_end(file: BinaryIO, size: int) -> int:
     return start + table + segments + sum(tail[table : table + segments])
 
 
+def _matroska_end(file: BinaryIO, size: int) -> int:
+    """Past two elements, the header and the segment. A length's leading zeros give its own width."""
+    offset = 0
+    for _ in range(2):
+        field = read_at(file, offset + 4, 8).ljust(8, b"\0")
+        width = min(9 - field[0].bit_length(), 8)
+        streamed = (1 << 7 * width) - 1
+        length = int.from_bytes(field[:width], "big") & streamed
+        if length == streamed:
+            return 0
+        offset += 4 + width + length
+    return offset
+
+
+def _mp4_end(file: BinaryIO, size: int) -> int:
+    offset = 0
+    for _ in range(MAX_CHUNKS):
+        header = read_at(file, offset, 16)
+        length = int.from_bytes(header[:4], "big")
+        offset += int.from_bytes(header[8:], "big") if length == 1 else length
+        if offset >= size:  # some phones append data of their own, which is no box
+            return offset if header[4:8] in (b"mdat", b"moov", b"moof") else 0
+    return 0
+
+
+def _mp3_end(file: BinaryIO, size: int) -> int:
+    """The count of bytes in a Xing header, if there is one. Some writers count the tags too."""
+    tag = read_at(file, 0, 10)
+    start = 10 + sum(byte << 7 * place for place, byte in enumerate(tag[:5:-1])) if tag[:3] == b"ID3" else 0
+    found = re.search(rb"(?:Xing|Info)\0\0\0[\3\7\x0b\x0f].{4}(.{4})", read_at(file, start, 56), re.DOTALL)
+    return int.from_bytes(found[1], "big") - ID3V1_BYTES if found else 0
+
+
 _PROMISED_END: dict[bytes, Callable[[BinaryIO, int], int]] = {
-    b"RIFF": lambda file, size: _chunk_end(file, size, b"data", "little") * (read_at(file, 8, 4) == b"WAVE"),
-    b"RIFX": lambda file, size: _chunk_end(file, size, b"data", "big"),
-    b"FORM": lambda file, size: _chunk_end(file, size, b"SSND", "big"),
-    b"RF64": _rf64_end,
-    b"riff": _wave64_end,
-    b"caff": _caf_end,
-    b".snd": _au_end,
-    b"NIST": _sphere_end,
-    b"OggS": _ogg_end,
+    rb"RIFF....WAVE": lambda file, size: _chunk_end(file, size, b"data", "little"),
+    rb"RIFX....WAVE": lambda file, size: _chunk_end(file, size, b"data", "big"),
+    rb"FORM....AIF": lambda file, size: _chunk_end(file, size, b"SSND", "big"),
+    rb"RF64": _rf64_end,
+    rb"riff": _wave64_end,
+    rb"caff": _caf_end,
+    rb"\.snd": _au_end,
+    rb"NIST": _sphere_end,
+    rb"OggS": _ogg_end,
+    rb"\x1aE\xdf\xa3": _matroska_end,
+    rb"\0...ftyp": _mp4_end,
+    rb"ID3|\xff[\xe2-\xfb]": _mp3_end,
 }

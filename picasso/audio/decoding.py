@@ -14,6 +14,7 @@ from picasso.errors import AudioError
 
 # libsndfile gets only these. On other input it guesses at formats, and its MP3 decoder prints warnings.
 SNDFILE_MAGIC = {b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC", b"NIST", b".snd", b"caff"}
+OTHER_HEADERS = re.compile(rb"OggS|\x1aE\xdf\xa3|ID3[\2-\4]\0|#!AMR|\0...ftyp", re.DOTALL)
 SNDFILE_SUBTYPES = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 UNKNOWN_FRAMES = 2**63 - 1  # what libsndfile reports for a streamed FLAC
 
@@ -37,11 +38,13 @@ def decode(file: BinaryIO, segment: Segment, raw_format: str | None) -> tuple[Sa
     if size == 0:
         raise AudioError("is empty; record it again")
     layout = {} if raw_format is None else _raw_layout(raw_format)
-    has_header = read_at(file, 0, 4) in SNDFILE_MAGIC
+    opening = read_at(file, 0, 8)
+    for_sndfile = opening[:4] in SNDFILE_MAGIC
+    if for_sndfile or OTHER_HEADERS.match(opening):
+        layout = {}  # a header knows better than the option, which may be meant for another take
     check_whole(file, size)
-    if has_header or layout:
-        # A header knows better than the option, which may be meant for another file of the same call.
-        with suppress(soundfile.LibsndfileError), _open(file, {} if has_header else layout) as sound:
+    if for_sndfile or layout:
+        with suppress(soundfile.LibsndfileError), soundfile.SoundFile(_Unnamed(file), **layout) as sound:
             if sound.subtype.startswith(SNDFILE_SUBTYPES) and 0 < sound.frames < UNKNOWN_FRAMES:
                 return _read(sound, segment), sound.samplerate
 
@@ -61,10 +64,6 @@ def _raw_layout(raw_format: str) -> dict[str, Any]:
     rate = int(parts[2] or RATE)
     check_layout(rate, 1)
     return {"format": "RAW", "subtype": subtype, "endian": endian, "samplerate": rate, "channels": 1}
-
-
-def _open(file: BinaryIO, layout: dict[str, Any]) -> soundfile.SoundFile:
-    return soundfile.SoundFile(_Unnamed(file), **layout)
 
 
 def _read(sound: soundfile.SoundFile, segment: Segment) -> Samples:

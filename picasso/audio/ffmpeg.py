@@ -1,7 +1,8 @@
 """Compressed and streamed audio, through PyAV. Imported only when such a file turns up."""
 
+import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -19,7 +20,18 @@ OPTIONS = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none"}
 
 SEEKABLE = {"flac", "matroska", "mov", "mp3", "ogg", "wav"}
 PREROLL_SECONDS = 2  # a lossy decoder needs some audio before the segment to settle
-MISSING_SECONDS = 0.2  # stated lengths count a codec's delay and padding, which are not decoded
+PADDING_SECONDS = 0.25  # a lossy file's stated length may count a delay and padding that are not decoded
+# How far the audio may fall short of its stated length. Other formats' lengths are too loose to hold them to.
+SHORTFALL_SECONDS = {"flac": 0.001, "nistsphere": 0.001, "wv": 0.001, "mp3": PADDING_SECONDS}
+MAX_MP3_TAGS = 2  # a tag at the end of an MP3 reaches the decoder as an invalid packet
+# Phones replace each 20 ms of a pause by a frame of one of the last types, which FFmpeg cannot decode.
+AMR_FIRST_PAUSE_TYPE = {"amr_nb": 8, "amr_wb": 9}
+
+
+class _Block(NamedTuple):
+    samples: Samples  # (frames, channels)
+    rate: int
+    time: float  # seconds from the start of the stream
 
 
 def decode(file: Any, segment: Segment) -> tuple[Samples, int]:
@@ -45,66 +57,87 @@ def decode(file: Any, segment: Segment) -> tuple[Samples, int]:
 
 def _read(container: InputContainer, stream: av.AudioStream, segment: Segment) -> tuple[Samples, int]:
     stated = _stated_seconds(container, stream)
-    rate, channels = stream.rate, stream.channels
     if segment.end is None and stated:
-        check_length(int((stated - segment.start - MISSING_SECONDS) * rate), rate, 1)
-    position = 0  # frames of the recording that come before the next block
-    blocks: list[Samples] = []
-    for index, (offset, frame) in enumerate(_frames(container, stream, segment.start)):
-        if index == 0:
-            rate, channels = frame.rate, frame.layout.nb_channels
-            check_layout(rate, channels)
-            position = round(offset * rate)
-            first, last = segment.bounds(rate)
-        elif (frame.rate, frame.layout.nb_channels) != (rate, channels):
+        check_length(int((stated - segment.start - PADDING_SECONDS) * stream.rate), stream.rate, 1)
+    sought = _seek(container, stream, segment.start)
+    blocks = _blocks(container, stream)
+    opening = next(blocks, None)
+    if opening is None:
+        raise AudioError(TRUNCATED if stated else "is empty: it has a header but no audio; record it again")
+    rate, channels = opening.rate, opening.samples.shape[1]
+    first, last = segment.bounds(rate)
+    position = round(opening.time * rate) if sought else 0  # the frames that come before the next block
+    kept = [opening.samples[:0]]
+    for samples, block_rate, _ in itertools.chain([opening], blocks):
+        if (block_rate, samples.shape[1]) != (rate, channels):
             raise AudioError("changes its rate or channels part of the way through; convert it to WAV")
-        if position + frame.samples > first:
-            blocks.append(
-                _samples(frame)[max(first - position, 0) : int(min(last - position, frame.samples))]
-            )
-        position += frame.samples
+        if position + len(samples) > first:
+            kept.append(samples[max(first - position, 0) : max(int(min(last - position, len(samples))), 0)])
+        position += len(samples)
         check_length(int(min(position, last)) - first, rate, channels)
         if position >= last:
             break
     else:
-        if position < (stated - MISSING_SECONDS) * rate:
+        if position / rate < stated - SHORTFALL_SECONDS.get(_demuxer(container), stated):
             raise AudioError(TRUNCATED)
-    if position == 0:
-        raise AudioError("is empty: it has a header but no audio; record it again")
     segment.within(position, rate, channels)
-    return np.concatenate(blocks), rate
+    return np.concatenate(kept), rate
 
 
-def _frames(
-    container: InputContainer, stream: av.AudioStream, start: float
-) -> Iterator[tuple[float, av.AudioFrame]]:
-    """Frames from `start` or before, each with its time if there was a seek, and otherwise with 0."""
-    origin, tick = stream.start_time or 0, float(stream.time_base or 0)
-    seek = start > 2 * PREROLL_SECONDS and tick > 0 and _demuxer(container) in SEEKABLE
-    if seek:
-        container.seek(origin + int((start - PREROLL_SECONDS) / tick), stream=stream)
-    for frame in container.decode(stream):
-        yield ((frame.pts or 0) - origin) * tick if seek else 0.0, frame
+def _seek(container: InputContainer, stream: av.AudioStream, start: float) -> bool:
+    """Jump to a little before `start`, if that is far enough to matter and the format allows it."""
+    if start < 2 * PREROLL_SECONDS or not stream.time_base or _demuxer(container) not in SEEKABLE:
+        return False
+    container.seek(
+        (stream.start_time or 0) + int((start - PREROLL_SECONDS) / stream.time_base), stream=stream
+    )
+    return True
+
+
+def _blocks(container: InputContainer, stream: av.AudioStream) -> Iterator[_Block]:
+    codec, origin = stream.codec_context.codec.canonical_name, _seconds(stream.start_time, stream)
+    skipped = 0
+    for packet in container.demux(stream):
+        if (
+            codec in AMR_FIRST_PAUSE_TYPE
+            and packet.size
+            and bytes(packet)[0] >> 3 & 15 >= AMR_FIRST_PAUSE_TYPE[codec]
+        ):
+            yield _Block(np.zeros((stream.rate // 50, stream.channels), np.float32), stream.rate, 0.0)
+            continue
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            skipped += 1
+            if codec != "mp3" or skipped > MAX_MP3_TAGS:
+                raise
+            continue
+        for frame in frames:
+            assert isinstance(frame, av.AudioFrame)
+            check_layout(frame.rate, frame.layout.nb_channels)
+            yield _Block(_samples(frame), frame.rate, _seconds(frame.pts, stream) - origin)
+
+
+def _samples(frame: av.AudioFrame) -> Samples:
+    """(frames, channels) with full scale 1."""
+    values = frame.to_ndarray()
+    return to_float(values.T if frame.format.is_planar else values.reshape(-1, frame.layout.nb_channels))
+
+
+def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
+    """The length that the header gives; 0 where there is none, or FFmpeg only guessed from a bit rate."""
+    demuxer = _demuxer(container)
+    if demuxer == "matroska" and len(container.streams) == 1 and container.duration:
+        return container.duration / av.time_base - _seconds(stream.start_time, stream)
+    # An MP3 starts after time 0 only if it has a Xing header, which also counts its frames.
+    if demuxer in {"flac", "mov", "nistsphere", "ogg", "wv"} or (demuxer == "mp3" and stream.start_time):
+        return _seconds(stream.duration, stream)
+    return 0.0
 
 
 def _demuxer(container: InputContainer) -> str:
     return container.format.name.split(",")[0]
 
 
-def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
-    """The length that the header gives; 0 where there is none, or FFmpeg only guessed from a bit rate."""
-    demuxer = _demuxer(container)
-    if demuxer == "matroska" and len(container.streams) == 1:
-        return (container.duration or 0) / av.time_base - float(
-            (stream.start_time or 0) * (stream.time_base or 0)
-        )
-    # An MP3 starts after time 0 only if it has a Xing header, which also counts its frames.
-    if demuxer in {"flac", "mov", "nistsphere"} or (demuxer == "mp3" and stream.start_time):
-        return float((stream.duration or 0) * (stream.time_base or 0))
-    return 0.0
-
-
-def _samples(frame: av.AudioFrame) -> Samples:
-    """(frames, channels) with full scale 1."""
-    values = frame.to_ndarray()
-    return to_float(values.T if frame.format.is_planar else values.reshape(frame.samples, -1))
+def _seconds(ticks: int | None, stream: av.AudioStream) -> float:
+    return float((ticks or 0) * (stream.time_base or 0))
