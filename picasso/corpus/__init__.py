@@ -2,13 +2,14 @@
 
 from picasso.corpus.ark import read_ark, read_scp, write_ark
 from picasso.corpus.check import Problem, check_corpus
+from picasso.corpus.columns import Categories
 from picasso.corpus.enrolments import Enrolments, read_enrolments, write_enrolments
 from picasso.corpus.htk import HtkFeatures, read_htk, write_htk
 from picasso.corpus.lexicon import read_lexicon
 from picasso.corpus.manifest import read_corpus, read_takes, write_corpus
 from picasso.corpus.protocol import make_trials, select_test_split
 from picasso.corpus.scan import Scan, scan_folder
-from picasso.corpus.scores import Categories, Scores, read_scores, write_kaldi_scores
+from picasso.corpus.scores import Scores, read_scores, write_kaldi_scores
 from picasso.corpus.table import Table, parse_number, read_table, write_table
 from picasso.corpus.trials import Trial, TrialList, read_trials, write_trials
 from picasso.corpus.utterance import Corpus, Utterance

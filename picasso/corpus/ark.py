@@ -52,7 +52,7 @@ def read_scp(path: StrPath) -> Iterator[tuple[str, Matrix]]:
                     first, last = map(int, span.split(":"))
                     if axis >= matrix.ndim or not first <= min(last, matrix.shape[axis] - 1):
                         raise FormatError(f"{path}, line {line}: the range {span} is outside the matrix")
-                    # Kaldi's ranges include their end, which may overshoot when it comes from a segment's time.
+                    # A range includes its end, which may overshoot when it comes from a segment's time.
                     matrix = matrix.take(range(first, min(last + 1, matrix.shape[axis])), axis)
         yield key, matrix
 
@@ -110,4 +110,5 @@ def _matrix(data: mmap.mmap, start: int) -> Matrix:
         raise ValueError("neither a binary nor a text matrix")
     data.seek(text.end())
     rows = [row.split() for row in text[1].decode().splitlines() if row.strip()]
-    return np.array(rows if b"\n" in text[1] else text[1].decode().split(), np.float32)
+    with np.errstate(over="ignore"):
+        return np.array(rows if b"\n" in text[1] else text[1].decode().split(), np.float32)

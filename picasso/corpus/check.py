@@ -17,7 +17,7 @@ class Problem(NamedTuple):
 
 
 def check_corpus(utterances: Iterable[Utterance]) -> Iterator[Problem]:
-    """Decode every take. Duplicates have the same samples; a conflict is a speaker in two splits or genders."""
+    """Decode every take. Duplicates have equal samples; a conflict is a speaker in two splits or genders."""
     heard: dict[bytes, str] = {}
     labels: dict[tuple[str, str], list[str]] = {}
     for take in utterances:

@@ -68,10 +68,10 @@ def read_htk(path: StrPath) -> HtkFeatures:
         if compressed:  # short = A·x − B, and the float vectors A and B take the room of four frames
             scale, offset = np.frombuffer(data, ">f4", 2 * width, _HEADER.size).reshape(2, width)
             frames = (frames[4:] + offset) / scale
-        frames = frames.astype(np.float32) / _INTEGER.get(base, 1)
-    if not np.isfinite(frames).all():
+        values = np.divide(frames, _INTEGER.get(base, 1), dtype=np.float32)
+    if not np.isfinite(values).all():
         raise FormatError(f"{path}: holds NaN or infinite values; write it again")
-    return HtkFeatures(frames, ticks / _TICKS, "_".join([base, *(q for q in qualifiers if q not in "CK")]))
+    return HtkFeatures(values, ticks / _TICKS, "_".join([base, *(q for q in qualifiers if q not in "CK")]))
 
 
 def write_htk(path: StrPath, frames: ArrayLike, *, period: float = 0.01, kind: str = "USER") -> None:

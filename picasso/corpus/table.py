@@ -3,9 +3,10 @@
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,7 +97,8 @@ def read_table(
             if given := headerless(cells):
                 return _table(path, chain(head[first:], lines), list(given), separator, given, header=(0, ""))
     missing = ", ".join(repr(name) for name in required if name not in closest)
-    raise NoHeaderError(f"{path}: no column {missing}; the header must name {', '.join(required)}")
+    other = f", and line {head[first][0]} is no row of a known list" if headerless and not closest else ""
+    raise NoHeaderError(f"{path}: no column {missing}{other}; the header must name {', '.join(required)}")
 
 
 def _readings(path: Path, number: int, line: str) -> Iterator[tuple[str, list[str]]]:
@@ -132,9 +134,19 @@ def _table(
         twice = next(name for name in columns if columns.count(name) > 1)
         raise FormatError(f"{path}, line {header[0]}: two columns are named {twice!r}; rename or remove one")
     rows = _rows(path, lines, names, separator, required, header[1])
-    if len(columns) < len(names):  # a margin or row numbers, under no name
-        rows = ((n, [cell for cell, name in zip(cells, names, strict=True) if name]) for n, cells in rows)
-    return Table(path, columns, rows)
+    return Table(path, columns, rows if all(names) else _named_cells(path, rows, names))
+
+
+def _named_cells(path: Path, rows: Iterator[Row], names: list[str]) -> Iterator[Row]:
+    """Drop a margin or row numbers on the left, and empty columns elsewhere."""
+    margin = next(index for index, name in enumerate(names) if name)
+    gaps = [index for index in range(margin, len(names)) if not names[index]]
+    for number, cells in rows:
+        if stray := next((cells[index] for index in gaps if cells[index]), ""):
+            raise FormatError(
+                f"{path}, line {number}: {stray!r} is under no name; name or line up its column"
+            )
+        yield number, list(compress(cells, names))
 
 
 def _rows(
@@ -143,22 +155,30 @@ def _rows(
     split = splitter(path, separator, header)
     width, needed = len(names), [names.index(name) for name in required]
     by, pad = (None, "  ") if separator == SPACES else (separator, " ")
+    tab = "\f" if separator == "\t" else "\t"
+    lengths = set()  # a comma in a cell can push an empty cell off the end, which only other rows reveal
     for number, line in lines:
-        if '"' in line or "'" in line or pad in line or not line.isascii():
+        if line[0] == "#" and (by is None or line[1:2] == " " or by not in line):
+            continue
+        if '"' in line or "'" in line or pad in line or tab in line or not line.isascii():
             cells = split(number, line, lines)
         else:
             cells = line.rstrip("\r\n").split(by)
         if line == header:  # files joined end to end
             continue
-        if len(cells) != width or "" in cells or line[0] == "#":
-            if not any(cells) or (line[0] == "#" and (by is None or not any(cells[1:]))):
+        if len(cells) != width or not all(cells) or by == ",":
+            if not any(cells):
                 continue
-            if any(cells[width:]) or (by is None and len(cells) < width):
+            if by == "," and len(cells) >= width:
+                lengths.add(len(cells))
+            if any(cells[width:]) or len(lengths) > 1 or (by is None and len(cells) < width):
                 raise FormatError(
-                    f"{path}, line {number}: {len(cells)} cells for {width} columns ({', '.join(names)}); "
-                    "separate cells by tabs, or quote those that are empty or hold the separator"
+                    f"{path}, line {number}: {len(cells)} cells, but the columns are {', '.join(names)}"
+                    + (f" and other rows have {sum(lengths) - len(cells)}" if len(lengths) > 1 else "")
+                    + "; separate cells by one tab, or quote those that are empty or hold the separator"
                 )
-            cells = (cells + [""] * width)[:width]
+            if len(cells) != width:
+                cells = (cells + [""] * width)[:width]
             for index in needed:
                 if not cells[index]:
                     raise FormatError(
@@ -167,7 +187,7 @@ def _rows(
         yield number, cells
 
 
-_GROUPED = re.compile(r"[+-]?\d{1,3}(?:([ ,.'’\xa0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:([ ,.'’])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
 def parse_number(text: str) -> float:
@@ -175,7 +195,7 @@ def parse_number(text: str) -> float:
 
     Anything else, NaN included, is a FormatError, to which the caller adds the place.
     """
-    plain = text.replace("−", "-").replace("∞", "inf")
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("∞", "inf")
     if (grouped := _GROUPED.fullmatch(plain)) and (
         grouped[1] not in ",." or len(re.split("[,.]", plain)) > 2
     ):

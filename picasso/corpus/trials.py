@@ -103,7 +103,7 @@ def _recognise(cells: list[str]) -> tuple[str, ...] | None:
         return "model", "utterance", "label"
     if len(cells) == 3 and is_label(cells[0]):
         return "label", "model", "utterance"
-    return ("model", "utterance") if len(cells) == 2 else None
+    return ("model", "utterance") if len(cells) == 2 == len(" ".join(cells).split()) else None
 
 
 def _from_flags(table: Table) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from picasso.corpus.cells import column_name
-from picasso.corpus.labels import canonical
+from picasso.corpus.labels import COLUMNS, canonical
 from picasso.errors import AudioError, FormatError, SettingError
 
 if TYPE_CHECKING:
@@ -90,6 +90,7 @@ class Corpus(Mapping[str, Utterance]):
         chosen = list(self.values())
         for name, values in wanted.items():
             column = column_name(name)
+            column = column if column in self.columns else COLUMNS.get(column, column)
             if self and column not in self.columns:
                 raise SettingError(f"{self.name}: no column {name!r}; choose from {', '.join(self.columns)}")
             allowed = {
