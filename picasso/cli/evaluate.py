@@ -1,0 +1,62 @@
+"""`picasso evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def evaluate(
+    scores: Annotated[Path, Argument(metavar="SCORES.tsv", help="A table with the columns label and llr.")],
+    trials: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A trial list that gives the labels, for Kaldi-style scores."),
+    ] = None,
+    corpus: Annotated[
+        Path | None,
+        Option(
+            "--corpus",
+            metavar="CORPUS",
+            help="The manifest, for a breakdown by gender and handset, and intervals by speaker.",
+        ),
+    ] = None,
+    impostor_prior: Annotated[float, Option(metavar="P", help="The prior probability of an impostor.")] = 0.5,
+    cost_fa: Annotated[float, Option(metavar="C", help="The cost of a false acceptance.")] = 10.0,
+    cost_fr: Annotated[float, Option(metavar="C", help="The cost of a false rejection.")] = 1.0,
+    resamples: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=0,
+            max=100_000,
+            help="For the intervals; 0 skips them. Default: 1000, or 200 past a million trials.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")] = None,
+    plots: Annotated[Path | None, Option(metavar="DIR", help="Save the plots here as PNG and PDF.")] = None,
+) -> None:
+    """Measure scored trials: EER, detection cost and Cllr, with intervals."""
+    import json
+
+    from picasso.corpus import read_corpus, read_scores
+    from picasso.decision import Risk
+    from picasso.errors import SettingError
+    from picasso.evaluation import assess, summary_text, with_labels
+
+    risk = Risk(impostor_prior, cost_fa, cost_fr)
+    # A slip such as `--report scores.tsv` must not replace an input.
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"--report {report}: not a page's file name; end it with .html")
+    scored = read_scores(scores, trials=trials)
+    if corpus:
+        scored = with_labels(scored, read_corpus(corpus))
+    assessment = assess(scored, risk=risk, resamples=resamples)
+    if report or plots:
+        from picasso.evaluation.report import save_plots, write_report
+
+        if report:
+            write_report(report, {scores.name: {scores.stem: assessment}})
+        if plots:
+            save_plots(plots, {scores.stem: assessment})
+    print(json.dumps(assessment.to_dict(), allow_nan=False) if as_json else summary_text(assessment))

@@ -1,0 +1,152 @@
+"""Everything that is measured of one system on one set of trials, and differences between systems."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.corpus import Scores
+from picasso.decision import DEFAULT_RISK, Risk
+from picasso.errors import SettingError
+from picasso.evaluation.bootstrap import METRICS, MIN_CLIENTS, Estimate, Figures, measure
+from picasso.evaluation.clients import Spread
+from picasso.evaluation.speakers import Speakers, fingerprint
+
+# Past this many trials, the default number of resamples drops from 1,000 to 200.
+MANY_TRIALS = 1_000_000
+# A column with more values than this holds identifiers, and is no use as a breakdown.
+MAX_GROUPS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """See `assess`."""
+
+    scores: Scores
+    risk: Risk
+    calibrated: bool
+    threshold: float  # where the errors by client are counted
+    resampled: str | None  # "speakers" or "models"
+    overall: Figures
+    by: Mapping[str, Mapping[str, Figures]]  # kind, gender and handset; then each of their values
+    spread: Mapping[str, Spread]  # false_rejections and false_acceptances, where models are named
+    notes: tuple[str, ...]
+
+    def figures(self, kind: str | None = None) -> Figures:
+        """The targets against one kind of nontarget, or against all."""
+        if kind is not None and kind not in self.by["kind"]:
+            raise SettingError(
+                f"no nontarget trials are of kind {kind!r}; choose from {list(self.by['kind'])}"
+            )
+        return self.overall if kind is None else self.by["kind"][kind]
+
+    @cached_property
+    def fingerprint(self) -> tuple[int, int]:
+        """Equal for assessments whose resamples are paired."""
+        return fingerprint(self.scores), len(self.overall["eer"].resampled)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for strict JSON: None where a figure is missing or infinite, and `notes` say why."""
+        return {
+            **_plain(self.overall),
+            "unscored": int(np.isneginf(self.scores.llr).sum()),
+            "risk": asdict(self.risk),
+            "threshold": self.risk.threshold,
+            "resampled": self.resampled,
+            **{
+                f"by_{name}": {value: _plain(each) for value, each in by.items()}
+                for name, by in self.by.items()
+            },
+            "by_client": {name: spread.summary() for name, spread in self.spread.items()},
+            "notes": list(self.notes),
+        }
+
+
+def assess(
+    scores: Scores, *, risk: Risk = DEFAULT_RISK, resamples: int | None = None, calibrated: bool = True
+) -> Assessment:
+    """Measure a system over all trials, by kind, gender and handset, and by client, with 95% intervals.
+
+    `resamples=0` skips the intervals. `calibrated=False` is for scores that are not log likelihood ratios:
+    what depends on the Bayes threshold is left out, and errors by client are counted at equal error.
+    """
+    if resamples is None:
+        resamples = 1000 if len(scores) <= MANY_TRIALS else 200
+    if resamples < 0:
+        raise SettingError(f"the number of resamples is {resamples}; give 0 or more")
+    speakers = Speakers.of(scores) if len(scores) else None
+
+    def measured(rows: NDArray[np.bool_] | slice) -> Figures:
+        among = replace(speakers, pair=speakers.pair[rows]) if speakers else None
+        llr, target = scores.llr[rows], scores.target[rows]
+        return measure(llr, target, risk=risk, speakers=among, resamples=resamples, calibrated=calibrated)
+
+    overall, notes = measured(slice(None)), []
+    by: dict[str, dict[str, Figures]] = {"kind": {}, "gender": {}, "handset": {}}
+    for name, groups in by.items():
+        column = scores.columns.get(name)
+        if column and len(column.names) > MAX_GROUPS:
+            notes.append(f"There is no breakdown by {name}: it has over {MAX_GROUPS} values.")
+        elif column and any(column.names):
+            for value in sorted(column.names, key=lambda value: (not value, value == "IW", value)):
+                rows = column.codes == column.names.index(value)
+                if (rows & ~scores.target if name == "kind" else rows).any():
+                    groups[value or "unknown"] = measured(rows | scores.target if name == "kind" else rows)
+
+    threshold = risk.threshold
+    if not calibrated and overall.hull:
+        threshold = float(np.quantile(scores.llr[~scores.target], 1 - overall["eer"].value, method="lower"))
+    classes = (("false_rejections", True, overall.targets), ("false_acceptances", False, overall.nontargets))
+    spread = {
+        name: Spread.of(scores, speakers, threshold, target=target)
+        for name, target, trials in classes
+        if speakers and trials
+    }
+    resampled = speakers.unit if speakers and overall["eer"].interval else None
+    if resamples and overall.hull and not resampled:
+        notes.append(f"There are no intervals: they need a model column, with {MIN_CLIENTS} clients or more.")
+    notes = [*_notes(scores, overall, by, calibrated), *notes]
+    return Assessment(scores, risk, calibrated, threshold, resampled, overall, by, spread, tuple(notes))
+
+
+def difference(
+    system: Assessment, baseline: Assessment, metric: str = "eer", *, kind: str | None = None
+) -> Estimate:
+    """`system` minus `baseline`. Both were resampled with the same speakers, so the interval is paired."""
+    if system.fingerprint != baseline.fingerprint or system.risk != baseline.risk:
+        raise SettingError("a paired difference needs the same trials, risk and resamples; assess both alike")
+    ours, theirs = system.figures(kind)[metric], baseline.figures(kind)[metric]
+    return Estimate(ours.value - theirs.value, ours.resampled - theirs.resampled)
+
+
+def _notes(
+    scores: Scores, overall: Figures, by: Mapping[str, Mapping[str, Figures]], calibrated: bool
+) -> Iterator[str]:
+    places = {"": overall}
+    if overall.hull:
+        places |= {f" with {name} {value}": each for name in by for value, each in by[name].items()}
+    for place, figures in places.items():
+        if not figures.hull:
+            missing = "nontarget" if figures.targets else "target"
+            yield f"There are no {missing} trials{place}, so there is no EER, DCF or Cllr."
+    unscored = np.isneginf(scores.llr)
+    if unscored.any():
+        yield f"Trials that could not be scored (llr -inf) and count as rejections: {unscored.sum():,}."
+    if calibrated and math.isinf(overall["cllr"].value):
+        missed, let_in = (unscored & scores.target).sum(), (np.isposinf(scores.llr) & ~scores.target).sum()
+        causes = [f"llr is -inf in {missed:,} of the target trials"] if missed else []
+        causes += [f"llr is +inf in {let_in:,} of the nontarget trials"] if let_in else []
+        yield f"Cllr is infinite: {' and '.join(causes) or 'the scores are too large to add up'}."
+
+
+def _plain(figures: Figures) -> dict[str, Any]:
+    return {
+        **{name: figures[name].value if math.isfinite(figures[name].value) else None for name in METRICS},
+        "targets": figures.targets,
+        "nontargets": figures.nontargets,
+        "intervals": {name: figures[name].interval for name in METRICS},
+    }

@@ -1,0 +1,158 @@
+"""Figures for a set of trials, with intervals from resampling speakers.
+
+Scores are sorted once. A resample then only changes the weight of each pair of speakers.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.decision import Risk
+from picasso.evaluation import metrics
+from picasso.evaluation.metrics import Floats, Hull
+from picasso.evaluation.speakers import Speakers
+
+# These depend on the order of the scores alone. The others need calibrated scores.
+ORDER_METRICS = ("eer", "min_dcf", "min_cllr")
+METRICS = (*ORDER_METRICS, "act_dcf", "cllr", "target_pass_rate", "nontarget_pass_rate")
+CEILINGS = {"eer": 0.5, "act_dcf": math.inf, "cllr": math.inf}  # the others reach 1 at most
+# With fewer clients than this, resampling shows too little of how clients vary.
+MIN_CLIENTS = 4
+# Resamples are taken in batches of about this many numbers, which bounds the memory.
+BATCH_NUMBERS = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A figure, NaN if there is none, and its value in each resample."""
+
+    value: float
+    resampled: Floats  # (resamples,); NaN where a resample lacks a class
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% interval."""
+        usable = self.resampled[np.isfinite(self.resampled)]
+        if not (len(usable) and math.isfinite(self.value)):
+            return None
+        low, high = np.percentile(usable, [2.5, 97.5])
+        return float(low), float(high)
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """Every metric of one set of trials, by name: `figures["eer"].value`."""
+
+    targets: int
+    nontargets: int
+    hull: Hull | None  # None if a class is empty
+    estimates: Mapping[str, Estimate]
+
+    def __getitem__(self, metric: str) -> Estimate:
+        return self.estimates[metric]
+
+
+def measure(
+    llr: Floats,
+    target: NDArray[np.bool_],
+    *,
+    risk: Risk,
+    speakers: Speakers | None,
+    resamples: int,
+    calibrated: bool,
+) -> Figures:
+    """Measure arrays of shape (trials,)."""
+    targets, nontargets = llr[target], llr[~target]
+    values, hull = dict.fromkeys(METRICS, math.nan), None
+    for name, scores in (("target_pass_rate", targets), ("nontarget_pass_rate", nontargets)):
+        if len(scores):
+            values[name] = metrics.pass_rate(scores, risk)
+    if len(targets) and len(nontargets):
+        hull = Hull.of(targets, nontargets)
+        values.update(eer=hull.eer(), min_dcf=hull.min_dcf(risk), min_cllr=hull.min_cllr())
+        values.update(
+            act_dcf=metrics.act_dcf(targets, nontargets, risk), cllr=metrics.cllr(targets, nontargets)
+        )
+
+    resampled = np.full((len(METRICS), resamples), np.nan)
+    clients = len(np.unique(speakers.model[speakers.pair[target]])) if speakers else 0
+    if hull and speakers and resamples and clients >= MIN_CLIENTS:
+        drawn = resample(llr, target, speakers, risk, resamples)
+        resampled = np.array([_adjusted(row, name, values[name], clients) for name, row in drawn.items()])
+    return Figures(
+        len(targets),
+        len(nontargets),
+        hull,
+        {
+            name: Estimate(values[name] if calibrated or name in ORDER_METRICS else math.nan, row)
+            for name, row in zip(METRICS, resampled, strict=True)
+        },
+    )
+
+
+def resample(
+    llr: Floats, target: NDArray[np.bool_], speakers: Speakers, risk: Risk, count: int
+) -> dict[str, Floats]:
+    """Each metric in `count` resamples. The seed is fixed, so systems on the same trials are paired."""
+    from scipy.sparse import csr_array
+
+    targets, nontargets = llr[target], llr[~target]
+    edges, size = _run_starts(targets, nontargets), len(speakers.model)
+    tallies, sums = [], []  # for each class: (runs, pairs) trials, and (3, pairs) trials, passes and bits
+    for scores, pair, sign in ((targets, speakers.pair[target], 1), (nontargets, speakers.pair[~target], -1)):
+        run = edges.searchsorted(scores, "right").astype(np.int32)
+        tallies.append(csr_array((np.ones(len(run)), (run, pair)), shape=(len(edges) + 1, size)))
+        bits = metrics.surprise(sign * scores)
+        bits[np.isinf(bits)] = np.nan
+        sums.append(
+            np.array([np.bincount(pair, each, size) for each in (None, scores > risk.threshold, bits)])
+        )
+
+    results, rng = np.full((len(METRICS), count), np.nan), np.random.default_rng(0)
+    batch = max(1, BATCH_NUMBERS // max(size, len(edges), len(speakers.names)))
+    for start in range(0, count, batch):
+        weights = speakers.draw(rng, min(batch, count - start))
+        own, other = (np.ascontiguousarray((tally @ weights).T) for tally in tallies)
+        totals = np.array([each @ weights for each in sums])  # (class, 3, batch)
+        for draw in np.flatnonzero(totals[:, 0].all(axis=0)):
+            hull = Hull.of_counts(own[draw], other[draw])
+            passed, bits = (totals[:, 1:, draw] / totals[:, :1, draw]).T
+            cost = metrics.detection_cost(1 - passed[0], passed[1], risk)
+            results[:, start + draw] = (
+                hull.eer(),
+                hull.min_dcf(risk),
+                hull.min_cllr(),
+                cost,
+                bits.mean(),
+                *passed,
+            )
+    return dict(zip(METRICS, results, strict=True))
+
+
+def _adjusted(resampled: Floats, metric: str, value: float, clients: int) -> Floats:
+    """Correct two faults that make plain percentiles miss the truth more often than they say."""
+    from scipy.special import ndtri, stdtrit
+
+    if np.isnan(resampled).all() or not math.isfinite(value):
+        return np.full_like(resampled, np.nan)
+    # A hull fits the repeated trials of a resample too well, so its metrics come out low.
+    centre = np.nanmedian(resampled) if metric in ORDER_METRICS else value
+    # Resamples of few clients vary too little: widen them to Student's t.
+    widening = math.sqrt(clients / (clients - 1)) * stdtrit(clients - 1, 0.975) / ndtri(0.975)
+    return np.clip(value + widening * (resampled - centre), 0, CEILINGS.get(metric, 1.0))
+
+
+def _run_starts(targets: Floats, nontargets: Floats) -> Floats:
+    """The lowest score of each run of one class, a score that both classes share being a run of its own.
+
+    No weighting puts a corner of the hull inside a run, and there are far fewer runs than trials.
+    """
+    ours, theirs = np.unique(targets), np.unique(nontargets)
+    starts = []
+    for one, other in ((ours, theirs), (theirs, ours)):
+        bounds = np.unique(other.searchsorted(one, "left")), np.unique(other.searchsorted(one, "right"))
+        starts += [other[places[places < len(other)]] for places in bounds]
+    return np.unique(np.concatenate(starts))

@@ -1,0 +1,232 @@
+"""Tables of figures, for the terminal, Markdown and the HTML report."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from picasso.errors import SettingError
+from picasso.evaluation.assessment import Assessment, difference
+from picasso.evaluation.bootstrap import Estimate, Figures
+
+# Corpus, then system. The systems of one corpus share its trials.
+Results = Mapping[str, Mapping[str, Assessment]]
+
+HEADINGS = {
+    "eer": "EER %",
+    "min_dcf": "min DCF",
+    "act_dcf": "actual DCF",
+    "min_cllr": "min Cllr",
+    "cllr": "Cllr",
+    "target_pass_rate": "targets passed %",
+    "nontarget_pass_rate": "nontargets passed %",
+}
+COMPARED = ("eer", "min_dcf", "act_dcf", "min_cllr", "cllr")
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str
+    interval: str = ""
+    mark: str = ""  # best; or better or worse, for a difference whose interval excludes 0
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]  # the first is that of the rows' names
+    rows: Mapping[str, Sequence[Cell]]
+
+
+def comparison(systems: Mapping[str, Assessment], metrics: Sequence[str] = COMPARED) -> Table:
+    """A row for each system."""
+    return _ranked(
+        {
+            heading: (metric, {name: system.figures(kind)[metric] for name, system in systems.items()})
+            for heading, (metric, kind) in _columns(systems, metrics).items()
+        },
+        list(systems),
+    )
+
+
+def differences(systems: Mapping[str, Assessment], baseline: str, metrics: Sequence[str] = COMPARED) -> Table:
+    """A row for each other system, minus the baseline. It is empty for one that had other trials."""
+    columns, base = _columns(systems, metrics), systems[baseline]
+    rows = {
+        name: [
+            _cell(difference(system, base, metric, kind=kind), metric, signed=True)
+            if (system.fingerprint, system.risk) == (base.fingerprint, base.risk)
+            else Cell("–", "not paired")
+            for metric, kind in columns.values()
+        ]
+        for name, system in systems.items()
+        if name != baseline
+    }
+    return Table(["system", *columns], rows)
+
+
+def overview(results: Results, kind: str | None) -> Table:
+    """Each system's EER on each corpus."""
+    return _ranked(
+        {
+            corpus: ("eer", {name: system.figures(kind)["eer"] for name, system in systems.items()})
+            for corpus, systems in results.items()
+        },
+        list({name: None for systems in results.values() for name in systems}),
+    )
+
+
+def breakdown(system: Assessment) -> Table:
+    """A row for all trials, then one for each kind, gender and handset."""
+    groups: dict[str, Figures] = {"all": system.overall}
+    for name, by in system.by.items():
+        groups |= {f"TC against {value}" if name == "kind" else f"{name} {value}": by[value] for value in by}
+    shown = [
+        metric for metric in HEADINGS if system.calibrated or not math.isnan(system.overall[metric].value)
+    ]
+    rows = {
+        name: [Cell(f"{each.targets:,}"), Cell(f"{each.nontargets:,}"), *(_cell(each[m], m) for m in shown)]
+        for name, each in groups.items()
+    }
+    return Table(["trials", "targets", "nontargets", *(HEADINGS[metric] for metric in shown)], rows)
+
+
+def comparison_markdown(
+    results: Results, *, baseline: str | None = None, metrics: Sequence[str] = COMPARED
+) -> str:
+    """For each corpus, its systems' figures and their differences from `baseline` (default: the first)."""
+    parts = []
+    for corpus, base in baselines(results, baseline).items():
+        systems = results[corpus]
+        parts += [f"### {_escaped(corpus)}", method(systems[base]), _markdown(comparison(systems, metrics))]
+        if len(systems) > 1:
+            parts.append(f"Paired differences from {_escaped(base)}; bold where the interval excludes 0.")
+            parts.append(_markdown(differences(systems, base, metrics)))
+        parts += [_escaped(note) for note in notes(systems)]
+    return "\n\n".join(parts) + "\n"
+
+
+def summary_text(system: Assessment) -> str:
+    """One system for the terminal. Only the EER has room for its interval."""
+    table = breakdown(system)
+    headings = [heading.replace(" %", "\0%").rpartition(" ") for heading in table.headings]
+    lines = [[top for top, _, _ in headings], [bottom.replace("\0", " ") for _, _, bottom in headings]]
+    for name, cells in table.rows.items():
+        values = [cell.value.replace("–", "-").replace("∞", "inf") for cell in cells]
+        if interval := cells[2].interval:
+            values[2] += f" ({interval.replace(' to ', '-')})".rjust(14)
+        lines.append([printable(name), *values])
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    text = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines]
+    remarks = [*re.split(r"(?<=\.) ", method(system)), *spread_lines(system), *system.notes]
+    return "\n".join([*text, "", *map(printable, remarks)])
+
+
+def method(system: Assessment) -> str:
+    """The trials, the risk and how the intervals were made."""
+    risk, figures = system.risk, system.overall
+    text = (
+        f"{figures.targets:,} target and {figures.nontargets:,} nontarget trials. "
+        f"Impostor prior {risk.impostor_prior:g}, costs {risk.cost_fa:g} and {risk.cost_fr:g}: "
+        f"threshold {risk.threshold:.2f}."
+    )
+    if system.resampled:
+        text += f" 95% intervals from {len(figures['eer'].resampled):,} resamples of {system.resampled}."
+    return text
+
+
+def spread_lines(system: Assessment) -> list[str]:
+    summaries = {name: spread.summary() for name, spread in system.spread.items() if spread.errors.any()}
+    return [
+        f"{name.replace('_', ' ').capitalize()} over {each['clients']:,} clients: "
+        f"median {each['median']:.1%}, worst {each['worst']:.1%} ({each['worst_client']}); "
+        f"the worst tenth have {each['worst_tenth_share']:.0%} of them."
+        for name, each in summaries.items()
+    ]
+
+
+def notes(systems: Mapping[str, Assessment]) -> list[str]:
+    """Each note once, after the systems that it concerns unless that is all of them."""
+    concerned: dict[str, list[str]] = {}
+    for name, system in systems.items():
+        for note in system.notes:
+            concerned.setdefault(note, []).append(name)
+    return [
+        note if len(names) == len(systems) else f"{', '.join(names)}: {note}"
+        for note, names in concerned.items()
+    ]
+
+
+def baselines(results: Results, baseline: str | None) -> dict[str, str]:
+    """Each corpus's baseline: the one named, or else its first system."""
+    if not results or not all(results.values()):
+        raise SettingError("there is no system to report on; give at least one for each corpus")
+    if baseline is not None and not any(baseline in systems for systems in results.values()):
+        raise SettingError(f"the baseline {baseline!r} is not among the systems; name one of them")
+    return {
+        corpus: baseline if baseline is not None and baseline in systems else next(iter(systems))
+        for corpus, systems in results.items()
+    }
+
+
+def shared_kinds(systems: Sequence[Assessment]) -> list[str]:
+    """The kinds of nontarget that every system was tried on."""
+    return [kind for kind in systems[0].by["kind"] if all(kind in system.by["kind"] for system in systems)]
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters, which would steer a terminal or break an SVG, as spaces."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
+def _columns(systems: Mapping[str, Assessment], metrics: Sequence[str]) -> dict[str, tuple[str, str | None]]:
+    columns: dict[str, tuple[str, str | None]] = {}
+    for metric in metrics:
+        if metric not in HEADINGS:
+            raise SettingError(f"there is no metric {metric!r}; choose from {', '.join(HEADINGS)}")
+        if metric == "eer" or not all(
+            math.isnan(system.overall[metric].value) for system in systems.values()
+        ):
+            columns[HEADINGS[metric]] = metric, None
+        if metric == "eer":
+            columns |= {f"{kind} EER %": (metric, kind) for kind in shared_kinds(list(systems.values()))}
+    return columns
+
+
+def _ranked(columns: Mapping[str, tuple[str, Mapping[str, Estimate]]], names: Sequence[str]) -> Table:
+    rows: dict[str, list[Cell]] = {name: [] for name in names}
+    for metric, estimates in columns.values():
+        values = [each.value for each in estimates.values() if math.isfinite(each.value)]
+        best = min(values) if len(set(values)) > 1 and not metric.endswith("pass_rate") else None
+        for name, cells in rows.items():
+            each = estimates.get(name)
+            cells.append(_cell(each, metric, best=each.value == best) if each else Cell("–"))
+    return Table(["system", *columns], rows)
+
+
+def _cell(estimate: Estimate, metric: str, *, signed: bool = False, best: bool = False) -> Cell:
+    if not math.isfinite(estimate.value):
+        return Cell("∞" if estimate.value > 0 and not signed else "–")
+    scale, digits = (100, 2) if HEADINGS[metric].endswith("%") else (1, 3)
+    form = f"{'+' if signed else ''}z.{digits}f"
+    value, mark = format(scale * estimate.value, form), "best" if best else ""
+    if estimate.interval is None:
+        return Cell(value, mark=mark)
+    low, high = estimate.interval
+    if signed and (low > 0 or high < 0):
+        mark = "better" if (high < 0) != (metric == "target_pass_rate") else "worse"
+    return Cell(value, f"{scale * low:{form}} to {scale * high:{form}}", mark)
+
+
+def _markdown(table: Table) -> str:
+    def shown(cell: Cell) -> str:
+        return (f"**{cell.value}**" if cell.mark else cell.value) + (
+            f" ({cell.interval})" if cell.interval else ""
+        )
+
+    lines = [list(map(_escaped, table.headings)), ["---", *["---:"] * (len(table.headings) - 1)]]
+    lines += [[_escaped(name), *map(shown, cells)] for name, cells in table.rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", printable(text))
