@@ -1,4 +1,4 @@
-"""What a file's own structure says about its length. Decoders read a cut file without complaint."""
+"""What a file's own structure says about its kind and length. Decoders read a cut file without complaint."""
 
 import re
 from collections.abc import Callable
@@ -11,6 +11,7 @@ TRUNCATED = "is truncated: it holds less audio than its header promises; copy or
 # Lengths that programs write when they stream to a pipe and cannot come back to the header.
 UNKNOWN_LENGTHS = {0, 0x7FFF0000, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x7F000008}
 SLACK_BYTES = 64  # hand-written WAV encoders often count the header into the data's length
+GSM_FRAME = 33
 ID3V1_BYTES = 128
 MAX_CHUNKS = 1000
 MAX_OGG_PAGE = 27 + 255 + 255 * 255
@@ -24,6 +25,15 @@ def check_whole(file: BinaryIO, size: int) -> None:
             if promised_end(file, size) > size:
                 raise AudioError(TRUNCATED)
             return
+
+
+def is_gsm(file: BinaryIO, size: int) -> bool:
+    """Whether a file is headerless GSM: whole frames, each of which starts with the nibble D.
+
+    FFmpeg's own test misses takes under 0.64 s, and passes quiet A-law, in which most bytes start with D.
+    """
+    marked = [byte >> 4 == 0xD for byte in read_at(file, 0, 200 * GSM_FRAME)]
+    return size % GSM_FRAME == 0 and all(marked[::GSM_FRAME]) and sum(marked) < 0.4 * len(marked)
 
 
 def read_at(file: BinaryIO, offset: int, count: int) -> bytes:

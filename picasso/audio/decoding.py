@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import soundfile
 
-from picasso.audio.containers import TRUNCATED, check_whole, read_at
+from picasso.audio.containers import TRUNCATED, check_whole, is_gsm, read_at
 from picasso.audio.limits import Segment, check_layout
 from picasso.audio.recording import RATE, Samples
 from picasso.errors import AudioError
@@ -50,7 +50,8 @@ def decode(file: BinaryIO, segment: Segment, raw_format: str | None) -> tuple[Sa
 
     from picasso.audio import ffmpeg
 
-    return ffmpeg.decode(_Unnamed(file), segment)
+    gsm = is_gsm(file, size)
+    return ffmpeg.decode(_Unnamed(file), segment, gsm=gsm)
 
 
 def _raw_layout(raw_format: str) -> dict[str, Any]:

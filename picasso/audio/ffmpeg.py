@@ -15,8 +15,7 @@ from picasso.audio.waveform import to_float
 from picasso.errors import AudioError
 
 # Only containers that hold their own audio, and no protocol at all: a playlist or a URL leads nowhere.
-DEMUXERS = "aac,aiff,amr,asf,au,caf,flac,gsm,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
-OPTIONS = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none"}
+DEMUXERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
 
 SEEKABLE = {"flac", "matroska", "mov", "mp3", "ogg", "wav"}
 PREROLL_SECONDS = 2  # a lossy decoder needs some audio before the segment to settle
@@ -34,10 +33,16 @@ class _Block(NamedTuple):
     time: float  # seconds from the start of the stream
 
 
-def decode(file: Any, segment: Segment) -> tuple[Samples, int]:
-    """The segment of a file object's first audio stream as (frames, channels) float32, and its rate."""
+def decode(file: Any, segment: Segment, *, gsm: bool) -> tuple[Samples, int]:
+    """The segment of a file object's first audio stream as (frames, channels) float32, and its rate.
+
+    With `gsm`, the file is known to be headerless GSM.
+    """
+    options = {"format_whitelist": "gsm" if gsm else DEMUXERS, "protocol_whitelist": "none"}
     try:
-        container = av.open(file, "r", container_options=OPTIONS, metadata_errors="ignore")
+        container = av.open(
+            file, "r", "gsm" if gsm else None, container_options=options, metadata_errors="ignore"
+        )
     except (av.FFmpegError, OSError) as error:
         raise AudioError(
             "is not audio in a known format, or is truncated or damaged; "
@@ -48,7 +53,8 @@ def decode(file: Any, segment: Segment) -> tuple[Samples, int]:
             raise AudioError("has no audio track; give a sound recording")
         stream = container.streams.audio[0]
         if stream.codec_context is None:
-            raise AudioError("uses a codec that cannot be decoded; convert it to WAV or FLAC")
+            tool = " with sph2pipe" if _demuxer(container) == "nistsphere" else ""
+            raise AudioError(f"uses a codec that cannot be decoded; convert it to WAV{tool}")
         try:
             return _read(container, stream, segment)
         except (av.FFmpegError, OSError) as error:

@@ -68,6 +68,12 @@ def test_other_codecs(speech, container, subtype):
     assert correlation(load(sndfile(speech, container, subtype)), speech) > 0.9
 
 
+def test_a_short_gsm_take_is_gsm_and_quiet_a_law_is_not(speech):
+    assert correlation(load(sndfile(speech[3000:6200], "RAW", "GSM610")), speech[3000:6200]) > 0.9
+    with pytest.raises(AudioError, match="--raw-format"):
+        load(sndfile(np.pad(speech[:6600], (33000, 0)), "RAW", "ALAW"))
+
+
 def test_amr_keeps_the_pauses_that_its_encoder_left_out(speech):
     recording = load(Path(__file__).with_name("synthetic.amr"))
     assert recording.seconds == pytest.approx(len(speech) / 8000, abs=0.02)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from picasso.errors import ClientExistsError, StoreError, UnknownClientError
-from picasso.store import Store, default_path, rows
+from picasso.store import Store, database, default_path, rows
 from picasso.store.records import MAX_VOICEPRINT_BYTES
 
 
@@ -120,34 +120,31 @@ def test_the_store_and_its_journal_are_private(store, add, monkeypatch, touched)
     assert modes == {"clients.db": 0o600, "clients.db-journal": 0o600}
 
 
-def test_no_bytes_of_a_former_voiceprint_remain(store, add):
-    rng = random.Random(1)
-    former = []
-    for _ in range(300):
-        name = f"client {rng.randrange(60)}"
-        size = rng.randrange(100, 9000)
-        if name not in store:
-            add(name, size=size)
-            continue
-        record = store.get(name)
-        former += [record.voiceprint, record.enrolled]
-        match rng.randrange(3):
-            case 0:
-                store.delete(name)
-            case 1:
-                add(name, size=size, replace=True)
-            case 2:
-                store.update(name, lambda record, size=size: rng.randbytes(size))
-    records = [store.get(row.name) for row in store.clients()]
-    current = {voiceprint for record in records for voiceprint in (record.voiceprint, record.enrolled)}
+@pytest.mark.parametrize("seed", [0, 6])
+def test_no_bytes_of_a_former_voiceprint_remain(store, add, monkeypatch, seed):
+    monkeypatch.setattr(database, "WRITE_SETTINGS", f"{database.WRITE_SETTINGS} PRAGMA synchronous = OFF;")
+    # Many small rows, removed out of order, make SQLite move the others from page to page.
+    # These two orders leave stale copies behind in a table without the padding column.
+    rng = random.Random(seed)
+    records = [add(str(number), size=rng.randrange(100, 1500)) for number in range(150)]
+    rng.shuffle(records)
+    former, kept = [record.voiceprint for record in records[:120]], records[120:]
+    for record in records[:110]:
+        store.delete(record.name)
+    for record in records[110:120]:
+        former.append(store.update(record.name, lambda _: rng.randbytes(9000)).voiceprint)
+        kept.append(add(record.name, replace=True))
+    former.append(store.update(kept[0].name, lambda _: rng.randbytes(9000)).voiceprint)
+    store.reset(kept[0].name)
+
     disk = b"".join(path.read_bytes() for path in store.path.parent.iterdir())
     on_disk = {disk[at : at + 8] for at in range(0, len(disk), 8)}
 
     def traces(voiceprint):
         return any(voiceprint[at : at + 8] in on_disk for at in range(len(voiceprint) - 8))
 
-    assert all(map(traces, current))
-    assert not any(map(traces, set(former) - current))
+    assert all(traces(record.voiceprint) for record in kept)
+    assert not any(map(traces, former))
 
 
 def test_default_path(monkeypatch, tmp_path):
