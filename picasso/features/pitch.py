@@ -1,10 +1,10 @@
 """Pitch and voicing, by normalised cross-correlation and a smoothest track."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from picasso.audio import RATE
+from picasso.kernel import kernel
 
 # Pitch is found at half the rate, below 1 kHz, where a telephone line still leaves several harmonics.
 _HALF = RATE // 2
@@ -35,7 +35,7 @@ def track_pitch(samples: NDArray, centres: NDArray) -> tuple[NDArray[np.float32]
     return (_HALF / (_LAGS[inner] + shift)).astype(np.float32), np.maximum(top, 0)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(reorder=True)
 def _correlate(samples: NDArray, centres: NDArray, lags: NDArray) -> NDArray:
     result = np.empty((len(centres), len(lags)), np.float32)
     for t in range(len(centres)):
@@ -52,7 +52,7 @@ def _correlate(samples: NDArray, centres: NDArray, lags: NDArray) -> NDArray:
     return result
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(reorder=True)
 def _smoothest(gains: NDArray, jumps: NDArray) -> NDArray:
     frames, count = gains.shape
     totals = gains.copy()
@@ -67,7 +67,11 @@ def _smoothest(gains: NDArray, jumps: NDArray) -> NDArray:
         for j in range(count):
             totals[t, j] += reach[j]
     track = np.empty(frames, np.int64)
-    track[-1] = totals[-1].argmax()
-    for t in range(frames - 2, -1, -1):
-        track[t] = (totals[t] - jumps[track[t + 1]]).argmax()
+    for t in range(frames - 1, -1, -1):
+        best = np.float32(-np.inf)
+        track[t] = 0
+        for j in range(count):
+            value = totals[t, j] - jumps[track[t + 1], j] if t + 1 < frames else totals[t, j]
+            if value > best:
+                best, track[t] = value, j
     return track

@@ -1,9 +1,10 @@
 """GMM-HMMs: models, statistics, updates and kernels. Knows nothing of speakers or files."""
 
 from picasso.hmm.emissions import emissions, emissions_along
+from picasso.hmm.exchange import from_hmmlearn, to_hmmlearn
 from picasso.hmm.model import Hmm, Mixtures, Topology
 from picasso.hmm.statistics import Moments, Statistics, accumulate, moments_along
-from picasso.hmm.synchronous import Alignment, align, align_separately, follow
+from picasso.hmm.synchronous import Alignment, align, align_separately, follow, follow_many, score_many
 from picasso.hmm.training import flat_start, reestimate, train
 from picasso.hmm.update import maximise, split, update_mixtures, update_transitions
 from picasso.hmm.viterbi import NoPathError, Path, decode, viterbi
@@ -25,10 +26,14 @@ __all__ = [
     "emissions_along",
     "flat_start",
     "follow",
+    "follow_many",
+    "from_hmmlearn",
     "maximise",
     "moments_along",
     "reestimate",
+    "score_many",
     "split",
+    "to_hmmlearn",
     "train",
     "update_mixtures",
     "update_transitions",

@@ -1,19 +1,27 @@
 """Gaussian mixtures, the graph of states that uses them, and the HMM that is both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from picasso.errors import SettingError
+from picasso.hmm.gaussians import pack
+from picasso.hmm.recursions import find_margins
 
 
 def _freeze(owner: object, name: str, dtype: DTypeLike) -> None:
-    array = np.array(getattr(owner, name), dtype=dtype, order="C")
-    array.flags.writeable = False
+    array = np.array(getattr(owner, name), dtype, order="C")
+    array.setflags(write=False)
     object.__setattr__(owner, name, array)
+
+
+def _by_fields(owner: Any) -> tuple:
+    """Pickle only the fields: what is derived from them is large, and would come back misaligned."""
+    return type(owner), tuple(getattr(owner, field.name) for field in fields(owner))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,8 @@ class Mixtures:
     weights: NDArray[np.float32]  # (M, K)
     means: NDArray[np.float32]  # (M, K, D)
     variances: NDArray[np.float32]  # (M, K, D)
+
+    __reduce__ = _by_fields
 
     def __post_init__(self) -> None:
         for name in ("weights", "means", "variances"):
@@ -44,7 +54,7 @@ class Mixtures:
     def gaussians(self) -> int:
         return self.means.shape[1]
 
-    @property
+    @cached_property
     def dimensions(self) -> int:
         return self.means.shape[2]
 
@@ -58,16 +68,16 @@ class Mixtures:
         """(M, K, 2D + 1): a Gaussian's weighted log density is its row times [x, x², 1]."""
         precisions = 1 / self.variances
         linear = self.means * precisions
-        # A finite stand-in for log 0 keeps the kernels free of infinities.
+        # A finite stand-in for log 0 keeps the products free of infinities.
         log_weights = np.log(self.weights, where=self.weights > 0, out=np.full_like(self.weights, -1e30))
         terms = np.log(2 * np.pi * self.variances) + self.means * linear
         constant = log_weights - 0.5 * terms.sum(axis=2)
         return np.concatenate([linear, -0.5 * precisions, constant[..., None]], axis=2)
 
     @cached_property
-    def matrix(self) -> NDArray[np.float32]:
-        """(2D + 1, K·M): the coefficients, with the mixtures side by side for SIMD."""
-        return np.ascontiguousarray(self.coefficients.T).reshape(2 * self.dimensions + 1, -1)
+    def packed(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The parameters as the kernels read them."""
+        return pack(self.weights, self.means, self.variances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +94,8 @@ class Topology:
     targets: NDArray[np.int32]  # (A,)
     probabilities: NDArray[np.float64]  # (A,)
 
+    __reduce__ = _by_fields
+
     def __post_init__(self) -> None:
         for name in ("emitters", "sources", "targets"):
             _freeze(self, name, np.int32)
@@ -96,15 +108,17 @@ class Topology:
             and self.sources.shape == self.targets.shape == self.probabilities.shape == arcs
         ):
             raise SettingError("a topology needs three values for each state and three for each arc")
-        if not (self.initial.any() and self.final.any() and self.sources.size):
+        # count_nonzero is several times quicker than any, min and max on arrays as small as these.
+        count = np.count_nonzero
+        if not (count(self.initial) and count(self.final) and self.sources.size):
             raise SettingError("a topology needs an initial state, a final state and an arc")
         ends = np.concatenate([self.sources, self.targets])
-        if ends.min() < 0 or ends.max() >= len(self) or self.emitters.min() < 0:
+        if count((ends < 0) | (ends >= len(self))) or count(self.emitters < 0):
             raise SettingError("an arc or a state points outside the model")
-        if (np.diff(self.targets) < 0).any():
+        if count(self.targets[1:] < self.targets[:-1]):
             raise SettingError("arcs must be sorted by target")
         chances = np.concatenate([self.initial, self.probabilities])
-        if not (chances.min() >= 0 and chances.max() <= 1 + 1e-6):
+        if count((chances >= 0) & (chances <= 1 + 1e-6)) < len(chances):
             raise SettingError("transition probabilities must lie in [0, 1]")
 
     def __len__(self) -> int:
@@ -115,14 +129,27 @@ class Topology:
         cls, emitters: ArrayLike, initial: ArrayLike, final: ArrayLike, arcs: dict[tuple[int, int], float]
     ) -> Self:
         """Build from `{(source, target): probability}`, in any order."""
-        pairs = sorted(arcs, key=lambda pair: pair[::-1])
-        sources, targets = np.array(pairs, dtype=np.int32).reshape(-1, 2).T
-        chances = np.array([arcs[pair] for pair in pairs])
-        return cls(np.asarray(emitters), np.asarray(initial), np.asarray(final), sources, targets, chances)
+        sources, targets = np.fromiter(chain.from_iterable(arcs), np.int32).reshape(-1, 2).T
+        order = np.lexsort((sources, targets))
+        chances = np.fromiter(arcs.values(), np.float64)
+        states = np.asarray(emitters), np.asarray(initial), np.asarray(final)
+        return cls(*states, sources[order], targets[order], chances[order])
+
+    @classmethod
+    def from_matrix(
+        cls, emitters: ArrayLike, initial: ArrayLike, final: ArrayLike, matrix: ArrayLike
+    ) -> Self:
+        """Build from the probabilities (S, S) of going from each row's state to each column's."""
+        chances = np.asarray(matrix)
+        targets, sources = np.argwhere(chances.T).T.astype(np.int32)
+        states = np.asarray(emitters), np.asarray(initial), np.asarray(final)
+        return cls(*states, sources, targets, chances[sources, targets])
 
     @classmethod
     def left_right(cls, states: int, *, stay: float = 0.7, skip: float = 0.0) -> Self:
         """A chain from the first state to the last. `skip` is the probability of jumping one state."""
+        if states < 1:
+            raise SettingError(f"a model needs at least one state, not {states}")
         arcs = {(states - 1, states - 1): 1.0}
         for state in range(states - 1):
             jump = skip if state + 2 < states else 0.0
@@ -133,20 +160,51 @@ class Topology:
         numbers = np.arange(states)
         return cls.from_arcs(numbers, numbers == 0, numbers == states - 1, arcs)
 
+    def as_matrix(self) -> NDArray[np.float64]:
+        """(S, S): the probability of going from each row's state to each column's."""
+        matrix = np.zeros((len(self), len(self)))
+        np.add.at(matrix, (self.sources, self.targets), self.probabilities)
+        return matrix
+
     @cached_property
     def first_arcs(self) -> NDArray[np.int64]:
         """(S + 1,): the arcs into state s are those from `first_arcs[s]` up to `first_arcs[s + 1]`."""
-        return np.searchsorted(self.targets, np.arange(len(self) + 1))
+        return self.targets.searchsorted(np.arange(len(self) + 1, dtype=np.int32))
 
     @cached_property
-    def log_initial(self) -> NDArray[np.float64]:
+    def log_moves(self) -> NDArray[np.float64]:
+        """(A + S,): the log probability of each arc, then of starting in each state."""
         with np.errstate(divide="ignore"):
-            return np.log(self.initial)
+            return np.log(np.concatenate([self.probabilities, self.initial]))
 
-    @cached_property
+    @property
     def log_probabilities(self) -> NDArray[np.float64]:
-        with np.errstate(divide="ignore"):
-            return np.log(self.probabilities)
+        return self.log_moves[: len(self.sources)]
+
+    @property
+    def log_initial(self) -> NDArray[np.float64]:
+        return self.log_moves[len(self.sources) :]
+
+    @cached_property
+    def mixtures_needed(self) -> int:
+        return int(self.emitters.max()) + 1
+
+    @cached_property
+    def margins(self) -> NDArray[np.int32]:
+        """(M, 2): the fewest frames that any path has before and after each mixture."""
+        margins = np.empty((self.mixtures_needed, 2), np.int32)
+        find_margins(self.emitters, self.log_initial, self.final, self.sources, self.targets, margins)
+        return margins
+
+    @cached_property
+    def graph(self) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+        """The states and arcs as the kernels read them."""
+        return self.emitters, self.final, self.first_arcs.astype(np.uintp), self.sources
+
+    @cached_property
+    def outline(self) -> tuple[bytes, ...]:
+        """Equal for topologies that differ only in their probabilities."""
+        return tuple(part.tobytes() for part in (self.emitters, self.final, self.sources, self.targets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,5 +215,5 @@ class Hmm:
     topology: Topology
 
     def __post_init__(self) -> None:
-        if self.topology.emitters.max() >= len(self.mixtures):
+        if self.topology.mixtures_needed > len(self.mixtures):
             raise SettingError("a state uses a mixture that the model does not have")

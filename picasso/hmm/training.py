@@ -91,4 +91,6 @@ def _one_gaussian(takes: Sequence[NDArray]) -> Mixtures:
     if not np.isfinite(frames).all():
         raise SettingError("frames must be finite")
     variance = np.maximum(frames.var(axis=0, dtype=np.float64), MIN_VARIANCE)
-    return Mixtures(np.ones((1, 1)), frames.mean(axis=0, dtype=np.float64)[None, None], variance[None, None])
+    return Mixtures(
+        np.ones((1, 1), np.float32), frames.mean(axis=0, dtype=np.float64)[None, None], variance[None, None]
+    )

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from picasso.errors import PicassoError, SettingError
-from picasso.hmm.emissions import emissions
+from picasso.hmm.emissions import emissions_within, padded
 from picasso.hmm.model import Hmm, Topology
+from picasso.hmm.recursions import best_path
 
 
 class NoPathError(PicassoError):
     """There are too few frames to get from an initial state to a final one."""
+
+    @classmethod
+    def of(cls, frames: NDArray) -> "NoPathError":
+        return cls(f"{len(frames)} frames are too few to reach the end of the model")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,63 +28,42 @@ class Path:
     log_likelihood: float
 
 
+# A path, and for each of its frames the mixture and the place in `log_moves` of the move into it.
+Track = tuple[Path, NDArray[np.int32], NDArray[np.int32]]
+
+
 def decode(model: Hmm, frames: NDArray) -> Path:
-    """The model's best path for `frames` (T, D)."""
-    return viterbi(model.topology, emissions(model.mixtures, frames))
+    """The model's best path for `frames` (T, D). Only what a path can reach is evaluated."""
+    return best_track(model, padded(model.mixtures, frames))[0]
 
 
 def viterbi(topology: Topology, scores: NDArray) -> Path:
     """The best path, given each frame's log score (T, M) under each mixture."""
-    if scores.ndim != 2 or scores.shape[1] <= topology.emitters.max():
+    if scores.ndim != 2 or scores.shape[1] < topology.mixtures_needed:
         raise SettingError("scores need a column for each mixture")
+    return search(topology, topology.log_moves, np.ascontiguousarray(scores, np.float32))[0]
+
+
+def best_track(model: Hmm, rows: NDArray) -> Track:
+    """`decode` for padded frames."""
+    topology = model.topology
+    return search(topology, topology.log_moves, emissions_within(model.mixtures, rows, topology.margins))
+
+
+def search(topology: Topology, log_moves: NDArray, scores: NDArray[np.float32]) -> Track:
+    """`viterbi` for checked scores, with `log_moves` in place of the topology's own."""
     if len(scores):
-        states, arcs, best = _viterbi(
-            np.ascontiguousarray(scores, dtype=np.float32),
-            topology.emitters,
-            topology.log_initial,
-            topology.final,
-            topology.first_arcs,
-            topology.sources,
-            topology.log_probabilities,
-        )
+        track = np.empty((3, len(scores)), np.int32)
+        best = best_path(scores, *topology.graph, log_moves, track)
         if best > -np.inf:
-            return Path(states, arcs, best)
-    raise NoPathError(f"{len(scores)} frames are too few to reach the end of the model")
+            return Path(track[0], track[2, 1:], best), track[1], track[2]
+    raise NoPathError.of(scores)
 
 
-@njit(cache=True, nogil=True)
-def _viterbi(
-    scores: NDArray,
-    emitters: NDArray,
-    log_initial: NDArray,
-    final: NDArray,
-    first_arcs: NDArray,
-    sources: NDArray,
-    log_probabilities: NDArray,
-) -> tuple[NDArray, NDArray, float]:
-    frames, count = len(scores), len(emitters)
-    came_by = np.zeros((frames, count), np.int32)
-    before, now = np.empty(count), np.empty(count)
-    for s in range(count):
-        now[s] = log_initial[s] + scores[0, emitters[s]]
-    for t in range(1, frames):
-        before, now = now, before
-        for s in range(count):
-            best, best_arc = -np.inf, 0
-            for arc in range(first_arcs[s], first_arcs[s + 1]):
-                value = before[sources[arc]] + log_probabilities[arc]
-                if value > best:
-                    best, best_arc = value, arc
-            now[s] = best + scores[t, emitters[s]]
-            came_by[t, s] = best_arc
-    best, state = -np.inf, 0
-    for s in range(count):
-        if final[s] and now[s] > best:
-            best, state = now[s], s
-    states, arcs = np.empty(frames, np.int32), np.empty(frames - 1, np.int32)
-    for t in range(frames - 1, 0, -1):
-        states[t] = state
-        arcs[t - 1] = came_by[t, state]
-        state = sources[arcs[t - 1]]
-    states[0] = state
-    return states, arcs, best
+def retrace(topology: Topology, path: Path, frames: NDArray) -> Track:
+    """The track of a path that a caller brings."""
+    if not len(frames) == len(path.states) == len(path.arcs) + 1:
+        raise SettingError(f"the path has {len(path.states)} frames, and the utterance {len(frames)}")
+    moves = np.empty(len(frames), np.int32)
+    moves[0], moves[1:] = len(topology.sources) + int(path.states[0]), path.arcs
+    return path, topology.emitters.take(path.states), moves

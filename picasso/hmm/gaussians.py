@@ -1,0 +1,231 @@
+"""The kernels that evaluate Gaussian mixtures.
+
+A weighted log density is `constant − Σ z²` with `z = scale·x + shift`. That is two multiply-adds for
+each dimension, as many as the usual product with [x, x²], but it has no large terms that cancel.
+Kernels work on 16 frames at a time, so the log-sum-exp runs down the lanes for any mixture size.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.hmm.simd import (
+    LANES,
+    add,
+    exp,
+    full,
+    load,
+    log,
+    maximum,
+    multiply_add,
+    spread,
+    store,
+    subtract,
+    total,
+)
+from picasso.kernel import inlined, kernel
+
+# Gaussians at a time: enough independent sums to keep the multipliers busy, few enough for 16 registers.
+_GROUP = 4
+# A finite stand-in for log 0, because the log-sum-exp subtracts one density from another.
+_NOTHING = -1e30
+# A Gaussian further than this below the best is held there, clear of the slow subnormal numbers.
+_NEGLIGIBLE = -60.0
+_SCALE, _SHIFT = 0, 1
+
+
+@kernel
+def pack(weights: NDArray, means: NDArray, variances: NDArray) -> tuple[NDArray, NDArray]:
+    """Scales and shifts (M, K', 2, D') and constants (M, K'), padded to whole groups and vectors."""
+    count, gaussians, dimensions = means.shape
+    rows, width = -(-gaussians // _GROUP) * _GROUP, -(-dimensions // LANES) * LANES
+    factors = np.empty((count, rows, 2, width), np.float32)
+    constants = np.empty((count, rows), np.float32)
+    for m in range(count):
+        for k in range(rows):
+            used = k < gaussians and weights[m, k] > 0
+            # Padding has a scale of 1 and no shift, so with padded frames it adds nothing to either sum.
+            for i in range(0, width, LANES):
+                store(factors, (m, k, _SCALE, i), full(1.0))
+                store(factors, (m, k, _SHIFT, i), full(0.0))
+            constants[m, k] = _NOTHING
+            if used:
+                for i in range(dimensions):
+                    scale = np.float32(math.sqrt(0.5)) / math.sqrt(variances[m, k, i])
+                    factors[m, k, _SCALE, i] = scale
+                    factors[m, k, _SHIFT, i] = -scale * means[m, k, i]
+                logs = full(0.0)
+                for i in range(0, width, LANES):
+                    logs = add(logs, log(load(factors, (m, k, _SCALE, i))))
+                constants[m, k] = math.log(weights[m, k]) + total(logs) - dimensions * math.log(math.pi) / 2
+    return factors, constants
+
+
+@kernel
+def pad(frames: NDArray) -> tuple[NDArray, bool]:
+    """Frames (T, D) as (T, D'), with zeros up to whole vectors; and whether all are finite."""
+    count, dimensions = frames.shape
+    width = -(-dimensions // LANES) * LANES
+    padded = np.empty((count, width), np.float32)
+    probe = full(0.0)
+    for t in range(count):
+        store(padded, (t, width - LANES), full(0.0))
+        for i in range(dimensions):
+            padded[t, i] = frames[t, i]
+    for t in range(count):
+        zeros = full(0.0)
+        for i in range(0, width, LANES):
+            zeros = multiply_add(load(padded, (t, i)), full(0.0), zeros)  # 0·x is NaN unless x is finite
+        probe = add(probe, zeros)
+    return padded, total(probe) == 0
+
+
+@kernel
+def evaluate_all(
+    factors: NDArray, constants: NDArray, frames: NDArray, dimensions: int, margins: NDArray, scores: NDArray
+) -> None:
+    """Fill `scores` (T, M) with log densities.
+
+    Mixture m is not needed in the first `margins[m, 0]` frames and the last `margins[m, 1]`, and may
+    get −inf there.
+    """
+    count = len(frames)
+    columns = np.empty((dimensions, LANES), np.float32)
+    block = np.empty((constants.shape[1] + 2, LANES), np.float32)
+    for start in range(0, count, LANES):
+        size = min(LANES, count - start)
+        _transpose(frames, start, size, columns)
+        for m in range(scores.shape[1]):
+            if start + size > margins[m, 0] and start < count - margins[m, 1]:
+                _across_frames(factors, constants, m, columns, block)
+                _log_sum_exp(block)
+            else:
+                store(block, (len(block) - 1, 0), full(-np.inf))
+            for lane in range(size):
+                scores[np.uintp(start + lane), m] = block[-1, lane]
+
+
+@kernel
+def evaluate_along(
+    factors: NDArray,
+    constants: NDArray,
+    frames: NDArray,
+    emitters: NDArray,
+    sums: NDArray,
+    posteriors: NDArray,
+) -> None:
+    """Add to `sums` (T,) each frame's log density under the mixture `emitters[t]`.
+
+    `posteriors` (T, K) is filled, unless it has no columns.
+    """
+    count = len(frames)
+    columns = np.empty((frames.shape[1], LANES), np.float32)
+    block = np.empty((constants.shape[1] + 2, LANES), np.float32)
+    for start in range(0, count, LANES):
+        size = min(LANES, count - start)
+        alike = 1
+        while alike < size and emitters[start + alike] == emitters[start]:
+            alike += 1
+        # A large mixture does not fit the nearest cache, so frames that share one read it together.
+        if alike == LANES and len(block) > 32:
+            _transpose(frames, start, size, columns)
+            _across_frames(factors, constants, np.intp(emitters[start]), columns, block)
+        else:
+            _across_dimensions(factors, constants, frames, emitters, start, size, block)
+        _log_sum_exp(block)
+        for lane in range(size):
+            t = np.uintp(start + lane)
+            sums[t] += block[-1, lane]
+            share = np.float32(1) / block[-2, lane]
+            for k in range(posteriors.shape[1]):
+                posteriors[t, k] = block[k, lane] * share
+
+
+@inlined
+def _transpose(frames: NDArray, start: int, size: int, columns: NDArray) -> None:
+    for lane in range(LANES):
+        t = np.uintp(start + min(lane, size - 1))
+        for i in range(len(columns)):
+            columns[i, lane] = frames[t, i]
+
+
+@inlined
+def _across_frames(factors: NDArray, constants: NDArray, m: int, columns: NDArray, block: NDArray) -> None:
+    """The densities `block[k]` of 16 frames (D, 16) under each Gaussian of mixture m."""
+    for k in range(0, constants.shape[1], _GROUP):
+        a = b = c = d = full(0.0)
+        for i in range(len(columns)):
+            x = load(columns, (i, 0))
+            z = multiply_add(x, spread(factors, (m, k, _SCALE, i)), spread(factors, (m, k, _SHIFT, i)))
+            a = multiply_add(z, z, a)
+            z = multiply_add(
+                x, spread(factors, (m, k + 1, _SCALE, i)), spread(factors, (m, k + 1, _SHIFT, i))
+            )
+            b = multiply_add(z, z, b)
+            z = multiply_add(
+                x, spread(factors, (m, k + 2, _SCALE, i)), spread(factors, (m, k + 2, _SHIFT, i))
+            )
+            c = multiply_add(z, z, c)
+            z = multiply_add(
+                x, spread(factors, (m, k + 3, _SCALE, i)), spread(factors, (m, k + 3, _SHIFT, i))
+            )
+            d = multiply_add(z, z, d)
+        store(block, (k, 0), subtract(spread(constants, (m, k)), a))
+        store(block, (k + 1, 0), subtract(spread(constants, (m, k + 1)), b))
+        store(block, (k + 2, 0), subtract(spread(constants, (m, k + 2)), c))
+        store(block, (k + 3, 0), subtract(spread(constants, (m, k + 3)), d))
+
+
+@inlined
+def _across_dimensions(
+    factors: NDArray,
+    constants: NDArray,
+    frames: NDArray,
+    emitters: NDArray,
+    start: int,
+    size: int,
+    block: NDArray,
+) -> None:
+    """The densities `block[k]` of 16 frames, each under the Gaussians of its own mixture."""
+    for lane in range(size):
+        m = np.uintp(emitters[start + lane])
+        for group in range(constants.shape[1] // _GROUP):
+            k = group * _GROUP
+            a = b = c = d = full(0.0)
+            for part in range(frames.shape[1] // LANES):
+                i = part * LANES
+                x = load(frames, (start + lane, i))
+                z = multiply_add(x, load(factors, (m, k, _SCALE, i)), load(factors, (m, k, _SHIFT, i)))
+                a = multiply_add(z, z, a)
+                z = multiply_add(
+                    x, load(factors, (m, k + 1, _SCALE, i)), load(factors, (m, k + 1, _SHIFT, i))
+                )
+                b = multiply_add(z, z, b)
+                z = multiply_add(
+                    x, load(factors, (m, k + 2, _SCALE, i)), load(factors, (m, k + 2, _SHIFT, i))
+                )
+                c = multiply_add(z, z, c)
+                z = multiply_add(
+                    x, load(factors, (m, k + 3, _SCALE, i)), load(factors, (m, k + 3, _SHIFT, i))
+                )
+                d = multiply_add(z, z, d)
+            block[k, lane] = constants[m, k] - total(a)
+            block[k + 1, lane] = constants[m, k + 1] - total(b)
+            block[k + 2, lane] = constants[m, k + 2] - total(c)
+            block[k + 3, lane] = constants[m, k + 3] - total(d)
+
+
+@inlined
+def _log_sum_exp(block: NDArray) -> None:
+    """From log densities in all rows but two: exp(density − peak), their sum, and the log-sum-exp."""
+    rows = len(block) - 2
+    peak, mass = full(_NOTHING), full(0.0)
+    for k in range(rows):
+        peak = maximum(load(block, (k, 0)), peak)
+    for k in range(rows):
+        share = exp(maximum(subtract(load(block, (k, 0)), peak), full(_NEGLIGIBLE)))
+        store(block, (k, 0), share)
+        mass = add(mass, share)
+    store(block, (rows, 0), mass)
+    store(block, (rows + 1, 0), add(peak, log(mass)))

@@ -1,0 +1,62 @@
+"""The cache of compiled kernels, as new processes see it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import picasso
+
+CALLER = """
+from part import factor
+from picasso.kernel import kernel
+
+@kernel
+def scaled(x):
+    return factor() * x
+
+print(scaled(2), len(scaled.stats.cache_hits))
+"""
+PART = "from picasso.kernel import inlined\n@inlined\ndef factor():\n    return {}\n"
+# File modes do not bind root, so the refusal comes from an audit hook.
+READ_ONLY = """
+import os, sys
+def refuse(event, args):
+    if event == "os.mkdir" or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)):
+        raise PermissionError(13, "read-only")
+sys.addaudithook(refuse)
+"""
+WORK = """
+import sys, numpy as np
+from picasso.features.pitch import track_pitch
+from picasso.hmm import train
+for method in ("viterbi", "baum-welch"):
+    train([np.arange(20.0)[:, None]], states=2, method=method)
+track_pitch(np.ones(800, np.float32), np.arange(0, 800, 80))
+print("scipy.linalg" in sys.modules)
+"""
+
+
+def run(code, folder):
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    environment["PYTHONPATH"] = str(Path(picasso.__file__).parent.parent)
+    command = [sys.executable, "-B", "-c", code]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_the_cache_is_optional_is_read_when_read_only_and_follows_called_code(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "part.py").write_text(PART.format(3))
+    assert run(READ_ONLY + "import caller", tmp_path) == ["6", "0"]
+    assert not (tmp_path / "__pycache__").exists()
+    assert run("import caller", tmp_path) == ["6", "0"]
+    assert run(READ_ONLY + "import caller", tmp_path) == ["6", "1"]
+    (tmp_path / "part.py").write_text(PART.format(5))
+    assert run("import caller", tmp_path) == ["10", "0"]
+
+
+def test_cached_kernels_load_without_scipys_linear_algebra(tmp_path):
+    run(WORK, tmp_path)
+    assert run(WORK, tmp_path) == ["False"]
