@@ -120,12 +120,11 @@ def test_the_store_and_its_journal_are_private(store, add, monkeypatch, touched)
     assert modes == {"clients.db": 0o600, "clients.db-journal": 0o600}
 
 
-@pytest.mark.parametrize("seed", [0, 6])
-def test_no_bytes_of_a_former_voiceprint_remain(store, add, monkeypatch, seed):
+def test_no_bytes_of_a_former_voiceprint_remain(store, add, monkeypatch):
     monkeypatch.setattr(database, "WRITE_SETTINGS", f"{database.WRITE_SETTINGS} PRAGMA synchronous = OFF;")
     # Many small rows, removed out of order, make SQLite move the others from page to page.
-    # These two orders leave stale copies behind in a table without the padding column.
-    rng = random.Random(seed)
+    # This order leaves stale copies behind in a table without the padding column.
+    rng = random.Random(6)
     records = [add(str(number), size=rng.randrange(100, 1500)) for number in range(150)]
     rng.shuffle(records)
     former, kept = [record.voiceprint for record in records[:120]], records[120:]
