@@ -1,18 +1,19 @@
-"""Pronunciation lexicons: CMU and AN4 dictionaries, and Kaldi's lexicon.txt and lexiconp.txt."""
+"""Pronunciation lexicons: CMU and AN4 dictionaries, Kaldi's lexicon.txt and lexiconp.txt, and tables."""
 
 import re
 from collections import Counter
 
-from picasso.corpus.cells import column_name
-from picasso.corpus.table import StrPath, read_lines
+from picasso.corpus.table import NoHeaderError, StrPath, read_lines, read_table
 from picasso.errors import FormatError
 
-# The word may be quoted, and may begin with the punctuation that it names, as CMU's ",COMMA" does.
-_ENTRY = re.compile(r'"((?:[^"]|"")+)"(?=[\s,;|]|$)|\S[^\s,;|]*')
+Entry = tuple[int, str, list[str]]  # a line number, a word and its phones
+
+# A word is quoted, or ends at the line's one tab or at a separator. It may start with one: CMU's ",COMMA".
+_WORD = re.compile(r'"((?:[^"]|"")+)"(?=[\s,;|]|$)|[^\t]+(?=\t[^\t]*$)|\S[^\s,;|]*')
 _PHONE = re.compile(r'[^\s,;|"]+')
-_PROBABILITY = re.compile(r'[\s,;|"]*[01][.,]\d+')
+_PROBABILITY = re.compile(r'^[\s,;|"]*[01][.,]\d+')
 _STRESS = re.compile(r"(?i)(?<=^[AEIOU][AEHORWXY])[012]$")  # on ARPAbet's vowels; elsewhere a digit is a tone
-_HEADERS = {"phones", "phonemes", "pronunciation", "transcription"}
+_ALIASES = dict.fromkeys(("phonemes", "pronunciation", "transcription"), "phones")
 
 
 def read_lexicon(path: StrPath) -> dict[str, tuple[tuple[str, ...], ...]]:
@@ -20,41 +21,48 @@ def read_lexicon(path: StrPath) -> dict[str, tuple[tuple[str, ...], ...]]:
 
     Phones keep their case only where it tells two of them apart, as in SAMPA.
     """
-    entries: list[tuple[int, str, list[str]]] = []
-    for line, text in read_lines(path):
-        text = text.partition(" # ")[0].strip()
-        entry = _ENTRY.match(text)
-        if not entry or text.startswith((";;", "# ", "##")) or not _PHONE.search(text):
-            continue
-        word = entry[1].replace('""', '"') if entry[1] else entry[0]
-        rest = text[entry.end() :]
-        if probability := _PROBABILITY.match(rest):
-            rest = rest[probability.end() :]
-        phones = [_STRESS.sub("", phone) for phone in _PHONE.findall(rest)]
-        if word.lower() == "word" and column_name("_".join(phones)) in _HEADERS:
-            entries.clear()  # what stands above a header is a title
-        else:
-            entries.append((line, re.sub(r"(?<=.)\(\d+\)$", "", word).lower(), phones))
+    try:
+        table = read_table(path, required=("word", "phones"), aliases=_ALIASES)
+        first, second = table.columns.index("word"), table.columns.index("phones")
+        entries = [(line, cells[first], _phones(cells[second])) for line, cells in table]
+    except NoHeaderError:
+        entries = _plain_entries(path)
     if not entries:
         raise FormatError(f"{path}: no words; write a line `WORD PHONE PHONE...` for each")
 
-    uses = Counter(phone for *_, phones in entries for phone in phones)
-    while len(entries) > 1 and _is_title(*entries[0][1:], uses):
-        del entries[0]
-    cased = len({phone.upper() for phone in uses}) < len(uses) and any(
+    used = {phone for *_, phones in entries for phone in phones}
+    cased = len({phone.upper() for phone in used}) < len(used) and any(
         any(map(str.isupper, phones)) and any(map(str.islower, phones)) for *_, phones in entries
     )
     lexicon: dict[str, dict[tuple[str, ...], None]] = {}
     for line, word, phones in entries:
         if not phones:
             raise FormatError(f"{path}, line {line}: {word!r} has no phones; add them or remove the line")
-        lexicon.setdefault(word, {})[tuple(phone if cased else phone.upper() for phone in phones)] = None
-    return {word: tuple(pronunciations) for word, pronunciations in lexicon.items()}
+        variants = lexicon.setdefault(re.sub(r"(?<=.)\(\d+\)$", "", word).lower(), {})
+        variants[tuple(phone if cased else phone.upper() for phone in phones)] = None
+    return {word: tuple(variants) for word, variants in lexicon.items()}
 
 
-def _is_title(word: str, phones: list[str], uses: Counter[str]) -> bool:
-    """Whether a first line is prose: its would-be phones are words that no other line has."""
+def _phones(text: str) -> list[str]:
+    return [_STRESS.sub("", phone) for phone in _PHONE.findall(_PROBABILITY.sub("", text))]
+
+
+def _plain_entries(path: StrPath) -> list[Entry]:
+    entries = []
+    for line, text in read_lines(path):
+        text = text.partition(" # ")[0].strip()
+        if (match := _WORD.match(text)) and _PHONE.search(text) and not text.startswith((";;", "# ", "##")):
+            word = match[1].replace('""', '"') if match[1] else match[0].strip()
+            entries.append((line, word, _phones(text[match.end() :])))
+    uses = Counter(phone for *_, phones in entries for phone in phones)
+    start = next((index for index, entry in enumerate(entries) if not _is_title(entry, uses)), 0)
+    return entries[start:]
+
+
+def _is_title(entry: Entry, uses: Counter[str]) -> bool:
+    """Whether a line is prose: its would-be phones are words that no other line has."""
+    _, word, phones = entry
     if not phones:
-        return word in ("lexicon", "dictionary", "sep=")
-    unique = [phone for phone in phones if uses[phone] == phones.count(phone)]
-    return word[0].isalpha() and 2 * len(unique) > len(phones) and max(map(len, unique)) > 4
+        return word.lower() in ("lexicon", "dictionary", "sep=")
+    unique = [phone for phone, count in Counter(phones).items() if uses[phone] == count]
+    return word[:1].isalpha() and 2 * len(unique) > len(phones) and max(map(len, unique)) > 4

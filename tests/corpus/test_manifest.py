@@ -95,6 +95,7 @@ def test_prompted_takes(write, tmp_path):
         "a ah\na ey\na ey\n\nand AE N D\n",
         "a 1.0 AH\na 0.3 EY\nand 1.0 AE N D\n",
         '\ufeffMy words;\r\nWord;Phones\r\n"A";"AH"\r\n;\r\nA;EY\r\nAnd;AE N D\r\n',
+        "Pronunciation\tWord\tNote\nAH\ta\tchecked\nEY1\ta(2)\t\nAE N D\tand\tnew\n",
         "A small lexicon\nA,AH\nA(2),EY\nAND,AE,N,D\n",
     ],
 )
@@ -105,5 +106,8 @@ def test_lexicons(write, text):
 def test_a_lexicon_keeps_case_and_digits_that_tell_phones_apart(write):
     lexicon = read_lexicon(write("<unk> SPN\nbett b E t\nbeet b e t\nma m a1\n"))
     assert list(lexicon.values()) == [(("SPN",),), (("b", "E", "t"),), (("b", "e", "t"),), (("m", "a1"),)]
+    assert read_lexicon(write("New York\tN UW1 Y AO1 R K\n")) == {
+        "new york": (("N", "UW", "Y", "AO", "R", "K"),)
+    }
     with pytest.raises(FormatError, match="line 2: 'b' has no phones"):
         read_lexicon(write("a AH\nb\n"))
