@@ -34,7 +34,8 @@ def kernel(function: Callable | None = None, *, reorder: bool = False) -> Any:
 
 def inlined(function: Callable) -> Any:
     """A part of kernels, which runs in place. Python cannot call it, so it compiles sooner."""
-    return njit(forceinline=True, fastmath=False, **_OPTIONS | {"no_cpython_wrapper": True})(function)
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return njit(forceinline=True, fastmath=False, **options)(function)
 
 
 class _ReadOnlyLocator(InTreeCacheLocator):
