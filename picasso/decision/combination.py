@@ -96,6 +96,9 @@ def fuse(result: Judged, other_llr: float, *, other_reliability: float = 1.0) ->
 
     Compare the sum with `Risk.threshold`. Speech that could not be scored gives -inf, so staying silent is
     no way to be judged on the other biometric alone.
+
+        result = verifier.verify("alice", "attempt.wav")
+        accepted = fuse(result, face_llr, other_reliability=0.8) > result.threshold
     """
     if not math.isfinite(other_llr):
         raise SettingError(f"other_llr is {other_llr}; give a finite natural-log likelihood ratio")

@@ -153,6 +153,7 @@ def _run_starts(targets: Floats, nontargets: Floats) -> Floats:
     ours, theirs = np.unique(targets), np.unique(nontargets)
     starts = []
     for one, other in ((ours, theirs), (theirs, ours)):
-        bounds = np.unique(other.searchsorted(one, "left")), np.unique(other.searchsorted(one, "right"))
-        starts += [other[places[places < len(other)]] for places in bounds]
+        first = np.zeros(len(other) + 1, dtype=bool)
+        first[other.searchsorted(one, "left")] = first[other.searchsorted(one, "right")] = True
+        starts.append(other[first[:-1]])
     return np.unique(np.concatenate(starts))

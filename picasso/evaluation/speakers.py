@@ -60,14 +60,14 @@ class Speakers:
         index = {person: number for number, person in enumerate(people)}
         keys = np.array([index[person] * (len(people) + 1) for person in owners])[models.codes]
         keys += np.array([index.get((name, False), len(people)) for name in tests.names])[tests.codes]
-        pairs = np.unique(keys)
+        pairs, pair = np.unique(keys, return_inverse=True)
         model, test = np.divmod(pairs, len(people) + 1)
         return cls(
             "speakers" if any(tests.names) else "models",
             tuple(name for name, _ in people),
             model,
             np.where(test < len(people), test, model),
-            pairs.searchsorted(keys).astype(np.int32),
+            pair.astype(np.int32),
         )
 
     def draw(self, rng: np.random.Generator, resamples: int) -> NDArray[np.float64]:
