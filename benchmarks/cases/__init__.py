@@ -1,0 +1,17 @@
+"""The cases, by name. Each is a function that yields contests, and imports its peers when it runs."""
+
+from collections.abc import Callable, Iterable
+
+from benchmarks.cases import alignment, beam, models
+from benchmarks.harness import Contest
+
+CASES: dict[str, Callable[[], Iterable[Contest]]] = {
+    "trial": alignment.trial,
+    "speech": beam.speech,
+    "clients": alignment.clients,
+    "synchronous": alignment.synchronous,
+    "baum-welch": models.baum_welch,
+    "emissions": models.emission_rate,
+    "frames": alignment.growth_with_frames,
+    "states": alignment.growth_with_states,
+}
