@@ -35,12 +35,16 @@ def emissions_within(mixtures: Mixtures, rows: NDArray, margins: NDArray) -> NDA
     return scores
 
 
-def padded(mixtures: Mixtures, frames: NDArray) -> NDArray[np.float32]:
-    """Frames (T, D), checked and laid out as the kernels need them."""
+def shaped(mixtures: Mixtures, frames: NDArray) -> NDArray[np.float32]:
     frames = np.ascontiguousarray(frames, np.float32)
     if frames.ndim != 2 or frames.shape[1] != mixtures.dimensions:
         raise SettingError(f"frames must have the shape (T, {mixtures.dimensions}), not {frames.shape}")
-    rows, finite = pad(frames)
+    return frames
+
+
+def padded(mixtures: Mixtures, frames: NDArray) -> NDArray[np.float32]:
+    """Frames (T, D), checked and laid out as the kernels need them."""
+    rows, finite = pad(shaped(mixtures, frames))
     if not finite:
         raise SettingError("frames must be finite")
     return rows

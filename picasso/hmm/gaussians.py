@@ -6,6 +6,7 @@ Kernels work on 16 frames at a time, so the log-sum-exp runs down the lanes for 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +16,12 @@ from picasso.hmm.simd import (
     add,
     exp,
     full,
+    inverse_root,
     load,
+    load_column,
     log,
     maximum,
+    multiply,
     multiply_add,
     spread,
     store,
@@ -44,20 +48,20 @@ def pack(weights: NDArray, means: NDArray, variances: NDArray) -> tuple[NDArray,
     constants = np.empty((count, rows), np.float32)
     for m in range(count):
         for k in range(rows):
-            used = k < gaussians and weights[m, k] > 0
-            # Padding has a scale of 1 and no shift, so with padded frames it adds nothing to either sum.
+            # The padding has variance ½ and mean 0, which add nothing to the logs or to Σ z².
             for i in range(0, width, LANES):
-                store(factors, (m, k, _SCALE, i), full(1.0))
+                store(factors, (m, k, _SCALE, i), full(0.5))
                 store(factors, (m, k, _SHIFT, i), full(0.0))
             constants[m, k] = _NOTHING
-            if used:
+            if k < gaussians and weights[m, k] > 0:
                 for i in range(dimensions):
-                    scale = np.float32(math.sqrt(0.5)) / math.sqrt(variances[m, k, i])
-                    factors[m, k, _SCALE, i] = scale
-                    factors[m, k, _SHIFT, i] = -scale * means[m, k, i]
+                    factors[m, k, _SCALE, i], factors[m, k, _SHIFT, i] = variances[m, k, i], -means[m, k, i]
                 logs = full(0.0)
                 for i in range(0, width, LANES):
-                    logs = add(logs, log(load(factors, (m, k, _SCALE, i))))
+                    scale = multiply(inverse_root(load(factors, (m, k, _SCALE, i))), full(math.sqrt(0.5)))
+                    store(factors, (m, k, _SCALE, i), scale)
+                    store(factors, (m, k, _SHIFT, i), multiply(scale, load(factors, (m, k, _SHIFT, i))))
+                    logs = add(logs, log(scale))
                 constants[m, k] = math.log(weights[m, k]) + total(logs) - dimensions * math.log(math.pi) / 2
     return factors, constants
 
@@ -144,10 +148,8 @@ def evaluate_along(
 
 @inlined
 def _transpose(frames: NDArray, start: int, size: int, columns: NDArray) -> None:
-    for lane in range(LANES):
-        t = np.uintp(start + min(lane, size - 1))
-        for i in range(len(columns)):
-            columns[i, lane] = frames[t, i]
+    for i in range(len(columns)):
+        store(columns, (i, 0), load_column(frames, (start, i), size))
 
 
 @inlined
@@ -157,20 +159,10 @@ def _across_frames(factors: NDArray, constants: NDArray, m: int, columns: NDArra
         a = b = c = d = full(0.0)
         for i in range(len(columns)):
             x = load(columns, (i, 0))
-            z = multiply_add(x, spread(factors, (m, k, _SCALE, i)), spread(factors, (m, k, _SHIFT, i)))
-            a = multiply_add(z, z, a)
-            z = multiply_add(
-                x, spread(factors, (m, k + 1, _SCALE, i)), spread(factors, (m, k + 1, _SHIFT, i))
-            )
-            b = multiply_add(z, z, b)
-            z = multiply_add(
-                x, spread(factors, (m, k + 2, _SCALE, i)), spread(factors, (m, k + 2, _SHIFT, i))
-            )
-            c = multiply_add(z, z, c)
-            z = multiply_add(
-                x, spread(factors, (m, k + 3, _SCALE, i)), spread(factors, (m, k + 3, _SHIFT, i))
-            )
-            d = multiply_add(z, z, d)
+            a = _step(a, x, spread(factors, (m, k, _SCALE, i)), spread(factors, (m, k, _SHIFT, i)))
+            b = _step(b, x, spread(factors, (m, k + 1, _SCALE, i)), spread(factors, (m, k + 1, _SHIFT, i)))
+            c = _step(c, x, spread(factors, (m, k + 2, _SCALE, i)), spread(factors, (m, k + 2, _SHIFT, i)))
+            d = _step(d, x, spread(factors, (m, k + 3, _SCALE, i)), spread(factors, (m, k + 3, _SHIFT, i)))
         store(block, (k, 0), subtract(spread(constants, (m, k)), a))
         store(block, (k + 1, 0), subtract(spread(constants, (m, k + 1)), b))
         store(block, (k + 2, 0), subtract(spread(constants, (m, k + 2)), c))
@@ -196,24 +188,20 @@ def _across_dimensions(
             for part in range(frames.shape[1] // LANES):
                 i = part * LANES
                 x = load(frames, (start + lane, i))
-                z = multiply_add(x, load(factors, (m, k, _SCALE, i)), load(factors, (m, k, _SHIFT, i)))
-                a = multiply_add(z, z, a)
-                z = multiply_add(
-                    x, load(factors, (m, k + 1, _SCALE, i)), load(factors, (m, k + 1, _SHIFT, i))
-                )
-                b = multiply_add(z, z, b)
-                z = multiply_add(
-                    x, load(factors, (m, k + 2, _SCALE, i)), load(factors, (m, k + 2, _SHIFT, i))
-                )
-                c = multiply_add(z, z, c)
-                z = multiply_add(
-                    x, load(factors, (m, k + 3, _SCALE, i)), load(factors, (m, k + 3, _SHIFT, i))
-                )
-                d = multiply_add(z, z, d)
+                a = _step(a, x, load(factors, (m, k, _SCALE, i)), load(factors, (m, k, _SHIFT, i)))
+                b = _step(b, x, load(factors, (m, k + 1, _SCALE, i)), load(factors, (m, k + 1, _SHIFT, i)))
+                c = _step(c, x, load(factors, (m, k + 2, _SCALE, i)), load(factors, (m, k + 2, _SHIFT, i)))
+                d = _step(d, x, load(factors, (m, k + 3, _SCALE, i)), load(factors, (m, k + 3, _SHIFT, i)))
             block[k, lane] = constants[m, k] - total(a)
             block[k + 1, lane] = constants[m, k + 1] - total(b)
             block[k + 2, lane] = constants[m, k + 2] - total(c)
             block[k + 3, lane] = constants[m, k + 3] - total(d)
+
+
+@inlined
+def _step(squares: Any, x: Any, scale: Any, shift: Any) -> Any:
+    z = multiply_add(x, scale, shift)
+    return multiply_add(z, z, squares)
 
 
 @inlined

@@ -11,12 +11,31 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from picasso.errors import SettingError
 from picasso.hmm.gaussians import pack
 from picasso.hmm.recursions import find_margins
+from picasso.kernel import kernel
+
+# On arrays as small as a topology's, this is quicker than any, all, min or max.
+_count = np.count_nonzero
 
 
 def _freeze(owner: object, name: str, dtype: DTypeLike) -> None:
     array = np.array(getattr(owner, name), dtype, order="C")
     array.setflags(write=False)
     object.__setattr__(owner, name, array)
+
+
+@kernel
+def _faults(weights: NDArray, means: NDArray, variances: NDArray) -> tuple[bool, bool, bool]:
+    """Whether a value is not finite, a variance not positive, a row of weights no distribution."""
+    finite = positive = balanced = True
+    for i in range(len(means)):
+        finite &= (abs(means[i]) < np.inf) & (abs(variances[i]) < np.inf)
+        positive &= variances[i] > 0
+    for m in range(len(weights)):
+        mass = 0.0
+        for k in range(weights.shape[1]):
+            mass += weights[m, k] if weights[m, k] >= 0 else np.inf
+        balanced &= abs(mass - 1) < 1e-2
+    return not finite, not positive, not balanced
 
 
 def _by_fields(owner: Any) -> tuple:
@@ -40,11 +59,12 @@ class Mixtures:
         shape = self.means.shape
         if len(shape) != 3 or 0 in shape or self.variances.shape != shape or self.weights.shape != shape[:2]:
             raise SettingError("mixtures need weights (M, K), and means and variances (M, K, D)")
-        if not (np.isfinite(self.means).all() and np.isfinite(self.variances).all()):
+        infinite, flat, unbalanced = _faults(self.weights, self.means.ravel(), self.variances.ravel())
+        if infinite:
             raise SettingError("means and variances must be finite")
-        if self.variances.min() <= 0:
+        if flat:
             raise SettingError("variances must be positive")
-        if not (self.weights.min() >= 0 and np.abs(self.weights.sum(axis=1) - 1).max() < 1e-2):
+        if unbalanced:
             raise SettingError("a mixture's weights must be probabilities that sum to 1")
 
     def __len__(self) -> int:
@@ -108,17 +128,15 @@ class Topology:
             and self.sources.shape == self.targets.shape == self.probabilities.shape == arcs
         ):
             raise SettingError("a topology needs three values for each state and three for each arc")
-        # count_nonzero is several times quicker than any, min and max on arrays as small as these.
-        count = np.count_nonzero
-        if not (count(self.initial) and count(self.final) and self.sources.size):
+        if not (_count(self.initial) and _count(self.final) and self.sources.size):
             raise SettingError("a topology needs an initial state, a final state and an arc")
         ends = np.concatenate([self.sources, self.targets])
-        if count((ends < 0) | (ends >= len(self))) or count(self.emitters < 0):
+        if _count((ends < 0) | (ends >= len(self))) or _count(self.emitters < 0):
             raise SettingError("an arc or a state points outside the model")
-        if count(self.targets[1:] < self.targets[:-1]):
+        if _count(self.targets[1:] < self.targets[:-1]):
             raise SettingError("arcs must be sorted by target")
         chances = np.concatenate([self.initial, self.probabilities])
-        if count((chances >= 0) & (chances <= 1 + 1e-6)) < len(chances):
+        if _count((chances >= 0) & (chances <= 1 + 1e-6)) < len(chances):
             raise SettingError("transition probabilities must lie in [0, 1]")
 
     def __len__(self) -> int:
@@ -198,8 +216,8 @@ class Topology:
 
     @cached_property
     def graph(self) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-        """The states and arcs as the kernels read them."""
-        return self.emitters, self.final, self.first_arcs.astype(np.uintp), self.sources
+        """The states and arcs as the kernels read them. numba is slower to accept a read-only array."""
+        return self.emitters.copy(), self.final.copy(), self.first_arcs.astype(np.uintp), self.sources.copy()
 
     @cached_property
     def outline(self) -> tuple[bytes, ...]:

@@ -59,11 +59,13 @@ def best_path(
     log_moves: NDArray,
     track: NDArray,
 ) -> float:
-    """Fill `track` (3, T) with each frame's state, mixture and place in `log_moves`.
+    """Fill `track` (2, T) with each frame's state, and the place in `log_moves` of the move into it.
 
     Returns the log likelihood: −inf if there is no path.
     """
     frames, count = len(scores), len(emitters)
+    if frames == 0:
+        return -np.inf
     totals = np.empty((frames, count), np.float64)
     for s in range(count):
         totals[0, s] = log_moves[len(sources) + s] + scores[0, emitters[s]]
@@ -89,9 +91,9 @@ def best_path(
             value = totals[t - 1, sources[rival]] + log_moves[rival]
             if value > best:
                 best, winner = value, rival
-        track[0, t], track[1, t], track[2, t] = state, emitters[state], winner
+        track[0, t], track[1, t] = state, winner
         state = sources[winner]
-    track[0, 0], track[1, 0], track[2, 0] = state, emitters[state], len(sources) + state
+    track[0, 0], track[1, 0] = state, len(sources) + state
     return result
 
 
@@ -111,6 +113,8 @@ def all_paths(
     Returns the log likelihood over all paths: −inf if there is none.
     """
     frames, count = len(scores), len(emitters)
+    if frames == 0:
+        return -np.inf
     alpha = np.empty((frames, count), np.float64)
     for s in range(count):
         alpha[0, s] = log_moves[len(sources) + s] + scores[0, emitters[s]]

@@ -42,6 +42,23 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_column(_: Any, matrix: Any, index: Any, count: Any) -> Any:
+    """`count` values down from `matrix[index]`, and then the last of them again up to 16."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        top, column = _address(context, builder, signature, values), _FLOATS(ir.Undefined)
+        width = builder.extract_value(context.make_array(matrix)(context, builder, values[0]).shape, 1)
+        last = builder.sub(values[2], width.type(1))
+        for lane in map(width.type, range(LANES)):
+            row = builder.select(builder.icmp_signed("<", lane, last), lane, last)
+            value = builder.load(builder.gep(top, [builder.mul(row, width)]))
+            column = builder.insert_element(column, value, lane)
+        return column
+
+    return _vector(matrix, index, types.intp), build
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write 16 values, from `array[index]` on."""
 
@@ -90,6 +107,17 @@ def add(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def subtract(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(2, ir.IRBuilder.fsub)
+
+
+@intrinsic
+def multiply(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise(2, ir.IRBuilder.fmul)
+
+
+@intrinsic
+def inverse_root(_: Any, x: Any) -> Any:
+    """1/√x."""
+    return _lanewise(1, lambda builder, x: builder.fdiv(_FLOATS(1.0), _call(builder, "sqrt", x)))
 
 
 @intrinsic
@@ -154,10 +182,14 @@ def _broadcast(builder: Any, number: Any) -> Any:
     return builder.shuffle_vector(first, first, _INTEGERS(0))
 
 
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, vectors)
+
+
 def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
-    return builder.call(function, [a, b, c])
+    return _call(builder, "fmuladd", a, b, c)
 
 
 def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:

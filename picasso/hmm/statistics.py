@@ -10,7 +10,7 @@ from picasso.hmm.emissions import checked_emitters, emissions_within, padded
 from picasso.hmm.gaussians import evaluate_along
 from picasso.hmm.model import Hmm, Mixtures
 from picasso.hmm.recursions import all_paths
-from picasso.hmm.viterbi import NoPathError, Path, retrace
+from picasso.hmm.viterbi import NoPathError, Path, steps
 from picasso.kernel import kernel
 
 # Frames whose posteriors are held at a time, however long the utterance.
@@ -69,14 +69,14 @@ def accumulate(model: Hmm, frames: NDArray, *, path: Path | None = None) -> Stat
     topology, mixtures = model.topology, model.mixtures
     rows = padded(mixtures, frames)
     if path is not None:
-        _, emitters, moves = retrace(topology, path, rows)
+        emitters, moves = steps(topology, path, rows)
         moments, density = _moments(mixtures, rows, emitters, np.ones(len(rows)))
         counts = np.bincount(path.arcs, minlength=len(topology.sources)).astype(np.float64)
         return Statistics(moments, counts, density + float(topology.log_moves[moves].sum()))
 
     scores = emissions_within(mixtures, rows, topology.margins)
     occupied, counts = np.zeros(scores.shape[::-1]), np.zeros(len(topology.sources))
-    total = all_paths(scores, *topology.graph, topology.log_moves, occupied, counts) if len(rows) else -np.inf
+    total = all_paths(scores, *topology.graph, topology.log_moves, occupied, counts)
     if total == -np.inf:
         raise NoPathError.of(rows)
     # Each frame has only a few likely states, so their Gaussians are evaluated again rather than all kept.

@@ -28,42 +28,33 @@ class Path:
     log_likelihood: float
 
 
-# A path, and for each of its frames the mixture and the place in `log_moves` of the move into it.
-Track = tuple[Path, NDArray[np.int32], NDArray[np.int32]]
-
-
 def decode(model: Hmm, frames: NDArray) -> Path:
     """The model's best path for `frames` (T, D). Only what a path can reach is evaluated."""
-    return best_track(model, padded(model.mixtures, frames))[0]
+    mixtures, topology = model.mixtures, model.topology
+    scores = emissions_within(mixtures, padded(mixtures, frames), topology.margins)
+    return search(topology, topology.log_moves, scores)
 
 
 def viterbi(topology: Topology, scores: NDArray) -> Path:
     """The best path, given each frame's log score (T, M) under each mixture."""
     if scores.ndim != 2 or scores.shape[1] < topology.mixtures_needed:
         raise SettingError("scores need a column for each mixture")
-    return search(topology, topology.log_moves, np.ascontiguousarray(scores, np.float32))[0]
+    return search(topology, topology.log_moves, np.ascontiguousarray(scores, np.float32))
 
 
-def best_track(model: Hmm, rows: NDArray) -> Track:
-    """`decode` for padded frames."""
-    topology = model.topology
-    return search(topology, topology.log_moves, emissions_within(model.mixtures, rows, topology.margins))
-
-
-def search(topology: Topology, log_moves: NDArray, scores: NDArray[np.float32]) -> Track:
+def search(topology: Topology, log_moves: NDArray, scores: NDArray[np.float32]) -> Path:
     """`viterbi` for checked scores, with `log_moves` in place of the topology's own."""
-    if len(scores):
-        track = np.empty((3, len(scores)), np.int32)
-        best = best_path(scores, *topology.graph, log_moves, track)
-        if best > -np.inf:
-            return Path(track[0], track[2, 1:], best), track[1], track[2]
-    raise NoPathError.of(scores)
+    track = np.empty((2, len(scores)), np.int32)
+    best = best_path(scores, *topology.graph, log_moves, track)
+    if best == -np.inf:
+        raise NoPathError.of(scores)
+    return Path(track[0], track[1, 1:], best)
 
 
-def retrace(topology: Topology, path: Path, frames: NDArray) -> Track:
-    """The track of a path that a caller brings."""
+def steps(topology: Topology, path: Path, frames: NDArray) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """For each frame of `path`, its mixture and the place in `log_moves` of the move into it."""
     if not len(frames) == len(path.states) == len(path.arcs) + 1:
         raise SettingError(f"the path has {len(path.states)} frames, and the utterance {len(frames)}")
-    moves = np.empty(len(frames), np.int32)
+    moves = np.empty(len(frames), np.intp)
     moves[0], moves[1:] = len(topology.sources) + int(path.states[0]), path.arcs
-    return path, topology.emitters.take(path.states), moves
+    return topology.emitters.take(path.states), moves

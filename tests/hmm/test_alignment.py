@@ -94,7 +94,7 @@ def test_an_arc_that_the_client_never_takes_is_avoided(weight, rng, random_mixtu
     assert align(client, world, frames, weight=weight).path.states.tolist() == [0, 1, 1, 1]
 
 
-@pytest.mark.parametrize("function", [decode, accumulate])
+@pytest.mark.parametrize("function", [decode, accumulate, lambda model, frames: align(model, model, frames)])
 @pytest.mark.parametrize("length", [0, 1, 3])
 def test_too_few_frames_have_no_path(function, length, random_model):
     with pytest.raises(NoPathError, match=f"{length} frames are too few"):
@@ -111,6 +111,8 @@ def test_what_does_not_belong_together_is_refused(random_model):
     for weight in (-0.1, 1.1, np.nan):
         with pytest.raises(SettingError, match="weight"):
             align(world, world, frames, weight=weight)
+    with pytest.raises(SettingError, match="finite"):
+        align(world, world, frames + np.nan)
     with pytest.raises(SettingError, match="path has 5 frames"):
         follow(world, frames[:4], decode(world, frames))
     with pytest.raises(SettingError, match="column"):
