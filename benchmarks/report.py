@@ -46,11 +46,15 @@ def _bars(axes: Any, contests: list[dict]) -> None:
             name = contender["name"]
             label, colour = None if name in colours else name, colours.setdefault(name, f"C{len(colours)}")
             y = row - 0.4 + (i + 0.5) * height
-            bar = axes.barh(y, contender["seconds"], height, color=colour, label=label, log=True)
+            bar = axes.barh(y, contender["seconds"], height, color=colour, label=label)
             axes.bar_label(bar, [f"× {_round(contender['ratio'])}" if i else ""], padding=2, fontsize=8)
     times = [contender["seconds"] for contest in contests for contender in contest["contenders"]]
     axes.set_yticks(range(len(contests)), [contest["label"] for contest in contests], fontsize=8)
-    axes.set(xlabel=f"seconds a {contests[0]['unit']}", xlim=(min(times) / 3, max(times) * 5))
+    axes.set_xlabel(f"seconds a {contests[0]['unit']}")
+    if max(times) > 5 * min(times):
+        axes.set(xscale="log", xlim=(min(times) / 3, max(times) * 5))
+    else:
+        axes.set_xlim(0, 1.15 * max(times))
     axes.invert_yaxis()
 
 

@@ -16,9 +16,10 @@ from picasso.corpus import read_table
 from picasso.features import FrontEnd
 from picasso.hmm import Alignment, Hmm, Moments, accumulate, align, decode, train, update_mixtures
 
-WORLD_SPEAKERS, FRAMES_PER_STATE, RELEVANCE = 10, 4, 3.0
+WORLD_SPEAKERS, FRAMES_PER_STATE, RELEVANCE = 8, 4, 3.0
 BEAMS = 4 * 2 ** (np.arange(40) / 4)
-KEPT = 0.99
+# The shares of its paths that a beam must keep. The target is set at the first.
+KEPT, LOOSELY_KEPT = 0.99, 0.9
 
 
 def speech() -> Iterator[Contest]:
@@ -56,21 +57,26 @@ def _contest(client: Hmm, world: Hmm, takes: list[NDArray]) -> Contest:
 
     unpruned = [KaldiDecoder(world), KaldiDecoder(client)]
     exact = decode_all(unpruned)
-    for beam in BEAMS:
-        pruned = [KaldiDecoder(world, beam=beam), KaldiDecoder(client, beam=beam)]
-        if _agreement(decode_all(pruned), exact) >= KEPT:
-            break
 
-    def check(ours: list[Alignment], with_beam: Any, without: Any) -> None:
+    def narrowest(share: float, target: float | None = None) -> Contender:
+        for beam in BEAMS:
+            pruned = [KaldiDecoder(world, beam=beam), KaldiDecoder(client, beam=beam)]
+            if _agreement(decode_all(pruned), exact) >= share:
+                break
+        return Contender(f"Kaldi, {share:.0%} of paths", lambda: decode_all(pruned), len(takes), target)
+
+    def check(ours: list[Alignment], with_beam: Any, loosely: Any, without: Any) -> None:
         paths = [each.path for each in ours] + [decode(client, take) for take in takes]
         for path, (labels, best) in zip(paths, without, strict=True):
             assert_array_equal(path.states + 1, labels)
             assert_allclose(path.log_likelihood, best, rtol=1e-5, atol=0.05)
         assert _agreement(with_beam, without) >= KEPT
+        assert _agreement(loosely, without) >= LOOSELY_KEPT
 
     contenders = [
         Contender("Picasso", lambda: [align(client, world, take) for take in takes], work=len(takes)),
-        Contender(f"Kaldi, beam {beam:.0f}", lambda: decode_all(pruned), work=len(takes), target=3),
+        narrowest(KEPT, target=3),
+        narrowest(LOOSELY_KEPT),
         Contender("Kaldi, no beam", lambda: decode_all(unpruned), work=len(takes)),
     ]
     size = *world.mixtures.means.shape, round(np.mean([len(take) for take in takes]))
