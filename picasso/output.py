@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,3 +29,11 @@ def whole_file(path: str | os.PathLike[str], *, private: bool = False) -> Iterat
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise PicassoError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path | None] = ()) -> None:
+    """Before long work: refuse an output that is a folder, or that would replace an input."""
+    read = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in read or path.is_dir():
+            raise PicassoError(f"{path}: is a folder or an input; write to another file")

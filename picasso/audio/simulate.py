@@ -8,15 +8,15 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from picasso.audio import RATE
-
-Samples = NDArray[np.float32]
+from picasso.audio.recording import RATE, Samples
 
 
 def active_power(samples: Samples) -> float:
     """The mean square of the 20 ms blocks within 25 dB of the loudest: the speech, without its pauses."""
     block = RATE // 50
-    powers = np.square(np.pad(samples, (0, -len(samples) % block)), dtype=float).reshape(-1, block).mean(axis=1)
+    powers = (
+        np.square(np.pad(samples, (0, -len(samples) % block)), dtype=float).reshape(-1, block).mean(axis=1)
+    )
     return float(powers[powers >= powers.max() * 10**-2.5].mean())
 
 
@@ -40,6 +40,29 @@ def coloured_noise(length: int, rng: np.random.Generator) -> Samples:
     white = rng.standard_normal(length).astype(np.float32)
     hertz = np.geomspace(50, RATE / 2, 10)
     return _equalise(white, hertz, rng.normal(0, 4, 10) - rng.uniform(0, 6) * np.log2(hertz / 500))
+
+
+def non_speech(length: int, rng: np.random.Generator) -> Samples:
+    """A random run of tones, chords, notes, sweeps, noise bursts or clicks."""
+    kind, result = rng.integers(5), np.zeros(length)
+    for _ in range(rng.integers(1, 7)):
+        size = min(length, int(RATE * (rng.uniform(0.001, 0.02) if kind == 4 else rng.uniform(0.08, 0.8))))
+        times = np.arange(size) / RATE
+        if kind == 0:
+            partials = rng.uniform(100, 3400, rng.integers(1, 3))
+        elif kind == 1:
+            notes = 55 * 2 ** (rng.integers(0, 48, rng.integers(1, 4)) / 12)
+            partials = np.outer(np.arange(1, rng.integers(3, 14)), notes).ravel()
+        else:
+            partials = rng.uniform(300, 2000, 1)
+        partials = partials[partials < RATE / 2]
+        bend = rng.normal(0, 0.5) * times**2 if kind == 2 else 0
+        strengths = rng.uniform(0.3, 1, len(partials)) * partials ** -rng.uniform(0, 1.5)
+        tones = strengths @ np.sin(2 * np.pi * np.outer(partials, times + bend))
+        sound = (coloured_noise(size, rng) if kind > 2 else tones) * np.exp(-times * rng.choice([0, 3, 10]))
+        start = rng.integers(length - size + 1)
+        result[start : start + size] += sound * rng.uniform(0.3, 1) / (np.abs(sound).max() + 1e-12)
+    return (0.2 * result).astype(np.float32)
 
 
 def change_speed(samples: Samples, factor: float) -> Samples:
@@ -77,14 +100,13 @@ def mobile_codec(samples: Samples) -> Samples:
     return soundfile.read(coded, len(samples), dtype="float32")[0] / gain
 
 
-def another_call(samples: Samples, voices: Sequence[Samples], rng: np.random.Generator) -> Samples:
-    """The same speech on a random other call. `voices` are for babble."""
+def another_call(samples: Samples, crowd: Samples, rng: np.random.Generator) -> Samples:
+    """The same speech on a random other call. `crowd` is a long stretch of babble."""
     if rng.random() < 0.3:
         samples = reverberate(samples, rng)
     if rng.random() < 0.7:
-        crowd = bool(voices) and rng.random() < 0.4
-        noise = babble(voices, len(samples), rng) if crowd else coloured_noise(len(samples), rng)
-        samples = add_noise(samples, noise, rng.uniform(10, 35), rng)
+        noise = crowd if rng.random() < 0.4 else coloured_noise(len(samples), rng)
+        samples = add_noise(samples, noise, rng.uniform(7, 35), rng)
     samples = handset(samples, rng)
     return mobile_codec(samples) if rng.random() < 0.4 else samples
 

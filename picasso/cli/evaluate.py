@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from picasso.cli import options as o
+
 
 def evaluate(
     scores: Annotated[Path, Argument(metavar="SCORES.tsv", help="A table with the columns label and llr.")],
@@ -20,9 +22,9 @@ def evaluate(
             help="The manifest, for a breakdown by gender and handset, and intervals by speaker.",
         ),
     ] = None,
-    impostor_prior: Annotated[float, Option(metavar="P", help="The prior probability of an impostor.")] = 0.5,
-    cost_fa: Annotated[float, Option(metavar="C", help="The cost of a false acceptance.")] = 10.0,
-    cost_fr: Annotated[float, Option(metavar="C", help="The cost of a false rejection.")] = 1.0,
+    impostor_prior: o.ImpostorPrior = 0.5,
+    cost_fa: o.CostFa = 10.0,
+    cost_fr: o.CostFr = 1.0,
     resamples: Annotated[
         int | None,
         Option(
@@ -32,7 +34,7 @@ def evaluate(
             help="For the intervals; 0 skips them. Default: 1000, or 200 past a million trials.",
         ),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: o.Json = False,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")] = None,
     plots: Annotated[Path | None, Option(metavar="DIR", help="Save the plots here as PNG and PDF.")] = None,
 ) -> None:

@@ -1,0 +1,1 @@
+"""Experiments: training stages, batch scoring, recipes and their cache."""

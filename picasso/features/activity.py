@@ -47,10 +47,14 @@ def runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
+def widen(mask: NDArray[np.bool_], margin: int) -> NDArray[np.bool_]:
+    """True within `margin` frames of a true value."""
+    return np.convolve(mask, np.ones(2 * margin + 1))[margin : margin + len(mask)] > 0
+
+
 def _snr_db(energy: NDArray, speech: NDArray[np.bool_]) -> float:
     # Frames beside speech hold its onset and decay, and silent ones say nothing of the noise under it.
-    near = np.convolve(speech, np.ones(11))[5:-5] > 0
-    pauses = energy[~near & (energy > _SILENT)]
+    pauses = energy[~widen(speech, 5) & (energy > _SILENT)]
     if len(pauses) < 5:
         pauses = np.sort(energy[energy > _SILENT])[:3]
     # The upper quartile's worth of pauses is cut down to size: it holds the breaths and clicks.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from picasso.audio import RATE
 from picasso.errors import SettingError
-from picasso.features.activity import detect_speech
+from picasso.features.activity import detect_speech, widen
 from picasso.features.pitch import track_pitch
 
 FRAMES_PER_SECOND = 100
@@ -36,6 +36,10 @@ class Frames:
     def speech_seconds(self) -> float:
         return int(self.speech.sum()) / FRAMES_PER_SECOND
 
+    def nearest(self, times: NDArray) -> NDArray[np.intp]:
+        """The frame nearest to each of `times`, in seconds."""
+        return np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times)
+
 
 @dataclass(frozen=True)
 class FrontEnd:
@@ -47,13 +51,15 @@ class FrontEnd:
     cepstra: int = 20
     deltas: int = 2  # 1 adds Δ, and 2 adds ΔΔ too
     floor_db: float = -50.0  # white noise this far below speech hides digital silence and dither
-    subtract_mean: bool = False
+    subtract_mean: bool = True  # of the speech frames, which takes out much of the line
 
     def __post_init__(self) -> None:
         if not 2 <= self.cepstra <= self.filters <= 64:
             raise SettingError("the front end needs 2 ≤ cepstra ≤ filters ≤ 64")
         if not 0 <= self.low_hz <= self.high_hz - 1000 <= RATE / 2 - 1000:
-            raise SettingError(f"the front end's band must be at least 1000 Hz wide, within 0 to {RATE // 2} Hz")
+            raise SettingError(
+                f"the front end's band must be at least 1000 Hz wide, within 0 to {RATE // 2} Hz"
+            )
         if self.deltas not in (0, 1, 2) or not -120 <= self.floor_db <= 0:
             raise SettingError("the front end needs deltas of 0, 1 or 2, and floor_db from -120 to 0")
 
@@ -65,8 +71,7 @@ class FrontEnd:
         """The frames of mono `samples` at 8 kHz."""
         energies = self.mel_energies(samples)
         activity = detect_speech(energies @ self._band)
-        near = np.convolve(activity.speech, np.ones(2 * _MARGIN + 1))[_MARGIN:-_MARGIN]
-        kept = np.flatnonzero(near)
+        kept = np.flatnonzero(widen(activity.speech, _MARGIN))
         centres = kept * _HOP + _WINDOW // 2
         speech, times = activity.speech[kept], (centres / RATE).astype(np.float32)
         spectrum = np.log(energies[kept] / np.float32(activity.level) + self.floor)
@@ -94,6 +99,13 @@ class FrontEnd:
             x = parts[-1][np.clip(np.arange(-2, len(spectrum) + 2), 0, len(spectrum) - 1)]
             parts.append(0.1 * (x[3:-1] - x[1:-3]) + 0.2 * (x[4:] - x[:-4]))
         return np.concatenate(parts, axis=1)
+
+    def warp(self, frames: Frames, factor: float) -> NDArray[np.float32]:
+        """(T, D): the cepstra of the same words from a voice whose frequencies are `factor` times as high."""
+        bands = np.arange(self.filters)
+        origins = np.interp(self._edges[1:-1] / factor, self._edges[1:-1], bands)
+        shares = np.maximum(1 - np.abs(bands[:, None] - origins), 0).astype(np.float32)
+        return self.to_cepstra(frames.spectrum @ shares, frames.speech)
 
     @cached_property
     def floor(self) -> NDArray[np.float32]:

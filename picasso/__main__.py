@@ -1,0 +1,5 @@
+"""`python -m picasso`."""
+
+from picasso.cli import main
+
+main()

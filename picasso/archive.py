@@ -1,0 +1,90 @@
+"""Frozen dataclasses of arrays, to bytes and back, with no pickle.
+
+An archive is a line of JSON, the raw arrays that it points to, and a CRC-32 of both. The reader says
+which type it expects, so a file can never choose what is built.
+"""
+
+import dataclasses
+import json
+import math
+import zlib
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from picasso.errors import FormatError
+
+T = TypeVar("T")
+
+_DTYPES = {"|b1", "|u1", "<i2", "<i4", "<i8", "<u8", "<f2", "<f4", "<f8"}
+_ALIGNMENT = 16
+
+
+def dumps(value: object, *, kind: str, version: int = 1) -> bytes:
+    """`value` holds dataclasses, arrays, tuples, dicts with text keys, numbers, text and None."""
+    body = bytearray()
+
+    def describe(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            part = np.asarray(part, part.dtype.newbyteorder("<"))
+            body.extend(bytes(-len(body) % _ALIGNMENT))
+            entry = [part.dtype.str, part.shape, len(body)]
+            body.extend(part.tobytes())
+            return entry
+        if dataclasses.is_dataclass(part):
+            return {field.name: describe(getattr(part, field.name)) for field in dataclasses.fields(part)}
+        if isinstance(part, dict):
+            return {key: describe(item) for key, item in part.items()}
+        if isinstance(part, tuple | list):
+            return [describe(item) for item in part]
+        return part.item() if isinstance(part, np.generic) else part
+
+    header = json.dumps({"picasso": kind, "version": version, "value": describe(value)}).encode()
+    content = header + b" " * (-(len(header) + 1) % _ALIGNMENT) + b"\n" + body
+    return content + zlib.crc32(content).to_bytes(4, "little")
+
+
+def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str) -> T:
+    """The value of type `shape` in `data`. `name` says where the bytes came from, for messages."""
+    if not data.startswith(f'{{"picasso": "{kind}", '.encode()):
+        raise FormatError(f"{name}: is not a Picasso {kind}; check the path")
+    try:
+        start = data.index(b"\n") + 1
+        header = json.loads(data[:start])
+        if header["version"] > version:
+            raise FormatError(f"{name}: is a {kind} from a newer release; upgrade Picasso")
+        view = memoryview(data)[:-4]
+        if zlib.crc32(view).to_bytes(4, "little") != data[-4:]:
+            raise ValueError("its checksum is wrong")
+        return _build(shape, header["value"], view[start:])
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        raise FormatError(f"{name}: the {kind} is damaged ({error}); restore it from a copy") from error
+
+
+def _build(shape: Any, node: Any, body: memoryview) -> Any:
+    origin, arguments = get_origin(shape) or shape, get_args(shape)
+    if origin is UnionType:
+        (present,) = set(arguments) - {NoneType}
+        return None if node is None else _build(present, node, body)
+    if origin is np.ndarray:
+        dtype, size, offset = node
+        if dtype not in _DTYPES or min(size, default=0) < 0:
+            raise ValueError("an array has an impossible type or size")
+        return np.frombuffer(body, dtype, math.prod(size), offset).reshape(size)
+    if origin is tuple:
+        items = arguments[:1] * len(node) if arguments[-1] is ... else arguments
+        return tuple(_build(item, part, body) for item, part in zip(items, node, strict=True))
+    if origin is dict:
+        return {key: _build(arguments[1], part, body) for key, part in node.items()}
+    if dataclasses.is_dataclass(origin):
+        return shape(**{key: _build(_hints(shape)[key], part, body) for key, part in node.items()})
+    if not isinstance(node, int | float if origin is float else origin):
+        raise TypeError(f"a value is no {origin.__name__}")
+    return node
+
+
+@cache
+def _hints(shape: type) -> dict[str, Any]:
+    return get_type_hints(shape)

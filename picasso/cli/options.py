@@ -1,0 +1,46 @@
+"""Options that several commands share, and how results are printed."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Name = Annotated[str, Argument(metavar="NAME", help="The client's name.")]
+StoreFile = Annotated[
+    Path | None,
+    Option(
+        "--store", metavar="FILE", help="The client store. Default: $PICASSO_STORE, else your data folder."
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+WorldFile = Annotated[
+    Path | None, Option("--world", metavar="PATH", help="A world model. Default: the shipped one.")
+]
+Replace = Annotated[bool, Option("--replace", help="Overwrite a client of the same name.")]
+Transcriber = Annotated[
+    str | None, Option(metavar="neural|hmm|alisp", help="How the password is transcribed. Default: the best.")
+]
+Graph = Annotated[bool, Option("--graph", help="Keep each take's variant of the password as an alternative.")]
+
+Channel = Annotated[int | None, Option(metavar="N", help="Use only this channel, counted from 1.")]
+RawFormat = Annotated[
+    str | None, Option(metavar="FORMAT", help="For headerless audio: ulaw, alaw, s16le:16000 and so on.")
+]
+
+ImpostorPrior = Annotated[float, Option(metavar="P", help="The prior probability of an impostor.")]
+CostFa = Annotated[float, Option(metavar="C", help="The cost of a false acceptance.")]
+CostFr = Annotated[float, Option(metavar="C", help="The cost of a false rejection.")]
+
+Jobs = Annotated[int, Option(metavar="N", help="Processes to work in.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
+AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the commands in a Kaldi wav.scp.")]
+
+
+def report(as_json: bool, value: object, text: str) -> None:
+    print(json.dumps(value, allow_nan=False) if as_json else text)
+
+
+def printable(name: str) -> str:
+    """A name as it is, unless it holds characters that a terminal would obey."""
+    return name if name.isprintable() else repr(name)

@@ -1,0 +1,13 @@
+"""The recordings that a command is given."""
+
+from pathlib import Path
+
+from picasso.audio import Recording, load
+from picasso.errors import SettingError
+from picasso.verifier.screening import MAX_TAKES
+
+
+def load_all(paths: list[Path], channel: int | None, raw_format: str | None) -> list[Recording]:
+    if len(paths) > MAX_TAKES:
+        raise SettingError(f"{len(paths)} recordings are too many; give at most {MAX_TAKES} at a time")
+    return [load(path, channel=channel, raw_format=raw_format) for path in paths]

@@ -1,0 +1,60 @@
+"""`picasso score`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from picasso.cli import options as o
+
+
+class Mode(StrEnum):
+    password = "password"
+    fixed = "fixed"
+
+
+def score(
+    corpus: Annotated[Path, Argument(metavar="CORPUS", help="An utterances.tsv or a Kaldi data directory.")],
+    trials: Annotated[Path, Option(metavar="FILE", help="The trial list.")],
+    out: Annotated[Path, Option(metavar="SCORES.tsv", help="Where the scores go.")],
+    enrol: Annotated[
+        Path | None, Option(metavar="FILE", help="Each model's takes. Without it, a model is one utterance.")
+    ] = None,
+    mode: Annotated[Mode, Option(help="`password` reads no text; `fixed` reads the takes'.")] = Mode.password,
+    transcriber: o.Transcriber = None,
+    graph: o.Graph = False,
+    world: o.WorldFile = None,
+    impostor_prior: o.ImpostorPrior = 0.5,
+    cost_fa: o.CostFa = 10.0,
+    cost_fr: o.CostFr = 1.0,
+    kaldi_scores: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write `model utterance score` lines here.")
+    ] = None,
+    allow_commands: o.AllowCommands = False,
+    jobs: o.Jobs = 1,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Enrol a corpus's models and score its trials."""
+    from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
+    from picasso.decision import Risk
+    from picasso.experiment.batch import System, score_trials, write_scores
+    from picasso.output import check_outputs
+    from picasso.parallel import Workers
+    from picasso.verifier import WorldModel
+
+    check_outputs([out, kaldi_scores], inputs=[corpus, corpus / "utterances.tsv", trials, enrol, world])
+    risk, workers = Risk(impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
+    system = System(WorldModel.load(world), mode.value, transcriber, graph, risk)
+    utterances = read_corpus(corpus, allow_commands=allow_commands)
+    enrolments = read_enrolments(enrol, utterances) if enrol else None
+    listed = read_trials(trials, corpus=utterances, enrolments=enrolments)
+    todo = list(listed)
+    rows = score_trials(system, utterances, enrolments, todo, workers=workers)
+    unscored = write_scores(out, listed, todo, rows)
+    if kaldi_scores:
+        write_kaldi_scores(
+            kaldi_scores, ((t.model, t.utterance, r[0]) for t, r in zip(todo, rows, strict=True))
+        )
+    reasons = ", ".join(f"{count} {reason}" for reason, count in unscored.most_common())
+    print(f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons))

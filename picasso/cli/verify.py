@@ -1,0 +1,50 @@
+"""`picasso verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from picasso.cli import options as o
+
+EXIT_STATUS = {"accept": 0, "reject": 1, "repeat": 3}
+
+
+def verify(
+    name: o.Name,
+    audio: Annotated[
+        list[Path], Argument(metavar="AUDIO...", help="Successive presentations in one attempt.")
+    ],
+    impostor_prior: o.ImpostorPrior = 0.5,
+    cost_fa: o.CostFa = 10.0,
+    cost_fr: o.CostFr = 1.0,
+    limit: Annotated[int, Option(metavar="N", help="Presentations before a decision is forced.")] = 3,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG or PDF.")
+    ] = None,
+    channel: o.Channel = None,
+    raw_format: o.RawFormat = None,
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Decide whether a voice is the client saying the password. Exits 0 accept, 1 reject, 3 repeat."""
+    from picasso.cli.recordings import load_all
+    from picasso.decision import Risk
+    from picasso.verifier import Verifier
+
+    risk = Risk(impostor_prior, cost_fa, cost_fr)
+    recordings = load_all(audio, channel, raw_format)
+    with Verifier.open(store) as verifier:
+        result = verifier.verify(name, *recordings, risk=risk, limit=limit)
+        text = f"{result.decision} ({result.reason})"
+        if result.llr is not None:
+            text += (
+                f": llr {result.llr:.1f} against {result.threshold:.1f}, reliability {result.reliability:.3f}"
+            )
+        if plot:
+            from picasso.evaluation.alignment import plot_alignment
+
+            last = recordings[result.presentations - 1]
+            plot_alignment(plot, samples=last.samples, title=text, **vars(verifier.trace(name, last)))
+    o.report(as_json, result.to_dict(), text)
+    raise Exit(EXIT_STATUS[result.decision])

@@ -1,0 +1,104 @@
+"""One client saying one phrase: parameters and occupancies, with no audio and no frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.client.adaptation import Map, Occupancy, scale_variances
+from picasso.client.template import Template
+from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
+from picasso.world import GARBAGE, Phrase, Take, World
+
+# Nobody else has said the password, so the cohort is made of the client's own takes, as a longer and a
+# shorter vocal tract would say them. What they gain over the world is due to the words, not the voice.
+COHORT_WARPS = (0.88, 1.13)
+
+
+@dataclass(frozen=True, eq=False)
+class Adapted:
+    """A phrase's HMM as one voice has changed it. What is None is still the world's."""
+
+    means: NDArray[np.float16]
+    occupancy: Occupancy
+    weights: NDArray[np.float32] | None = None
+    variances: NDArray[np.float16] | None = None
+    transitions: NDArray[np.float64] | None = None
+
+    @classmethod
+    def of(cls, model: Hmm, world: Hmm, occupancy: Occupancy) -> Self:
+        def changed(ours: NDArray, theirs: NDArray, dtype: type) -> NDArray | None:
+            return None if np.array_equal(ours, theirs) else ours.astype(dtype)
+
+        return cls(
+            model.mixtures.means.astype(np.float16),
+            occupancy,
+            changed(model.mixtures.weights, world.mixtures.weights, np.float32),
+            changed(model.mixtures.variances, world.mixtures.variances, np.float16),
+            changed(model.topology.probabilities, world.topology.probabilities, np.float64),
+        )
+
+    def hmm(self, world: Hmm) -> Hmm:
+        weights = world.mixtures.weights if self.weights is None else self.weights
+        variances = world.mixtures.variances if self.variances is None else self.variances
+        topology = world.topology
+        if self.transitions is not None:
+            topology = replace(topology, probabilities=self.transitions)
+        return Hmm(Mixtures(weights, self.means, variances), topology)
+
+
+@dataclass(frozen=True, eq=False)
+class ClientModel:
+    phrase: Phrase
+    client: Adapted
+    cohort: tuple[Adapted, ...]  # one for each of COHORT_WARPS
+    template: Template
+    voice: NDArray[np.float32]  # (E,) the mean of the takes' voice vectors
+    takes: float  # how many takes it rests on
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a client's model is made. Its variances start as `alpha` times the world's."""
+
+    adaptation: Map = Map()  # noqa: RUF009 (it is immutable)
+    alpha: float = 1.0
+
+    def enrol(self, world: World, phrase: Phrase, takes: Sequence[Take]) -> ClientModel:
+        """Adapt the phrase's world HMM along its own paths through `takes`. Raises `NoPathError`."""
+        prior, paths = phrase.hmm(world), [phrase.decode(take) for take in takes]
+
+        def adapted(rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0) -> Adapted:
+            stats = spoken_statistics(prior, cepstra, paths)
+            model = rule(scale_variances(prior, alpha), stats)
+            return Adapted.of(model, prior, Occupancy.zeros_like(prior).plus(stats))
+
+        means_only = Map(self.adaptation.means, self.adaptation.shift)
+        templates = (
+            Template.of(take, phrase.mixtures_on(path), len(phrase.origins))
+            for take, path in zip(takes, paths, strict=True)
+        )
+        return ClientModel(
+            phrase,
+            adapted(self.adaptation, [take.frames.cepstra for take in takes], self.alpha),
+            tuple(
+                adapted(means_only, [world.front_end.warp(t.frames, w) for t in takes]) for w in COHORT_WARPS
+            ),
+            reduce(add, templates),
+            np.mean([take.voice for take in takes], axis=0),
+            len(takes),
+        )
+
+
+def spoken_statistics(model: Hmm, cepstra: Sequence[NDArray], paths: Sequence[Path]) -> Statistics:
+    """The statistics of takes along their `paths`, without pause and garbage, which are nobody's own."""
+    topology = model.topology
+    mixtures = topology.emitters[np.concatenate([path.states for path in paths])]
+    spoken = mixtures > GARBAGE
+    moments, density = moments_along(model.mixtures, np.concatenate(cepstra)[spoken], mixtures[spoken])
+    arcs = np.bincount(np.concatenate([path.arcs for path in paths]), minlength=len(topology.sources))
+    return Statistics(moments, np.where(topology.emitters[topology.sources] > GARBAGE, arcs, 0.0), density)

@@ -1,0 +1,38 @@
+"""Running averages of what each state of a phrase sounds like when the client says it."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.world import Take
+
+
+def state_means(values: NDArray, mixtures: NDArray, count: int) -> tuple[NDArray, NDArray]:
+    """The frames (M,) in each of `count` mixtures, and the mean (M, ...) of their `values` (T, ...)."""
+    member = (mixtures == np.arange(count)[:, None]).astype(np.float32)
+    frames = member.sum(axis=1)
+    return frames, (member / np.maximum(frames, 1)[:, None]) @ values
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    occupancy: NDArray[np.float32]  # (M,) frames
+    sounds: NDArray[np.float32]  # (M, P) the mean of `Take.sounds`
+    cepstra: NDArray[np.float32]  # (M, D)
+
+    @classmethod
+    def of(cls, take: Take, mixtures: NDArray, count: int) -> Self:
+        """From one take, whose frames are aligned to `mixtures` (T,)."""
+        frames, sounds = state_means(take.sounds, mixtures, count)
+        return cls(frames, sounds, state_means(take.frames.cepstra, mixtures, count)[1])
+
+    def __add__(self, other: "Template") -> "Template":
+        total = self.occupancy + other.occupancy
+        share = (other.occupancy / np.maximum(total, 1e-6))[:, None]
+        sounds = self.sounds + share * (other.sounds - self.sounds)
+        return Template(total, sounds, self.cepstra + share * (other.cepstra - self.cepstra))
+
+    def scaled(self, factor: float) -> "Template":
+        return replace(self, occupancy=self.occupancy * np.float32(factor))

@@ -1,0 +1,105 @@
+"""The one path from a take to a result, for the command line, the Python API and experiments alike."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
+
+from picasso.decision import Presentation, Repair, Risk
+from picasso.hmm import NoPathError
+from picasso.scoring import Scorer
+from picasso.verifier.model import WorldModel
+from picasso.world import Take
+
+MAX_PRESENTATIONS = 3
+
+
+class Judgement(NamedTuple):
+    """One presentation's ratios. If it could not be scored they are -inf, and `fault` says why."""
+
+    llr: float
+    speaker_llr: float
+    phrase_llr: float
+    snr_db: float
+    speech_seconds: float
+    fault: str | None = None
+
+    @classmethod
+    def unscored(cls, fault: str, snr_db: float = math.nan, speech_seconds: float = 0.0) -> "Judgement":
+        return cls(-math.inf, -math.inf, -math.inf, snr_db, speech_seconds, fault)
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to an attempt. It is true only if the attempt was accepted. None stands for no number."""
+
+    decision: Literal["accept", "reject", "repeat"]
+    reason: str
+    llr: float | None  # natural log: this client saying the right text, against everything else
+    threshold: float
+    speaker_llr: float | None
+    phrase_llr: float | None
+    reliability: float | None  # the probability that comparing llr with threshold gives the right answer
+    snr_db: float | None
+    speech_seconds: float
+    presentations: int
+
+    @property
+    def accepted(self) -> bool:
+        return self.decision == "accept"
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
+    if not take.has_speech:
+        return Judgement.unscored("no-speech")
+    quality = take.frames.snr_db, take.speech_seconds
+    try:
+        evidence = scorer.measure(take)
+    except NoPathError:
+        return Judgement.unscored("too-short", *quality)
+    total, speaker, phrase = model.calibration(scorer.phrase.transcriber)(evidence)
+    return Judgement(float(total[0]), float(speaker[0]), float(phrase[0]), *quality)
+
+
+def conclude(
+    model: WorldModel, judgements: Sequence[Judgement], risk: Risk, *, limit: int = MAX_PRESENTATIONS
+) -> Result:
+    """Accept, reject, or ask for another presentation if there are fewer than `limit`."""
+    presentations = [Presentation(each.llr, each.snr_db, each.speech_seconds) for each in judgements]
+    outcome = Repair(model.reliability, model.combination, limit).decide(presentations, risk)
+    heard = judgements[: len(outcome.weights)]
+    counted = [(weight, each) for weight, each in zip(outcome.weights, heard, strict=True) if weight]
+    seconds = sum(each.speech_seconds for each in heard)
+    if not counted:
+        snr_db = None if math.isnan(heard[-1].snr_db) else heard[-1].snr_db
+        reason = heard[-1].fault or "no-speech"
+        return Result(
+            outcome.decision, reason, None, risk.threshold, None, None, None, snr_db, seconds, len(heard)
+        )
+    speaker, phrase, snr_db = (
+        sum(weight * getattr(each, name) for weight, each in counted)
+        for name in ("speaker_llr", "phrase_llr", "snr_db")
+    )
+    reasons = {
+        "accept": "match",
+        "reject": "voice-mismatch" if speaker < phrase else "phrase-mismatch",
+        "repeat": heard[-1].fault or outcome.reason or "unclear",
+    }
+    return Result(
+        outcome.decision,
+        reasons[outcome.decision],
+        outcome.llr,
+        risk.threshold,
+        speaker,
+        phrase,
+        outcome.reliability,
+        snr_db,
+        seconds,
+        len(heard),
+    )

@@ -1,0 +1,79 @@
+"""Takes that would make a bad model are refused while the person is still there to record again."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from picasso.audio import Recording, same_recording
+from picasso.errors import EnrolmentError
+from picasso.scoring import Scorer
+from picasso.verifier.enrolment import make_client
+from picasso.verifier.judging import judge
+from picasso.verifier.model import WorldModel
+from picasso.world import Take
+
+MAX_TAKES = 100
+# Time and memory grow with the square of a password's length, and nobody needs one as long as this.
+MAX_PASSWORD_SECONDS = 20.0
+MIN_SPEECH_SECONDS = 0.1
+MIN_SNR_DB = 10.0
+MAX_CLIPPED = 0.02
+# A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
+CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
+# Two takes are different phrases if each has this phrase_llr, on average, against a model of the other alone.
+MIN_AGREEMENT = -3.0
+# Takes that are modelled alone, in the search for the most typical one.
+_REFERENCES = 3
+
+
+def screen_take(recording: Recording, take: Take) -> None:
+    """Raise `EnrolmentError` if one take has no speech, or is clipped, noisy or too long."""
+    if take.speech_seconds < MIN_SPEECH_SECONDS:
+        fault = f"no speech found in {recording.seconds:.1f} s of audio; record it again"
+    elif recording.clipped > MAX_CLIPPED:
+        fault = f"{recording.clipped:.0%} of it is clipped; record it again, more softly or further away"
+    elif take.frames.snr_db < MIN_SNR_DB:
+        fault = f"too noisy, at an SNR of {take.frames.snr_db:.0f} dB; record it again in a quieter place"
+    elif take.frames.speech_seconds > MAX_PASSWORD_SECONDS:
+        fault = f"has over {MAX_PASSWORD_SECONDS:.0f} s of speech; record the password alone, once a take"
+    else:
+        return
+    raise EnrolmentError(f"{take.name}: {fault}")
+
+
+def screen_copies(recordings: Sequence[Recording]) -> None:
+    for earlier, later in combinations(recordings, 2):
+        if same_recording(earlier, later):
+            raise EnrolmentError(f"{later.name}: is the same recording as {earlier.name}; record it anew")
+
+
+def screen_password(model: WorldModel, takes: Sequence[Take]) -> None:
+    """Raise `EnrolmentError` if a take is cut off, or is not the phrase that the others are."""
+    for take in takes:
+        usual = np.median([other.speech_seconds for other in takes if other is not take])
+        edge_db = 10 * np.log10(np.exp(take.frames.spectrum[[0, -1]]).sum(axis=1).max())
+        if edge_db > CUT_LEVEL_DB and take.speech_seconds < CUT_LENGTH * usual:
+            raise EnrolmentError(
+                f"{take.name}: is cut off; record it again, with a moment's pause at each end"
+            )
+    scores = agreement(model, takes)
+    typical = int(np.median(scores, axis=1).argmax())
+    if scores[typical].min() < MIN_AGREEMENT:
+        odd, reference = takes[int(scores[typical].argmin())], takes[typical]
+        raise EnrolmentError(
+            f"{odd.name}: is not the same phrase as {reference.name}; say the same each time"
+        )
+
+
+def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
+    """(R, N): the phrase_llr of each take against a model of each of the first R alone."""
+    rows = []
+    for reference in takes[:_REFERENCES]:
+        alone = make_client(model.world, model.training, [reference], transcriber=model.transcriber)
+        scorer = Scorer(model.world, alone)
+        rows.append([judge(model, scorer, take).phrase_llr for take in takes])
+    scores = np.clip(rows, -20, 20)
+    square = scores[:, : len(scores)]
+    scores[:, : len(scores)] = (square + square.T) / 2
+    return scores

@@ -1,0 +1,87 @@
+"""Small time-delay neural networks, run with numpy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.errors import SettingError
+from picasso.features import Frames
+
+
+def network_input(frames: Frames) -> NDArray[np.float32]:
+    """(T, F + 2): the spectrum, the pitch where it is voiced, and the voicing, each of about unit size."""
+    pitch, voicing = frames.pitch[:, :1], frames.pitch[:, 1:]
+    voiced = np.clip(2.5 * voicing - 1, 0, 1)
+    return np.concatenate([(frames.spectrum + 7) / 3, 3 * pitch * voiced, 3 * voicing - 1.5], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A convolution over time, with zeros beyond both ends."""
+
+    weights: NDArray[np.float32]  # (taps, inputs, outputs)
+    bias: NDArray[np.float32]  # (outputs,)
+    dilation: int = 1
+    stride: int = 1
+    rectified: bool = True
+    residual: bool = False
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 3 or self.bias.shape != self.weights.shape[2:]:
+            raise SettingError("a layer needs weights (taps, inputs, outputs) and a bias for each output")
+        if not (1 <= self.dilation <= 64 and 1 <= self.stride <= 64):
+            raise SettingError("a layer's dilation and stride must be from 1 to 64")
+
+    def __call__(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        taps, context = len(self.weights), inputs
+        if taps > 1:
+            reach = self.dilation * (taps // 2)
+            padded = np.zeros((len(inputs) + 2 * reach, inputs.shape[1]), np.float32)
+            padded[reach : reach + len(inputs)] = inputs
+            starts = range(0, taps * self.dilation, self.dilation)
+            context = np.concatenate([padded[at : at + len(inputs) : self.stride] for at in starts], axis=1)
+        outputs = context @ self.weights.reshape(-1, len(self.bias))
+        outputs += self.bias
+        if self.rectified:
+            np.maximum(outputs, 0, out=outputs)
+        if self.residual:
+            outputs += inputs
+        return outputs
+
+
+def _run(layers: tuple[Layer, ...], values: NDArray[np.float32]) -> NDArray[np.float32]:
+    for layer in layers:
+        values = layer(values)
+    return values
+
+
+def log_softmax(scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    shifted = scores - scores.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(np.maximum(shifted, -40)).sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneNetwork:
+    """Estimates which of the M states of the phone HMMs each frame belongs to."""
+
+    layers: tuple[Layer, ...]
+    log_priors: NDArray[np.float32]  # (M,)
+
+    def log_posteriors(self, frames: Frames) -> NDArray[np.float32]:
+        """(T, M)."""
+        return log_softmax(_run(self.layers, network_input(frames)))
+
+
+@dataclass(frozen=True, eq=False)
+class VoiceNetwork:
+    """Sums up a voice, whatever it says, in one vector."""
+
+    layers: tuple[Layer, ...]
+    output: Layer  # from the mean and deviation of the last layer
+
+    def embed(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(E,), from the `network_input` (T, F + 2) of speech."""
+        hidden = _run(self.layers, inputs)
+        pooled = np.concatenate([hidden.mean(axis=0), np.sqrt(np.maximum(hidden.var(axis=0), 1e-4))])
+        return self.output(pooled[None])[0]

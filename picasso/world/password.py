@@ -1,0 +1,89 @@
+"""A password's world HMM, inferred from the takes or looked up from its text."""
+
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from picasso.errors import EnrolmentError
+from picasso.hmm import NoPathError
+from picasso.world.phrase import Phrase
+from picasso.world.pronunciation import pronounce, readings, split_words
+from picasso.world.units import phrase_graph
+from picasso.world.world import Take, World
+
+Spelling = tuple[int, ...]
+
+# Transcriptions that are tried against all takes. More would make the work grow as the square.
+MAX_CANDIDATES = 8
+
+
+def infer_phrase(
+    world: World, takes: Sequence[Take], *, transcriber: str | None = None, graph: bool = False
+) -> Phrase:
+    """The transcription that best explains all takes or, with `graph`, that and the others' variants."""
+    name = transcriber or world.best
+    spellings = [take.transcription(name) for take in takes[:MAX_CANDIDATES]]
+    best, phrase = _best(world, name, takes, spellings)
+    if not graph:
+        return phrase
+    slots = _alternatives(best, filter(None, spellings))
+    return Phrase.join(world, name, phrase_graph(slots, pauses_within=True))
+
+
+def look_up_phrase(
+    world: World, takes: Sequence[Take], text: str, *, transcriber: str | None = None
+) -> Phrase:
+    """The pronunciation of `text` that best explains all takes: as phones, or as whole "words"."""
+    name = transcriber or (world.best if "hmm" in world.units else "words")
+    units = world.transcriber(name).units
+    if name == "alisp":
+        raise EnrolmentError("ALISP units have no spelling; leave out --text or choose another --transcriber")
+    slots = []
+    for word in split_words(text):
+        known = (
+            [(reading,) for reading in readings(word)] if name == "words" else pronounce(word, world.lexicon)
+        )
+        slots.append(
+            [[units.numbers[n] for n in names] for names in known if units.numbers.keys() >= {*names}]
+        )
+        if not slots[-1]:
+            raise EnrolmentError(f"the world model does not know the word {word!r}; enrol without --text")
+    if not slots:
+        raise EnrolmentError("the text has no words; give the password, or enrol without --text")
+    choices = Phrase.join(world, name, phrase_graph(slots))
+    try:
+        paths = [choices.decode(take) for take in takes[:MAX_CANDIDATES]]
+    except NoPathError:
+        raise EnrolmentError("a take is too short for the text; check the text and the takes") from None
+    return _best(world, name, takes, [units.spell(choices.origins[choices.mixtures_on(p)]) for p in paths])[1]
+
+
+def _best(
+    world: World, transcriber: str, takes: Sequence[Take], spellings: Iterable[Spelling]
+) -> tuple[Spelling, Phrase]:
+    rated = []
+    for spelling in sorted(set(spellings) - {()}):
+        phrase = Phrase.join(world, transcriber, phrase_graph([[spelling]], pauses_within=True))
+        try:
+            rated.append((sum(phrase.decode(take).log_likelihood for take in takes), spelling, phrase))
+        except NoPathError:
+            continue
+    if not rated:
+        raise EnrolmentError("no phrase fits all the takes; record them again, saying the same each time")
+    return max(rated, key=lambda entry: entry[0])[1:]
+
+
+def _alternatives(best: Spelling, spellings: Iterable[Spelling]) -> list[list[Spelling]]:
+    """Slots: the units on which all spellings agree, and between them what each one has there."""
+    places = []  # for each spelling, where in it each matched unit of `best` stands
+    for spelling in spellings:
+        blocks = SequenceMatcher(None, best, spelling, autojunk=False).get_matching_blocks()
+        matched = {a + i: b + i for a, b, size in blocks for i in range(size)}
+        places.append((spelling, matched | {-1: -1, len(best): len(spelling)}))
+    anchors = sorted(set.intersection(*(set(matched) for _, matched in places)))
+    slots = []
+    for before, after in pairwise(anchors):
+        between = {spelling[matched[before] + 1 : matched[after]] for spelling, matched in places}
+        slots += [sorted(between)] if any(between) else []
+        slots += [[best[after : after + 1]]] if after < len(best) else []
+    return slots

@@ -1,0 +1,59 @@
+"""The world HMM of one phrase."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.errors import SettingError
+from picasso.hmm import Hmm, Path, Topology, viterbi
+from picasso.world.units import GARBAGE, PAUSE, UnitGraph
+from picasso.world.world import Take, World
+
+# The weight of jumping over a state, so that a hurried take still has a path.
+SKIP = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    """Units joined into one topology, over M mixtures of its own.
+
+    The first two are pause and garbage, shared by all such states. Every other state has its own,
+    even where a unit comes twice, since a client says it differently each time.
+    """
+
+    transcriber: str
+    topology: Topology
+    origins: NDArray[np.int32]  # (M,) the state of the transcriber's units that each mixture copies
+    nodes: NDArray[np.int32]  # (S,) the place in the graph of the unit that each state belongs to
+
+    def __post_init__(self) -> None:
+        if self.origins.shape != (self.topology.mixtures_needed,) or len(self.nodes) != len(self.topology):
+            raise SettingError("a phrase needs an origin for each mixture and a node for each state")
+
+    @classmethod
+    def join(cls, world: World, transcriber: str, graph: UnitGraph) -> Self:
+        shared, nodes = world.transcriber(transcriber).units.join(graph, skip=SKIP)
+        spoken = shared.emitters > GARBAGE
+        topology = replace(shared, emitters=np.where(spoken, GARBAGE + np.cumsum(spoken), shared.emitters))
+        origins = np.concatenate([[PAUSE, GARBAGE], shared.emitters[spoken]])
+        return cls(transcriber, topology, origins.astype(np.int32), nodes.astype(np.int32))
+
+    def hmm(self, world: World) -> Hmm:
+        return Hmm(world.transcriber(self.transcriber).units.mixtures.select(self.origins), self.topology)
+
+    def decode(self, take: Take) -> Path:
+        """The world's path, which every client of this phrase shares. Raises `NoPathError`."""
+        return viterbi(self.topology, take.scores(self.transcriber)[:, self.origins])
+
+    def mixtures_on(self, path: Path) -> NDArray[np.int32]:
+        """(T,): each frame's mixture. Those above `GARBAGE` are the phrase itself."""
+        return self.topology.emitters[path.states]
+
+    def units_on(self, world: World, path: Path) -> list[tuple[str, int, int]]:
+        """The name, first frame and end frame of each unit that `path` goes through, fillers too."""
+        units = world.transcriber(self.transcriber).units
+        starts = np.flatnonzero(np.diff(self.nodes[path.states], prepend=-1))
+        names = [units.names[owner] for owner in units.owners[self.origins[self.mixtures_on(path)[starts]]]]
+        return list(zip(names, starts.tolist(), [*starts[1:].tolist(), len(path.states)], strict=True))

@@ -1,0 +1,42 @@
+"""Linear maps onto the unit sphere, where a dot product is a similarity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Whitening stops short of directions that hardly vary, as their size is poorly known.
+_SHRINKAGE = 0.1
+
+
+def unit_length(vectors: NDArray) -> NDArray:
+    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-12)[..., None]
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    mean: NDArray[np.float32]  # (inputs,)
+    matrix: NDArray[np.float32]  # (inputs, outputs)
+
+    def __call__(self, vectors: NDArray) -> NDArray[np.float32]:
+        return unit_length((vectors - self.mean) @ self.matrix)
+
+    @classmethod
+    def principal(cls, vectors: NDArray, size: int) -> Self:
+        """Keep the `size` directions in which `vectors` (N, inputs) vary most, and even them out."""
+        mean = vectors.mean(axis=0, dtype=np.float64)
+        return cls(mean.astype(np.float32), _whitening(vectors - mean, size))
+
+    @classmethod
+    def within_groups(cls, groups: Sequence[NDArray]) -> Self:
+        """Play down the directions in which vectors vary inside each group (N, inputs): WCCN."""
+        residuals = np.concatenate([group - group.mean(axis=0) for group in groups])
+        return cls(np.concatenate(groups).mean(axis=0), _whitening(residuals, residuals.shape[1]))
+
+
+def _whitening(centred: NDArray, size: int) -> NDArray[np.float32]:
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+    variances, directions = variances[-size:], directions[:, -size:]
+    return (directions / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)).astype(np.float32)

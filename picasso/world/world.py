@@ -1,0 +1,136 @@
+"""Everything that is known of speech in general, and a recording as it hears it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.audio import Recording
+from picasso.errors import SettingError
+from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd, widen
+from picasso.hmm import Path, viterbi
+from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
+from picasso.world.projection import Projection, unit_length
+from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
+from picasso.world.units import GARBAGE, Units
+
+Lexicon = dict[str, tuple[tuple[str, ...], ...]]
+
+# Steady sounds have no pauses to stand out from.
+MIN_SNR_DB = 2.0
+MIN_SPEECH_SECONDS = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """Speaker-independent models, with the front end that they were trained on.
+
+    `units` may hold "hmm" (phones), "alisp" and "words". With a phone network, the phones can also
+    be decoded as "neural".
+    """
+
+    front_end: FrontEnd
+    units: dict[str, Units]
+    lexicon: Lexicon = field(default_factory=dict)  # what it was given beyond the CMU dictionary
+    phone_network: PhoneNetwork | None = None
+    voice_network: VoiceNetwork | None = None
+    sound_space: Projection | None = None
+    voice_space: Projection | None = None
+
+    def __post_init__(self) -> None:
+        if not self.units.keys() & {"hmm", "alisp"}:
+            raise SettingError("a world needs phones or ALISP units")
+        if any(units.mixtures.dimensions != self.front_end.dimensions for units in self.units.values()):
+            raise SettingError("the units were trained on another front end")
+        if self.phone_network and len(self.phone_network.log_priors) != len(self.units["hmm"].mixtures):
+            raise SettingError("the phone network was trained for other phones")
+
+    @cached_property
+    def transcribers(self) -> dict[str, Transcriber]:
+        """By name, the best first."""
+        found: dict[str, Transcriber] = {}
+        if self.phone_network:
+            found["neural"] = NeuralTranscriber(self.units["hmm"], self.phone_network)
+        names = [name for name in ("hmm", "alisp", "words") if name in self.units]
+        return found | {name: GaussianTranscriber(self.units[name]) for name in names}
+
+    @property
+    def best(self) -> str:
+        return next(iter(self.transcribers))
+
+    def transcriber(self, name: str) -> Transcriber:
+        if name not in self.transcribers:
+            known = ", ".join(self.transcribers)
+            raise SettingError(f"this world model has no transcriber {name!r}; choose from {known}")
+        return self.transcribers[name]
+
+    def hear(self, recording: Recording) -> "Take":
+        return Take(self, self.front_end.analyse(recording.samples), recording.name)
+
+
+class Take:
+    """One recording's frames, and what the world makes of them. Each is worked out once, for all clients."""
+
+    def __init__(self, world: World, frames: Frames, name: str = "take") -> None:
+        self.world, self.frames, self.name = world, frames, name
+        self._scores: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
+        self._free_paths: dict[str, Path] = {}
+
+    def scores(self, transcriber: str) -> NDArray[np.float32]:
+        """(T, M): each frame's log score under each state of the transcriber's units."""
+        return self._score(transcriber)[0]
+
+    def free_path(self, transcriber: str) -> Path:
+        """The best path through any sequence of units."""
+        if transcriber not in self._free_paths:
+            loop = self.world.transcriber(transcriber).loop
+            self._free_paths[transcriber] = viterbi(loop, self.scores(transcriber))
+        return self._free_paths[transcriber]
+
+    def transcription(self, transcriber: str) -> tuple[int, ...]:
+        return self.world.transcriber(transcriber).units.spell(self.free_path(transcriber).states)
+
+    @cached_property
+    def softened(self) -> NDArray[np.float32]:
+        """(T, M): the fourth root of the state posteriors, in which the runners-up count too.
+
+        They describe a sound that no unit stands for, as in another language, by its neighbours.
+        """
+        return np.exp(np.maximum(self._score(self.world.best)[1], -40) / 4)
+
+    @cached_property
+    def sounds(self) -> NDArray[np.float32]:
+        """(T, P): unit vectors that say what is said in each frame, and little of who says it."""
+        space = self.world.sound_space
+        return space(self.softened) if space else unit_length(self.softened)
+
+    @cached_property
+    def pause(self) -> NDArray[np.float32]:
+        """(T,): the probability that each frame holds no speech."""
+        return np.square(np.square(self.softened[:, : GARBAGE + 1])).sum(axis=1)
+
+    @cached_property
+    def voice(self) -> NDArray[np.float32]:
+        """(E,): a unit vector that says who speaks. It is empty if the world has no voice network."""
+        network, space = self.world.voice_network, self.world.voice_space
+        if not network:
+            return np.zeros(0, np.float32)
+        embedding = unit_length(network.embed(network_input(self.frames)[widen(self.frames.speech, 4)]))
+        return space(embedding) if space else embedding
+
+    @cached_property
+    def speech_seconds(self) -> float:
+        """How long it is both loud and like speech."""
+        if not len(self.frames) or self.frames.snr_db < MIN_SNR_DB:
+            return 0.0
+        return np.count_nonzero(self.frames.speech & (self.pause < 0.5)) / FRAMES_PER_SECOND
+
+    @property
+    def has_speech(self) -> bool:
+        return self.speech_seconds >= MIN_SPEECH_SECONDS
+
+    def _score(self, transcriber: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        if transcriber not in self._scores:
+            self._scores[transcriber] = self.world.transcriber(transcriber).scores(self.frames)
+        return self._scores[transcriber]
