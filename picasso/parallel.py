@@ -13,7 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from picasso.errors import PicassoError, SettingError
 
-S, I, R = TypeVar("S"), TypeVar("I"), TypeVar("R")  # noqa: E741
+S = TypeVar("S")
+T = TypeVar("T")
+R = TypeVar("R")
 
 _shared: Any = None  # in a worker process, the value that all its tasks read
 
@@ -29,7 +31,7 @@ class Workers:
         if self.jobs < 1:
             raise SettingError(f"--jobs is {self.jobs}; give 1 or more")
 
-    def map(self, function: Callable[[S, I], R], shared: S, items: Iterable[I]) -> Iterator[R]:
+    def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         """`function(shared, item)` for each item. `shared` may be large: it reaches each worker once."""
         if self.scheduler:
             return self._on_cluster(function, shared, items)
@@ -37,13 +39,13 @@ class Workers:
             return self._in_processes(function, shared, items)
         return _here(function, shared, items)
 
-    def _in_processes(self, function: Callable[[S, I], R], shared: S, items: Iterable[I]) -> Iterator[R]:
+    def _in_processes(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         # A forked worker reads `shared` in place, with no copy.
         forks = "fork" in multiprocessing.get_all_start_methods()
         context = multiprocessing.get_context("fork" if forks else None)
         pool = ProcessPoolExecutor(self.jobs, context, _receive, (shared,))
         try:
-            yield from _in_order(partial(pool.submit, _call, function), items, ahead=4 * self.jobs)
+            yield from _in_order(lambda item: pool.submit(_call, function, item), items, ahead=4 * self.jobs)
         except BrokenProcessPool as error:
             raise PicassoError(
                 "a worker process died, perhaps for lack of memory; try fewer --jobs"
@@ -51,7 +53,7 @@ class Workers:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _on_cluster(self, function: Callable[[S, I], R], shared: S, items: Iterable[I]) -> Iterator[R]:
+    def _on_cluster(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         try:
             from dask.distributed import Client
 
@@ -64,13 +66,13 @@ class Workers:
             # Unlike scattered data, a task's result is made again if its worker dies.
             remote = client.submit(partial(_same, shared), pure=False)
 
-            def submit(item: I) -> Any:
+            def submit(item: T) -> Any:
                 return client.submit(partial(_on_one_thread, function, item), remote, pure=False)
 
             yield from _in_order(submit, items, ahead=4 * max(1, sum(client.nthreads().values())))
 
 
-def _in_order(submit: Callable[[I], Any], items: Iterable[I], *, ahead: int) -> Iterator[Any]:
+def _in_order(submit: Callable[[T], Any], items: Iterable[T], *, ahead: int) -> Iterator[Any]:
     pending: deque = deque()
     for item in items:
         pending.append(submit(item))
@@ -80,12 +82,12 @@ def _in_order(submit: Callable[[I], Any], items: Iterable[I], *, ahead: int) -> 
         yield pending.popleft().result()
 
 
-def _here(function: Callable[[S, I], R], shared: S, items: Iterable[I]) -> Iterator[R]:
+def _here(function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
     with threadpool_limits(1):
         yield from (function(shared, item) for item in items)
 
 
-def _on_one_thread(function: Callable[[S, I], R], item: I, shared: S) -> R:
+def _on_one_thread(function: Callable[[S, T], R], item: T, shared: S) -> R:
     threadpool_limits(1)
     return function(shared, item)
 
@@ -96,7 +98,7 @@ def _receive(shared: object) -> None:
     threadpool_limits(1)
 
 
-def _call(function: Callable[[Any, I], R], item: I) -> R:
+def _call(function: Callable[[Any, T], R], item: T) -> R:
     return function(_shared, item)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class WorldPlan:
     alisp_gaussians: int = 16
     word_gaussians: int = 8
     phone_steps: int = 4000
-    voice_steps: int = 3000
+    voice_steps: int = 6000
 
     @property
     def versions(self) -> tuple[Version, ...]:
@@ -68,7 +69,7 @@ def train_world(speech: Sequence[Speech], plan: WorldPlan, *, workers: Workers, 
     }
     wanted = [task for task, needed in tasks.items() if needed]
     materials = _Materials(speech, spoken, units, plan, cache, key)
-    networks = dict(zip(wanted, workers.map(_run, materials, wanted), strict=True))
+    networks: dict[Callable, Any] = dict(zip(wanted, workers.map(_run, materials, wanted), strict=True))
     world = World(
         plan.front_end, units, plan.lexicon, networks.get(_phone_network), networks.get(_voice_network)
     )
@@ -165,7 +166,7 @@ def _spaces(world: World, speech: Sequence[Speech]) -> dict[str, Projection]:
     softened = np.concatenate([take.softened[take.frames.speech] for take in takes])
     spaces = {"sound": Projection.principal(softened, SOUND_DIMENSIONS)}
     if world.voice_network:
-        groups = defaultdict(list)
+        groups: dict[tuple[str, str], list] = defaultdict(list)
         for each in track([each for each in short if each.utterance.speaker], "voice space"):
             voices = [Take(world, each.versions[version]).voice for version in (RECORDED, CALLED)]
             groups[each.utterance.speaker, each.utterance.text] += voices

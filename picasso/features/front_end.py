@@ -88,7 +88,7 @@ class FrontEnd:
         if len(samples) < _WINDOW:
             samples = np.pad(samples, (0, _WINDOW - len(samples)))
         spectra = np.fft.rfft(sliding_window_view(samples, _WINDOW)[::_HOP] * self._window, _FFT)
-        return (spectra.real**2 + spectra.imag**2) @ self._filterbank
+        return (spectra.real**2 + spectra.imag**2).astype(np.float32, copy=False) @ self._filterbank
 
     def to_cepstra(self, spectrum: NDArray[np.float32], speech: NDArray[np.bool_]) -> NDArray[np.float32]:
         """(T, D): the cepstra of a log mel `spectrum`, with their derivatives."""

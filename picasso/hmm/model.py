@@ -47,9 +47,9 @@ def _by_fields(owner: Any) -> tuple:
 class Mixtures:
     """M mixtures of K diagonal Gaussians in D dimensions. A Gaussian of weight 0 is unused."""
 
-    weights: NDArray[np.float32]  # (M, K)
-    means: NDArray[np.float32]  # (M, K, D)
-    variances: NDArray[np.float32]  # (M, K, D)
+    weights: NDArray  # (M, K); all three are kept as float32
+    means: NDArray  # (M, K, D)
+    variances: NDArray  # (M, K, D)
 
     __reduce__ = _by_fields
 
