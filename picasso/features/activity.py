@@ -13,53 +13,75 @@ _SILENT = 1e-10
 _RANGE_DB, _MARGIN_DB = 32.0, 7.0
 # A burst counts as speech if it lasts this many frames and comes this close to the level.
 _MIN_BURST, _BURST_DB = 4, 18.0
+# With fewer frames of pause before and after the speech, a clip was cut tight or gated.
+_MIN_PAUSE = 15
+# How far the mean of a band's noise lies above its minimum.
+_MINIMUM_BIAS = 3.0
 MAX_SNR_DB = 60.0
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
 class Activity:
-    speech: NDArray[np.bool_]  # (T,)
+    speech: Mask  # (T,)
     level: float  # the mean square of loud speech
     snr_db: float  # 10·log10(mean energy of speech / mean energy of pauses)
 
 
-def detect_speech(energy: NDArray) -> Activity:
-    """Find the speech in frames whose mean squares are `energy` (T,)."""
-    audible = np.sort(energy[energy > _SILENT])
-    if len(audible) < _LOUD_FRAMES:
+def detect_speech(bands: NDArray) -> Activity:
+    """Find the speech in frames whose mean squares in each band are `bands` (T, F)."""
+    energy = bands.sum(axis=1)
+    audible = energy > _SILENT
+    ordered = np.sort(energy[audible])
+    if len(ordered) < _LOUD_FRAMES:
         return Activity(np.zeros(len(energy), bool), 1.0, 0.0)
-    loud = audible[-_LOUD_FRAMES]
-    noise = audible[len(audible) // 10]
-    # A tightly cut word has no pause: its quiet end is not noise, so the margin gives way.
+    loud, quiet = float(ordered[-_LOUD_FRAMES]), float(ordered[len(ordered) // 10])
+    speech = _bursts(energy, loud, quiet)
+    if not speech.any():
+        return Activity(speech, loud, 0.0)
+
+    # Frames beside speech hold its onset and decay, and silent ones say nothing of the noise under it.
+    near = widen(speech, 5)
+    first, last = np.flatnonzero(near)[[0, -1]]
+    if np.count_nonzero(audible[:first]) + np.count_nonzero(audible[last + 1 :]) >= _MIN_PAUSE:
+        pauses = np.sort(energy[audible & ~near])
+        # The loudest quarter is cut down to size: it holds the breaths and clicks.
+        noise = float(np.minimum(pauses, pauses[3 * len(pauses) // 4]).mean())
+    else:
+        # The quietest frames are soft speech, not noise.
+        noise = _noise_under_speech(bands, audible)
+        speech = _bursts(energy, loud, min(quiet, noise))
+    snr_db = np.clip(10 * np.log10(energy[speech].mean() / (noise + _SILENT)), 0, MAX_SNR_DB)
+    level = np.minimum(energy[speech & (energy >= loud * _ratio(-_BURST_DB + 3))], 2 * loud)
+    return Activity(speech, float(level.mean()) if len(level) else loud, float(snr_db))
+
+
+def runs(mask: Mask) -> NDArray[np.intp]:
+    """(N, 2): the start and end of each stretch of true values."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def widen(mask: Mask, margin: int) -> Mask:
+    """True within `margin` frames of a true value."""
+    return np.convolve(mask, np.ones(2 * margin + 1))[margin : margin + len(mask)] > 0
+
+
+def _bursts(energy: NDArray, loud: float, noise: float) -> Mask:
+    # In heavy noise the margin gives way, to halfway between the noise and the speech.
     threshold = max(loud * _ratio(-_RANGE_DB), min(noise * _ratio(_MARGIN_DB), np.sqrt(noise * loud)))
     speech = np.zeros(len(energy), bool)
     for start, end in runs(energy > threshold):
         if end - start >= _MIN_BURST and energy[start:end].max() >= loud * _ratio(-_BURST_DB):
             speech[start:end] = True
-    if not speech.any():
-        return Activity(speech, float(loud), 0.0)
-    level = energy[speech & (energy >= loud * _ratio(-15))]
-    return Activity(speech, float(np.minimum(level, 2 * loud).mean()), _snr_db(energy, speech))
+    return speech
 
 
-def runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """(N, 2): the start and end of each stretch of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-
-
-def widen(mask: NDArray[np.bool_], margin: int) -> NDArray[np.bool_]:
-    """True within `margin` frames of a true value."""
-    return np.convolve(mask, np.ones(2 * margin + 1))[margin : margin + len(mask)] > 0
-
-
-def _snr_db(energy: NDArray, speech: NDArray[np.bool_]) -> float:
-    # Frames beside speech hold its onset and decay, and silent ones say nothing of the noise under it.
-    pauses = energy[~widen(speech, 5) & (energy > _SILENT)]
-    if len(pauses) < 5:
-        pauses = np.sort(energy[energy > _SILENT])[:3]
-    # The upper quartile's worth of pauses is cut down to size: it holds the breaths and clicks.
-    noise = np.minimum(pauses, np.sort(pauses)[3 * len(pauses) // 4]).mean()
-    return float(np.clip(10 * np.log10(energy[speech].mean() / noise), 0, MAX_SNR_DB))
+def _noise_under_speech(bands: NDArray, audible: Mask) -> float:
+    """With no pause, the noise still shows in each band at moments when speech leaves that band empty."""
+    whole = ~widen(~audible, 2)  # frames that reach into digital silence would pass for such moments
+    inside = bands[whole if np.count_nonzero(whole) >= 3 else audible]
+    return _MINIMUM_BIAS * float((inside[2:] + inside[1:-1] + inside[:-2]).min(axis=0).sum()) / 3
 
 
 def _ratio(db: float) -> float:

@@ -70,7 +70,7 @@ class FrontEnd:
     def analyse(self, samples: NDArray[np.float32]) -> Frames:
         """The frames of mono `samples` at 8 kHz."""
         energies = self.mel_energies(samples)
-        activity = detect_speech(energies @ self._band)
+        activity = detect_speech(energies[:, self._lowest_band :])
         kept = np.flatnonzero(widen(activity.speech, _MARGIN))
         centres = kept * _HOP + _WINDOW // 2
         speech, times = activity.speech[kept], (centres / RATE).astype(np.float32)
@@ -119,9 +119,9 @@ class FrontEnd:
         return 700 * np.expm1(np.linspace(low, high, self.filters + 2))
 
     @cached_property
-    def _band(self) -> NDArray[np.float32]:
+    def _lowest_band(self) -> int:
         # Speech is detected above the mains hum and rumble, which a telephone line would not pass.
-        return (self._edges[1:-1] > 200).astype(np.float32)
+        return int(np.count_nonzero(self._edges[1:-1] <= 200))
 
     @cached_property
     def _window(self) -> NDArray[np.float32]:
