@@ -12,8 +12,10 @@ from picasso import progress
 from picasso.cli import clients, corpus
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
+from picasso.cli.prompt import prompt
 from picasso.cli.score import score
 from picasso.cli.train import train
+from picasso.cli.update import update
 from picasso.cli.verify import verify
 from picasso.errors import PicassoError
 
@@ -23,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (enroll, verify, train, score, evaluate):
+for command in (enroll, prompt, verify, update, train, score, evaluate):
     app.command()(command)
 app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")

@@ -9,7 +9,7 @@ from typer import Argument, Typer
 import picasso
 from picasso.cli import options as o
 
-app = Typer(help="List, show, delete, export and import clients.", rich_markup_mode=None)
+app = Typer(help="List, show, reset, delete, export and import clients.", rich_markup_mode=None)
 
 File = Annotated[Path, Argument(metavar="FILE")]
 
@@ -29,6 +29,14 @@ def show(name: o.Name, store: o.StoreFile = None, as_json: o.Json = False) -> No
     with picasso.Verifier.open(store) as verifier:
         info = asdict(verifier.client(name))
     o.report(as_json, info, "\n".join(f"{key:12} {o.printable(str(value))}" for key, value in info.items()))
+
+
+@app.command()
+def reset(name: o.Name, store: o.StoreFile = None, as_json: o.Json = False) -> None:
+    """Undo every update of a client, back to the enrolled model."""
+    with picasso.Verifier.open(store) as verifier:
+        verifier.reset(name)
+    o.report(as_json, {"name": name}, f"reset {o.printable(name)} to the enrolled model")
 
 
 @app.command()

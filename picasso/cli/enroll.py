@@ -7,11 +7,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.errors import SettingError
 
 
 def enroll(
     name: o.Name,
-    takes: Annotated[list[Path], Argument(metavar="TAKE...", help="Two or more recordings of the password.")],
+    takes: Annotated[
+        list[Path] | None, Argument(metavar="TAKE...", help="Two or more recordings of the password.")
+    ] = None,
+    prompted: o.Prompted = None,
     text: Annotated[
         str | None, Option("--text", metavar="TEXT", help="The password's words, if English. Not stored.")
     ] = None,
@@ -24,11 +28,22 @@ def enroll(
     store: o.StoreFile = None,
     as_json: o.Json = False,
 ) -> None:
-    """Enrol a client from takes of a password, in any language."""
-    from picasso.cli.recordings import load_all
+    """Enrol a client from takes of a password, in any language, or of digits that will be prompted."""
+    from picasso.cli.recordings import load_all, load_table
     from picasso.verifier import Verifier
 
-    recordings = load_all(takes, channel, raw_format)
+    if prompted:
+        if takes or text is not None or graph:
+            raise SettingError("--prompted lists its own takes; leave out TAKE, --text and --graph")
+        strings = load_table(prompted, channel, raw_format)
+        with Verifier.open(store, world=world) as verifier:
+            digits = verifier.enroll_prompted(name, strings, transcriber=transcriber, replace=replace)
+        summary = (
+            f"enrolled {o.printable(name)} from {digits.takes} takes: {sum(digits.digits.values())} digits"
+        )
+        o.report(as_json, asdict(digits), f"{summary}\n{digits.advice}" if digits.advice else summary)
+        return
+    recordings = load_all(takes or [], channel, raw_format)
     with Verifier.open(store, world=world) as verifier:
         done = verifier.enroll(
             name, recordings, text=text, transcriber=transcriber, graph=graph, replace=replace

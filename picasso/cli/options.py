@@ -22,6 +22,13 @@ Transcriber = Annotated[
     str | None, Option(metavar="neural|hmm|alisp", help="How the password is transcribed. Default: the best.")
 ]
 Graph = Annotated[bool, Option("--graph", help="Keep each take's variant of the password as an alternative.")]
+Prompt = Annotated[str | None, Option("--prompt", metavar="TEXT", help="The digits that were asked for.")]
+Prompted = Annotated[
+    Path | None, Option(metavar="TAKES.tsv", help="Takes of digit strings, in the columns path and text.")
+]
+Memory = Annotated[
+    float | None, Option(metavar="N", help="The most takes that an updated model rests on. Default: 12.")
+]
 
 Channel = Annotated[int | None, Option(metavar="N", help="Use only this channel, counted from 1.")]
 RawFormat = Annotated[

@@ -12,6 +12,7 @@ from picasso.cli import options as o
 class Mode(StrEnum):
     password = "password"
     fixed = "fixed"
+    prompted = "prompted"
 
 
 def score(
@@ -21,7 +22,9 @@ def score(
     enrol: Annotated[
         Path | None, Option(metavar="FILE", help="Each model's takes. Without it, a model is one utterance.")
     ] = None,
-    mode: Annotated[Mode, Option(help="`password` reads no text; `fixed` reads the takes'.")] = Mode.password,
+    mode: Annotated[
+        Mode, Option(help="`password` reads no text; `fixed` reads the takes'; `prompted` the trials' too.")
+    ] = Mode.password,
     transcriber: o.Transcriber = None,
     graph: o.Graph = False,
     world: o.WorldFile = None,

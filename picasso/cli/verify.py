@@ -15,10 +15,13 @@ def verify(
     audio: Annotated[
         list[Path], Argument(metavar="AUDIO...", help="Successive presentations in one attempt.")
     ],
+    prompt: o.Prompt = None,
     impostor_prior: o.ImpostorPrior = 0.5,
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
     limit: Annotated[int, Option(metavar="N", help="Presentations before a decision is forced.")] = 3,
+    adapt: Annotated[bool, Option("--adapt", help="Learn from an acceptance that is beyond doubt.")] = False,
+    memory: o.Memory = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG or PDF.")
     ] = None,
@@ -27,15 +30,15 @@ def verify(
     store: o.StoreFile = None,
     as_json: o.Json = False,
 ) -> None:
-    """Decide whether a voice is the client saying the password. Exits 0 accept, 1 reject, 3 repeat."""
+    """Decide whether a voice is the client saying the right text. Exits 0 accept, 1 reject, 3 repeat."""
     from picasso.cli.recordings import load_all
     from picasso.decision import Risk
     from picasso.verifier import Verifier
 
     risk = Risk(impostor_prior, cost_fa, cost_fr)
     recordings = load_all(audio, channel, raw_format)
-    with Verifier.open(store) as verifier:
-        result = verifier.verify(name, *recordings, risk=risk, limit=limit)
+    with Verifier.open(store, memory=memory) as verifier:
+        result = verifier.verify(name, *recordings, prompt=prompt, risk=risk, limit=limit, adapt=adapt)
         text = f"{result.decision} ({result.reason})"
         if result.llr is not None:
             text += (
@@ -45,6 +48,12 @@ def verify(
             from picasso.evaluation.alignment import plot_alignment
 
             last = recordings[result.presentations - 1]
-            plot_alignment(plot, samples=last.samples, title=text, **vars(verifier.trace(name, last)))
+            trace = verifier.trace(name, last, prompt=prompt)
+            plot_alignment(plot, samples=last.samples, title=text, **vars(trace))
+    for each in result.digits:
+        times = f"{each.start:5.2f} to {each.end:5.2f} s"
+        text += f"\n  {each.digit} {times}: voice {each.speaker_llr:5.1f}, digit {each.phrase_llr:5.1f}"
+    if adapt:
+        text += "\nthe model was updated" if result.adapted else "\nthe model is unchanged"
     o.report(as_json, result.to_dict(), text)
     raise Exit(EXIT_STATUS[result.decision])

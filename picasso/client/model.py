@@ -30,17 +30,11 @@ class Adapted:
     transitions: NDArray[np.float64] | None = None
 
     @classmethod
-    def of(cls, model: Hmm, world: Hmm, occupancy: Occupancy) -> Self:
-        def changed(ours: NDArray, theirs: NDArray, dtype: type) -> NDArray | None:
-            return None if np.array_equal(ours, theirs) else ours.astype(dtype)
-
-        return cls(
-            model.mixtures.means.astype(np.float16),
-            occupancy,
-            changed(model.mixtures.weights, world.mixtures.weights, np.float32),
-            changed(model.mixtures.variances, world.mixtures.variances, np.float16),
-            changed(model.topology.probabilities, world.topology.probabilities, np.float64),
-        )
+    def of(cls, model: Hmm, occupancy: Occupancy, *, whole: bool) -> Self:
+        """Only the means, unless `whole`. A client is whole from the start, so no update makes it grow."""
+        mixtures = model.mixtures
+        rest = mixtures.weights, mixtures.variances.astype(np.float16), model.topology.probabilities
+        return cls(mixtures.means.astype(np.float16), occupancy, *(rest if whole else ()))
 
     def hmm(self, world: Hmm) -> Hmm:
         weights = world.mixtures.weights if self.weights is None else self.weights
@@ -58,7 +52,12 @@ class ClientModel:
     cohort: tuple[Adapted, ...]  # one for each of COHORT_WARPS
     template: Template
     voice: NDArray[np.float32]  # (E,) the mean of the takes' voice vectors
-    takes: float  # how many takes it rests on
+    count: NDArray[np.float32]  # () an array, since that is stored in the same space whatever its value
+
+    @property
+    def takes(self) -> float:
+        """How many takes it rests on."""
+        return float(self.count)
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,12 @@ class Training:
         """Adapt the phrase's world HMM along its own paths through `takes`. Raises `NoPathError`."""
         prior, paths = phrase.hmm(world), [phrase.decode(take) for take in takes]
 
-        def adapted(rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0) -> Adapted:
+        def adapted(
+            rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0, whole: bool = False
+        ) -> Adapted:
             stats = spoken_statistics(prior, cepstra, paths)
             model = rule(scale_variances(prior, alpha), stats)
-            return Adapted.of(model, prior, Occupancy.zeros_like(prior).plus(stats))
+            return Adapted.of(model, Occupancy.zeros_like(prior).plus(stats), whole=whole)
 
         means_only = Map(self.adaptation.means, self.adaptation.shift)
         templates = (
@@ -84,13 +85,13 @@ class Training:
         )
         return ClientModel(
             phrase,
-            adapted(self.adaptation, [take.frames.cepstra for take in takes], self.alpha),
+            adapted(self.adaptation, [take.frames.cepstra for take in takes], self.alpha, whole=True),
             tuple(
                 adapted(means_only, [world.front_end.warp(t.frames, w) for t in takes]) for w in COHORT_WARPS
             ),
             reduce(add, templates),
             np.mean([take.voice for take in takes], axis=0),
-            len(takes),
+            np.array(len(takes), np.float32),
         )
 
 

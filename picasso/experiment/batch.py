@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal
 
@@ -12,20 +14,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
+from picasso.client.embedded import Said, learn_words
 from picasso.corpus import Corpus, Trial, TrialList, Utterance, write_table
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import AudioError, EnrolmentError, SettingError
 from picasso.parallel import Workers, batches
 from picasso.progress import track
-from picasso.scoring import Scorer
 from picasso.verifier import WorldModel
+from picasso.verifier.client import Client
 from picasso.verifier.enrolment import make_client
-from picasso.verifier.judging import conclude, judge
+from picasso.verifier.judging import conclude
+from picasso.verifier.prompts import enrol_words
 from picasso.verifier.screening import MAX_PASSWORD_SECONDS
-from picasso.world import Take
+from picasso.verifier.voiceprint import PASSWORD, Voiceprint
+from picasso.world.prompt import Answer, read_words
 from picasso.world.pronunciation import readings, split_words
 
-Mode = Literal["password", "fixed"]
+Mode = Literal["password", "fixed", "prompted"]
 COLUMNS = ("llr", "decision", "reliability", "reason")
 # llr, decision, reliability and reason.
 Row = tuple[float, str, float | None, str]
@@ -46,11 +51,7 @@ class System:
 
     def enrol(self, utterances: Sequence[Utterance]) -> ClientModel | str:
         """A client from whichever takes are usable, or else the reason for its trials."""
-        takes = []
-        for utterance in utterances:
-            with suppress(AudioError):
-                takes.append(self.model.world.hear(utterance.load()))
-        takes = [t for t in takes if t.has_speech and t.frames.speech_seconds <= MAX_PASSWORD_SECONDS]
+        takes = [said.answer.take for said in self._usable(utterances)]
         if not takes:
             return "no-enrolment"
         text = utterances[0].text if self.mode == "fixed" else None
@@ -65,6 +66,27 @@ class System:
             )
         except EnrolmentError:
             return "no-enrolment" if text is None else "unknown-text"
+
+    def voiceprint(self, utterances: Sequence[Utterance]) -> Voiceprint | str:
+        """`enrol`, in any mode. A prompted client needs only the words that its trials ask for."""
+        if self.mode != "prompted":
+            client = self.enrol(utterances)
+            return client if isinstance(client, str) else Voiceprint.of({PASSWORD: client})
+        takes, transcriber = self._usable(utterances), self.transcriber or self.model.transcriber
+        try:
+            words = learn_words(self.model.world, takes, transcriber=transcriber)
+        except EnrolmentError:
+            return "unknown-text"
+        return Voiceprint.of(enrol_words(self.model, words)) if words else "no-enrolment"
+
+    def _usable(self, utterances: Sequence[Utterance]) -> list[Said]:
+        takes = []
+        for utterance in utterances:
+            with suppress(AudioError):
+                answer = Answer(self.model.world, utterance.load())
+                if answer.take.has_speech and answer.take.frames.speech_seconds <= MAX_PASSWORD_SECONDS:
+                    takes.append(Said(answer, read_words(utterance.text) if self.mode == "prompted" else ()))
+        return takes
 
     def _best_transcriber(self, text: str | None) -> str:
         """Whole words where the world has all of the text's, and otherwise phones."""
@@ -94,13 +116,14 @@ def score_trials(
             texts = {tuple(split_words(utterance.text)) for utterance in utterances}
             if len(texts) > 1 or texts == {()}:
                 raise SettingError(f"--mode fixed: the takes of {name!r} need one text; check the manifest")
-    clients = list(track(workers.map(System.enrol, system, takes), "enrolling", total=len(takes)))
+    prompts = _prompts(system, trials, takes)
+    clients = list(track(workers.map(System.voiceprint, system, takes), "enrolling", total=len(takes)))
 
     order = np.lexsort((models, tests // _UTTERANCES))
     parts = batches(len(ids), _UTTERANCES)
     groups = np.split(order, np.searchsorted(tests[order] // _UTTERANCES, np.arange(1, len(parts))))
     tasks = (
-        ([corpus[id] for id in ids[part]], models[group], tests[group] - part.start)
+        ([corpus[id] for id in ids[part]], models[group], tests[group] - part.start, prompts[group])
         for part, group in zip(parts, groups, strict=False)
     )
     rows: list[Row] = [(-np.inf, "reject", None, "")] * len(trials)
@@ -124,6 +147,26 @@ def write_scores(path: Path, listed: TrialList, trials: Sequence[Trial], rows: S
     return Counter(reason for llr, _, _, reason in rows if llr == -np.inf)
 
 
+def _prompts(system: System, trials: Sequence[Trial], takes: Sequence[Sequence[Utterance]]) -> NDArray:
+    """(trials,): the words that each trial asks for, which are none for a password."""
+    prompts, read = np.empty(len(trials), object), cache(read_words)
+    prompts.fill(())
+    if system.mode != "prompted":
+        return prompts
+    if system.graph:
+        raise SettingError("--graph is for passwords; leave it out with --mode prompted")
+    if mute := [take.id for each in takes for take in each if not read(take.text)]:
+        raise SettingError(f"--mode prompted: the take {mute[0]!r} has no text; add it to the manifest")
+    for number, trial in enumerate(trials):
+        prompts[number] = read(trial.prompt)
+        if not prompts[number]:
+            raise SettingError(
+                f"--mode prompted: {trial.model!r} against {trial.utterance!r} has no prompt; "
+                "fill in the trials' column `prompt`"
+            )
+    return prompts
+
+
 def _numbered(names: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
     numbers: dict[str, int] = {}
     codes = np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int32, len(names))
@@ -131,25 +174,31 @@ def _numbered(names: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
 
 
 def _score_group(
-    shared: tuple[System, list[ClientModel | str]], task: tuple[list[Utterance], NDArray, NDArray]
+    shared: tuple[System, list[Voiceprint | str]], task: tuple[list[Utterance], NDArray, NDArray, NDArray]
 ) -> list[Row]:
-    (system, clients), (utterances, models, tests) = shared, task
-    model = system.model
-    takes: dict[int, Take] = {}
+    (system, voiceprints), (utterances, models, tests, prompts) = shared, task
+    answers: dict[int, Answer] = {}
     for number, utterance in enumerate(utterances):
         with suppress(AudioError):
-            takes[number] = model.world.hear(utterance.load())
+            answers[number] = Answer(system.model.world, utterance.load())
     rows: list[Row] = []
-    for number, pairs in groupby(zip(models.tolist(), tests.tolist(), strict=True), key=lambda pair: pair[0]):
-        client = clients[number]
-        scorer = None if isinstance(client, str) else Scorer(model.world, client)
-        for _, test in pairs:
-            if scorer is None or test not in takes:
-                rows.append((-np.inf, "reject", None, client if isinstance(client, str) else "unreadable"))
-                continue
-            result = conclude(model, [judge(model, scorer, takes[test])], system.risk)
-            if result.llr is None:
-                rows.append((-np.inf, "reject", None, result.reason))
-            else:
-                rows.append((result.llr, result.decision, result.reliability, result.reason))
+    for number, group in groupby(zip(models.tolist(), tests.tolist(), prompts, strict=True), itemgetter(0)):
+        voiceprint = voiceprints[number]
+        client = voiceprint if isinstance(voiceprint, str) else Client(system.model, voiceprint)
+        rows += (_score(system, client, answers.get(test), prompt) for _, test, prompt in group)
     return rows
+
+
+def _score(system: System, client: Client | str, answer: Answer | None, prompt: Sequence[str]) -> Row:
+    if isinstance(client, str):
+        reason = client
+    elif answer is None:
+        reason = "unreadable"
+    elif not client.knows(prompt):
+        reason = "word-not-enrolled"
+    else:
+        result = conclude(system.model, [client.hear(answer, prompt).judgement], system.risk)
+        if result.llr is not None:
+            return result.llr, result.decision, result.reliability, result.reason
+        reason = result.reason
+    return -np.inf, "reject", None, reason

@@ -2,8 +2,20 @@
 
 from picasso.verifier.attempt import Attempt
 from picasso.verifier.enrolment import Enrolment
-from picasso.verifier.judging import Result
+from picasso.verifier.judging import Digit, Result
 from picasso.verifier.model import WorldModel
+from picasso.verifier.prompts import PromptedEnrolment
+from picasso.verifier.updates import Update
 from picasso.verifier.verifier import ClientInfo, Verifier
 
-__all__ = ["Attempt", "ClientInfo", "Enrolment", "Result", "Verifier", "WorldModel"]
+__all__ = [
+    "Attempt",
+    "ClientInfo",
+    "Digit",
+    "Enrolment",
+    "PromptedEnrolment",
+    "Result",
+    "Update",
+    "Verifier",
+    "WorldModel",
+]

@@ -1,11 +1,14 @@
 """One caller's try at being accepted, which may take several presentations."""
 
-from picasso.audio import Recording, Source, load, same_recording
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from picasso.audio import Source, load, same_recording
 from picasso.decision import Risk
 from picasso.errors import SettingError
-from picasso.scoring import Scorer
-from picasso.verifier.judging import Judgement, Result, conclude, judge
-from picasso.verifier.model import WorldModel
+from picasso.verifier.client import Client
+from picasso.verifier.judging import Digit, Judgement, Result, conclude
+from picasso.world.prompt import Answer
 
 
 class Attempt:
@@ -16,10 +19,19 @@ class Attempt:
     ...     say(PROMPTS[result.reason])
     """
 
-    def __init__(self, model: WorldModel, scorer: Scorer, risk: Risk, limit: int) -> None:
-        self._model, self._scorer, self._risk, self._limit = model, scorer, risk, limit
-        self._recordings: list[Recording] = []
+    def __init__(
+        self,
+        client: Client,
+        prompt: Sequence[str],
+        risk: Risk,
+        limit: int,
+        learn: Callable[[Answer], bool] | None = None,
+    ) -> None:
+        """`learn` is offered the presentation that ends an accepted attempt, and says if it was used."""
+        self._client, self._prompt, self._risk, self._limit, self._learn = client, prompt, risk, limit, learn
+        self._answers: list[Answer] = []
         self._judgements: list[Judgement] = []
+        self._digits: tuple[Digit, ...] = ()
         self.result: Result | None = None
 
     @property
@@ -30,12 +42,16 @@ class Attempt:
         """Hear one more presentation. Speech that this attempt has heard already changes nothing."""
         if self.finished:
             raise SettingError("this attempt has been decided; start a new one")
-        recording = load(audio)
-        if self.result is not None and any(same_recording(heard, recording) for heard in self._recordings):
+        recording, model = load(audio), self._client.model
+        if self.result is not None and any(same_recording(a.recording, recording) for a in self._answers):
             return self.result
-        judgement = judge(self._model, self._scorer, self._model.world.hear(recording))
-        self._judgements.append(judgement)
-        if not judgement.fault:
-            self._recordings.append(recording)
-        self.result = conclude(self._model, self._judgements, self._risk, limit=self._limit)
+        answer = Answer(model.world, recording)
+        hearing = self._client.hear(answer, self._prompt)
+        self._judgements.append(hearing.judgement)
+        if not hearing.judgement.fault:
+            self._answers.append(answer)
+            self._digits = hearing.digits
+        result = conclude(model, self._judgements, self._risk, limit=self._limit)
+        adapted = result.accepted and self._learn is not None and self._learn(self._answers[-1])
+        self.result = replace(result, digits=self._digits, adapted=adapted)
         return self.result

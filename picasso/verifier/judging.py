@@ -30,6 +30,17 @@ class Judgement(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Digit:
+    """One digit of a prompt, as it was answered. Times are in seconds."""
+
+    digit: str
+    start: float
+    end: float
+    speaker_llr: float  # against another voice, by this digit alone
+    phrase_llr: float  # against another digit in its place
+
+
+@dataclass(frozen=True)
 class Result:
     """The answer to an attempt. It is true only if the attempt was accepted. None stands for no number."""
 
@@ -43,6 +54,8 @@ class Result:
     snr_db: float | None
     speech_seconds: float
     presentations: int
+    digits: tuple[Digit, ...] = ()  # of the last answer to a prompt that could be scored
+    adapted: bool = False  # whether the client's model learned from this attempt
 
     @property
     def accepted(self) -> bool:

@@ -13,6 +13,7 @@ from picasso.decision import Combination, Reliability
 from picasso.errors import FormatError, SettingError
 from picasso.output import whole_file
 from picasso.scoring import Calibration
+from picasso.scoring.prompt_calibration import PromptCalibration
 from picasso.store.records import MAX_WORLD_BYTES
 from picasso.world import World
 
@@ -30,6 +31,7 @@ class WorldModel:
     combination: Combination = field(default_factory=Combination)
     training: Training = field(default_factory=Training)
     speakers: tuple[str, ...] = ()  # "corpus/speaker" for all it was fitted on, so that no test uses them
+    prompting: PromptCalibration = field(default_factory=PromptCalibration)
 
     def __post_init__(self) -> None:
         if self.transcriber not in self.calibrations or self.calibrations.keys() - self.world.transcribers:

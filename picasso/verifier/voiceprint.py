@@ -1,16 +1,40 @@
 """What the store keeps of a client."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 from picasso import archive
 from picasso.client import ClientModel
+from picasso.client.fingerprints import Fingerprints
+from picasso.world import Take
 
 FORMAT_VERSION = 1
+# The name of a password's model, which no word has.
+PASSWORD = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Voiceprint:
-    password: ClientModel
+    models: dict[str, ClientModel]  # a password's alone, or one for each word that may be prompted
+    used: Fingerprints
+
+    @staticmethod
+    def of(models: dict[str, ClientModel], takes: Iterable[Take] = ()) -> "Voiceprint":
+        return Voiceprint(models, reduce(Fingerprints.plus, (take.frames for take in takes), Fingerprints()))
+
+    @property
+    def prompted(self) -> bool:
+        return PASSWORD not in self.models
+
+    @property
+    def transcriber(self) -> str:
+        return next(iter(self.models.values())).phrase.transcriber
+
+    @property
+    def takes(self) -> float:
+        """How many takes the password, or an average word, rests on."""
+        return round(sum(model.takes for model in self.models.values()) / len(self.models), 1)
 
     @staticmethod
     def from_bytes(data: bytes, *, name: str) -> "Voiceprint":

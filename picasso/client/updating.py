@@ -1,0 +1,63 @@
+"""Incremental enrolment: a client's model and one more take, to a new model of the same size."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.client.adaptation import Map
+from picasso.client.model import COHORT_WARPS, Adapted, ClientModel, Training, spoken_statistics
+from picasso.client.template import Template
+from picasso.errors import SettingError
+from picasso.world import Take, World
+
+
+@dataclass(frozen=True)
+class Updating:
+    """How a model learns from later takes.
+
+    The occupancies are capped at those of `memory` takes, so that old takes fade and the model follows
+    a voice that drifts. The rest are relevances, as in `Map`, for what enrolment leaves at the world's.
+    """
+
+    memory: float = 12.0
+    weights: float | None = 64.0
+    variances: float | None = 128.0
+    transitions: float | None = 64.0
+
+    def __post_init__(self) -> None:
+        if not self.memory >= 2:
+            raise SettingError(f"--memory is {self.memory}; give 2 takes or more")
+
+    def __call__(self, world: World, training: Training, model: ClientModel, take: Take) -> ClientModel:
+        """`training` is what enrolled `model`. Raises `NoPathError`."""
+        phrase, enrolling = model.phrase, training.adaptation
+        prior, path = phrase.hmm(world), phrase.decode(take)
+        kept = min(1.0, (self.memory - 1) / model.takes)
+
+        def adapted(old: Adapted, rule: Map, cepstra: NDArray) -> Adapted:
+            # As at enrolment, the world shares each frame out among the Gaussians, so the counts add up.
+            stats, seen = spoken_statistics(prior, [cepstra], [path]), old.occupancy.scaled(kept)
+            hmm = rule(old.hmm(prior), stats, seen)
+            return Adapted.of(hmm, seen.plus(stats), whole=old.weights is not None)
+
+        # A state's means have had their common shift. Another would count the new take twice.
+        means_only = Map(enrolling.means, None if enrolling.means else enrolling.shift)
+        everything = replace(
+            means_only,
+            weights=enrolling.weights or self.weights,
+            variances=enrolling.variances or self.variances,
+            transitions=enrolling.transitions or self.transitions,
+        )
+        count = np.array(kept * model.takes + 1, np.float32)
+        return ClientModel(
+            phrase,
+            adapted(model.client, everything, take.frames.cepstra),
+            tuple(
+                adapted(old, means_only, world.front_end.warp(take.frames, warp))
+                for old, warp in zip(model.cohort, COHORT_WARPS, strict=True)
+            ),
+            model.template.scaled(kept) + Template.of(take, phrase.mixtures_on(path), len(phrase.origins)),
+            (model.voice + (take.voice - model.voice) / count).astype(model.voice.dtype),
+            count,
+        )

@@ -1,0 +1,89 @@
+"""The evidence of an answer's words to one calibrated log likelihood ratio."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from picasso.scoring.calibration import against_rivals
+from picasso.scoring.prompted import HOPELESS, WordEvidence
+
+# In a wrong answer each word is wrong with this probability. A replay gets 9 in 10 wrong, but an
+# attacker with many recordings plays the nearest.
+WRONG = 0.3
+
+
+class AnswerLlr(NamedTuple):
+    """Natural-log likelihood ratios."""
+
+    total: float  # the client saying the prompt, against everything else
+    speaker: float  # against another voice saying it
+    phrase: float  # against the client saying another string
+    words: NDArray[np.float64]  # (n,) each word against another in its place
+
+
+@dataclass(frozen=True)
+class PromptCalibration:
+    """Two logistic regressions: on the voice of a whole answer, and on each of its words.
+
+    Unfitted, it trusts a string's voice no more than one word's, and leaves each word's own ratio as it is.
+    """
+
+    speaker: tuple[float, ...] = (1, 0, 0, 0, 0, 0, 0)
+    word: tuple[float, ...] = (1, 0, 0, 0)
+
+    @classmethod
+    def fit(
+        cls,
+        voices: Sequence[tuple[NDArray, bool, float]],
+        words: Sequence[tuple[NDArray, bool, float]],
+    ) -> Self:
+        """From answers (n, fields) and single words (fields,), each with its label and weight."""
+        return cls(
+            _regress([(_speaker_terms(rows), *rest) for rows, *rest in voices]),
+            _regress([(_word_terms(row[None])[0], *rest) for row, *rest in words]),
+        )
+
+    def __call__(self, evidence: ArrayLike) -> AnswerLlr:
+        """For the n rows of `WordEvidence` of one answer."""
+        rows = np.array(evidence, np.float64)
+        speaker = float(_speaker_terms(rows) @ self.speaker)
+        words = np.where(WordEvidence(*rows.T).phrase > HOPELESS, _word_terms(rows) @ self.word, HOPELESS)
+        phrase = against_other_strings(words)
+        return AnswerLlr(float(against_rivals(np.array(speaker), np.array(phrase))), speaker, phrase, words)
+
+
+def against_other_strings(words: NDArray) -> float:
+    """The ratio of "every word is right" to "at least one is wrong", from each word's own ratio l.
+
+    With odds q that a word is wrong, it is ((1 + q)^n − 1) / (Π(1 + q·exp(−l)) − 1).
+    """
+    odds = WRONG / (1 - WRONG)
+    terms = np.logaddexp(0, np.log(odds) - np.minimum(words, 40)).sum()
+    return float(np.log((1 + odds) ** len(words) - 1) - terms - np.log(-np.expm1(-terms)))
+
+
+def _speaker_terms(rows: NDArray) -> NDArray[np.float64]:
+    """Slopes and an offset that depend on the number of words, held within what development trials cover."""
+    mean = WordEvidence(*rows.mean(axis=0))
+    length, noise = np.log(min(len(rows), 6) / 5), (25 - np.clip(mean.snr_db, 5, 25)) / 10
+    return np.array([mean.speaker, mean.voice, mean.speaker * length, mean.voice * length, length, noise, 1])
+
+
+def _word_terms(rows: NDArray) -> NDArray[np.float64]:
+    each = WordEvidence(*rows.T)
+    return np.column_stack([each.phrase, each.phrase_lead, each.speaker_lead, np.ones(len(rows))])
+
+
+def _regress(examples: Sequence[Sequence]) -> tuple[float, ...]:
+    from sklearn.linear_model import LogisticRegression
+
+    terms, right, weights = map(np.array, zip(*examples, strict=True))
+    # Both classes weigh the same, so the log odds are a likelihood ratio.
+    weights = weights * min(np.bincount(right)) / np.bincount(right, weights)[right.astype(int)]
+    mean, deviation = terms[:, :-1].mean(axis=0), terms[:, :-1].std(axis=0) + 1e-6
+    fitted = LogisticRegression(C=1.0, max_iter=500).fit((terms[:, :-1] - mean) / deviation, right, weights)
+    slopes = fitted.coef_[0] / deviation
+    return (*slopes.tolist(), float(fitted.intercept_[0] - slopes @ mean))

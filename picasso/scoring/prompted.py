@@ -1,0 +1,85 @@
+"""An answer against a client's word models: who says each word of the prompt, and whether it is that word."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.client import ClientModel
+from picasso.errors import SettingError
+from picasso.hmm import NoPathError
+from picasso.scoring.calibration import Calibration
+from picasso.scoring.scorer import Evidence, Scorer
+from picasso.world import Take, World
+from picasso.world.projection import unit_length
+from picasso.world.prompt import Answer, Joined, Piece, meaning, spelling_of
+
+# The ratio of a piece that cannot be the word at all, being silent or too short for it.
+HOPELESS = -20.0
+
+
+class WordEvidence(NamedTuple):
+    """One word of an answer. The first four are log ratios, from the calibration for passwords."""
+
+    speaker: float
+    phrase: float
+    speaker_lead: float  # over the client's other word that fits best
+    phrase_lead: float
+    # The same for every word of the answer.
+    voice: float  # the cosine of the voice vectors, each averaged over all words
+    snr_db: float
+
+
+class Heard(NamedTuple):
+    word: str  # of the client's that mean what was asked, the one that fits best
+    piece: Piece
+    evidence: WordEvidence
+
+
+class PromptScorer:
+    """A client's word models laid out for scoring. Threads may share it."""
+
+    def __init__(self, world: World, models: Mapping[str, ClientModel], calibration: Calibration) -> None:
+        self.scorers = {word: Scorer(world, model) for word, model in models.items()}
+        self._world, self._calibration = world, calibration
+        self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
+        self._spellings = [spelling_of(world, model.phrase) for model in models.values()]
+        (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
+        self._voice = unit_length(np.mean([model.voice for model in models.values()], axis=0))
+        self._ratios: WeakKeyDictionary[Take, NDArray] = WeakKeyDictionary()
+
+    def knows(self, prompt: Sequence[str]) -> bool:
+        return bool(prompt) and all(meaning(word) in self._meanings for word in prompt)
+
+    def measure(self, answer: Answer, prompt: Sequence[str]) -> list[Heard]:
+        """Align the prompt's joined HMM once, and weigh each word on its own frames. Raises `NoPathError`."""
+        if not self.knows(prompt):
+            raise SettingError("the prompt has a word that the client never enrolled; draw another")
+        slots = [np.flatnonzero(self._meanings == meaning(word)) for word in prompt]
+        spellings = [[self._spellings[number] for number in slot] for slot in slots]
+        pieces = Joined.of(self._world, self._transcriber, spellings).cut(answer)
+        voices = [piece.take.voice for piece in pieces if len(piece.take.frames)]
+        voice = float(unit_length(np.mean(voices, axis=0)) @ self._voice) if voices else 0.0
+        snr_db, heard = answer.take.frames.snr_db, []
+        for slot, piece in zip(slots, pieces, strict=True):
+            ratios = self._weigh(piece.take, snr_db)
+            best = slot[ratios[slot, 1].argmax()]
+            leads = ratios[best] - np.delete(ratios, slot, axis=0).max(axis=0, initial=HOPELESS)
+            heard.append(
+                Heard(self._words[best], piece, WordEvidence._make([*ratios[best], *leads, voice, snr_db]))
+            )
+        return heard
+
+    def _weigh(self, take: Take, snr_db: float) -> NDArray[np.float64]:
+        """(W, 2): the speaker's and the phrase's ratio under each word. `snr_db` is the whole answer's."""
+        if take not in self._ratios:
+            rows = np.full((len(self.scorers), len(Evidence._fields)), np.nan)
+            for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):
+                with suppress(NoPathError):
+                    rows[number] = scorer.measure(take)._replace(snr_db=snr_db)
+            llr = self._calibration(rows)
+            self._ratios[take] = np.maximum(np.column_stack([llr.speaker, llr.phrase]), HOPELESS)
+        return self._ratios[take]

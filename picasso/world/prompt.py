@@ -1,0 +1,120 @@
+"""A string of words: its text, its joined world HMM, and a recording cut into one take a word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from picasso.audio import RATE, Recording
+from picasso.errors import SettingError
+from picasso.world.phrase import Phrase
+from picasso.world.pronunciation import DIGIT_NAMES, split_words
+from picasso.world.units import GARBAGE, phrase_graph
+from picasso.world.world import Take, World
+
+DIGITS = tuple("0123456789")
+# It stands for 0, but sounds nothing like "zero", so it is a word of its own.
+OH = "oh"
+MAX_WORDS = 40
+# A cut may fall this many frames inside a word. It goes where this many frames are quietest.
+_SLACK, _QUIET = 2, 7
+
+_NUMERALS = dict(zip(DIGIT_NAMES, DIGITS, strict=True))
+Spelling = tuple[int, ...]
+
+
+def read_words(text: str) -> tuple[str, ...]:
+    """The words of `text`, with digits as numerals.
+
+    >>> read_words("Four 7-oh")
+    ('4', '7', 'oh')
+    """
+    words = tuple(_NUMERALS.get(word, word) for word in split_words(text))
+    if len(words) > MAX_WORDS:
+        raise SettingError(f"a text of {len(words)} words is too long; give at most {MAX_WORDS}")
+    return words
+
+
+def read_digits(text: str) -> tuple[str, ...]:
+    """`read_words`, for a text that must be one or more digits."""
+    if not isinstance(text, str):
+        raise SettingError(f"{text!r} is no text; give the digits as a string, which keeps a leading 0")
+    words = tuple(OH if word == "o" else word for word in read_words(text))
+    if strange := [word for word in words if meaning(word) not in DIGITS]:
+        raise SettingError(f"{strange[0]!r} is not a digit; write digits as in '4 7 0' or 'four seven oh'")
+    if not words:
+        raise SettingError("the text has no digits; write them as in '4 7 0' or 'four seven oh'")
+    return words
+
+
+def meaning(word: str) -> str:
+    return "0" if word == OH else word
+
+
+def spelling_of(world: World, phrase: Phrase) -> Spelling:
+    """The units of a phrase that has no alternatives."""
+    return world.transcriber(phrase.transcriber).units.spell(phrase.origins[GARBAGE + 1 :])
+
+
+class Piece(NamedTuple):
+    """One word of a string. Times are in seconds from the start of the string."""
+
+    take: Take
+    start: float
+    end: float
+    offset: float  # where `take` begins
+
+
+class Answer:
+    """A recording of one or more words. Each piece of it is heard once, for all clients and prompts."""
+
+    def __init__(self, world: World, recording: Recording) -> None:
+        self.recording, self.take = recording, world.hear(recording)
+        self._pieces = {(0, len(recording.samples)): self.take}
+
+    def piece(self, start: int, end: int) -> Take:
+        """These samples as if said alone: with a level, a mean and a voice vector of their own."""
+        if (start, end) not in self._pieces:
+            part = Recording(self.recording.samples[start:end], self.recording.name)
+            self._pieces[start, end] = self.take.world.hear(part)
+        return self._pieces[start, end]
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """The world HMMs of several words in a row, with optional pauses between them."""
+
+    phrase: Phrase
+    firsts: tuple[int, ...]  # each word's first mixture
+
+    @classmethod
+    def of(cls, world: World, transcriber: str, slots: Sequence[Sequence[Spelling]]) -> "Joined":
+        """Each slot holds the spellings that one word may have."""
+        lengths = world.transcriber(transcriber).units.lengths
+        sizes = [sum(lengths[list(spelling)].sum() for spelling in slot) for slot in slots]
+        phrase = Phrase.join(world, transcriber, phrase_graph(slots, pauses_within=True))
+        return cls(phrase, tuple((GARBAGE + 1 + np.cumsum([0, *sizes[:-1]])).tolist()))
+
+    def cut(self, answer: Answer) -> list[Piece]:
+        """One piece a word. Together they are the whole recording, so no other speech goes unheard.
+
+        Raises `NoPathError`.
+        """
+        frames = answer.take.frames
+        mixtures = self.phrase.mixtures_on(self.phrase.decode(answer.take))
+        words = np.searchsorted(self.firsts, mixtures, "right") - 1  # -1 in pause and garbage
+        spans = [np.flatnonzero(words == word)[[0, -1]] for word in range(len(self.firsts))]
+        energy = np.log(np.exp(frames.spectrum).sum(axis=1))
+        level = np.convolve(np.pad(energy, _QUIET // 2, "edge"), np.ones(_QUIET), "valid")
+        cuts = [0]
+        for (first, last), (following, end) in pairwise(spans):
+            low, high = max(last - _SLACK, (first + last + 1) // 2), min(following + _SLACK, end)
+            cuts.append(max(cuts[-1], round(frames.times[low + level[low : high + 1].argmin()] * RATE)))
+        cuts.append(len(answer.recording.samples))
+        times = np.round(frames.times.astype(float)[np.array(spans)] + np.array([-0.005, 0.005]), 3).tolist()
+        return [
+            Piece(answer.piece(start, end), said[0], said[1], start / RATE)
+            for (start, end), said in zip(pairwise(cuts), times, strict=True)
+        ]
