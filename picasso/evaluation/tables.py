@@ -53,7 +53,7 @@ def differences(systems: Mapping[str, Assessment], baseline: str, metrics: Seque
     columns, base = _columns(systems, metrics), systems[baseline]
     rows = {
         name: [
-            _cell(difference(system, base, metric, kind=kind), metric, signed=True)
+            format_cell(difference(system, base, metric, kind=kind), metric, signed=True)
             if (system.fingerprint, system.risk) == (base.fingerprint, base.risk)
             else Cell("–", "not paired")
             for metric, kind in columns.values()
@@ -84,7 +84,11 @@ def breakdown(system: Assessment) -> Table:
         metric for metric in HEADINGS if system.calibrated or not math.isnan(system.overall[metric].value)
     ]
     rows = {
-        name: [Cell(f"{each.targets:,}"), Cell(f"{each.nontargets:,}"), *(_cell(each[m], m) for m in shown)]
+        name: [
+            Cell(f"{each.targets:,}"),
+            Cell(f"{each.nontargets:,}"),
+            *(format_cell(each[m], m) for m in shown),
+        ]
         for name, each in groups.items()
     }
     return Table(["trials", "targets", "nontargets", *(HEADINGS[metric] for metric in shown)], rows)
@@ -97,11 +101,11 @@ def comparison_markdown(
     parts = []
     for corpus, base in baselines(results, baseline).items():
         systems = results[corpus]
-        parts += [f"### {_escaped(corpus)}", method(systems[base]), _markdown(comparison(systems, metrics))]
+        parts += [f"### {escaped(corpus)}", method(systems[base]), markdown(comparison(systems, metrics))]
         if len(systems) > 1:
-            parts.append(f"Paired differences from {_escaped(base)}; bold where the interval excludes 0.")
-            parts.append(_markdown(differences(systems, base, metrics)))
-        parts += [_escaped(note) for note in notes(systems)]
+            parts.append(f"Paired differences from {escaped(base)}; bold where the interval excludes 0.")
+            parts.append(markdown(differences(systems, base, metrics)))
+        parts += [escaped(note) for note in notes(systems)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -199,11 +203,11 @@ def _ranked(columns: Mapping[str, tuple[str, Mapping[str, Estimate]]], names: Se
         best = min(values) if len(set(values)) > 1 and not metric.endswith("pass_rate") else None
         for name, cells in rows.items():
             each = estimates.get(name)
-            cells.append(_cell(each, metric, best=each.value == best) if each else Cell("–"))
+            cells.append(format_cell(each, metric, best=each.value == best) if each else Cell("–"))
     return Table(["system", *columns], rows)
 
 
-def _cell(estimate: Estimate, metric: str, *, signed: bool = False, best: bool = False) -> Cell:
+def format_cell(estimate: Estimate, metric: str, *, signed: bool = False, best: bool = False) -> Cell:
     if not math.isfinite(estimate.value):
         return Cell("∞" if estimate.value > 0 and not signed else "–")
     scale, digits = (100, 2) if HEADINGS[metric].endswith("%") else (1, 3)
@@ -217,16 +221,16 @@ def _cell(estimate: Estimate, metric: str, *, signed: bool = False, best: bool =
     return Cell(value, f"{scale * low:{form}} to {scale * high:{form}}", mark)
 
 
-def _markdown(table: Table) -> str:
+def markdown(table: Table) -> str:
     def shown(cell: Cell) -> str:
         return (f"**{cell.value}**" if cell.mark else cell.value) + (
             f" ({cell.interval})" if cell.interval else ""
         )
 
-    lines = [list(map(_escaped, table.headings)), ["---", *["---:"] * (len(table.headings) - 1)]]
-    lines += [[_escaped(name), *map(shown, cells)] for name, cells in table.rows.items()]
+    lines = [list(map(escaped, table.headings)), ["---", *["---:"] * (len(table.headings) - 1)]]
+    lines += [[escaped(name), *map(shown, cells)] for name, cells in table.rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", printable(text))

@@ -51,7 +51,13 @@ def phones(speech: Sequence[Spoken], lexicon: Lexicon) -> Inventory | None:
     return _transcribed([s for s in speech if s.text in usable], dict.fromkeys(names, STATES), spellings)
 
 
-def words(speech: Sequence[Spoken], *, min_takes: int = 30, min_speakers: int = 3) -> Inventory | None:
+def words(
+    speech: Sequence[Spoken],
+    *,
+    min_takes: int = 30,
+    min_speakers: int = 3,
+    frames_a_state: float = FRAMES_A_WORD_STATE,
+) -> Inventory | None:
     """One HMM for each word that is said often enough in short utterances. No lexicon is needed."""
     short = [(spoken, split_words(spoken.text)) for spoken in speech]
     short = [(spoken, said) for spoken, said in short if 0 < len(said) <= SHORT_UTTERANCE]
@@ -60,7 +66,7 @@ def words(speech: Sequence[Spoken], *, min_takes: int = 30, min_speakers: int = 
         for word in said:
             heard[word].append((spoken.speaker, np.count_nonzero(spoken.frames.speech) / len(said)))
     lengths = {
-        word: int(np.clip(np.median([frames for _, frames in takes]) / FRAMES_A_WORD_STATE, STATES, 40))
+        word: int(np.clip(np.median([frames for _, frames in takes]) / frames_a_state, STATES, 40))
         for word, takes in sorted(heard.items(), key=lambda entry: (-len(entry[1]), entry[0]))[:MAX_WORDS]
         if len(takes) >= min_takes and len({speaker for speaker, _ in takes}) >= min_speakers
     }
