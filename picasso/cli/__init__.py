@@ -13,6 +13,7 @@ from picasso.cli import clients, corpus
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
 from picasso.cli.prompt import prompt
+from picasso.cli.run import run
 from picasso.cli.score import score
 from picasso.cli.train import train
 from picasso.cli.update import update
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (enroll, prompt, verify, update, train, score, evaluate):
+for command in (enroll, prompt, verify, update, train, score, evaluate, run):
     app.command()(command)
 app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")

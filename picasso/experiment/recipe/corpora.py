@@ -1,0 +1,65 @@
+"""A recipe's corpus: one manifest or several directories, as recorded or joined into sequences."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from picasso.audio import Recording
+from picasso.corpus import Corpus, Utterance, read_corpus
+from picasso.errors import SettingError
+from picasso.experiment.cache import identity
+from picasso.experiment.development import Rendition, join_words
+from picasso.experiment.recipe.reading import Recipe
+from picasso.experiment.recipe.settings import CorpusTable
+from picasso.experiment.training import speaker_key
+
+
+@dataclass(frozen=True, slots=True)
+class Joined(Utterance):
+    """Single words of one speaker and session, said one after another."""
+
+    parts: tuple[Utterance, ...] = ()
+
+    def load(self) -> Recording:
+        return Rendition(self.parts).load(np.zeros(0, np.float32))
+
+
+def audio_identity(utterance: Utterance) -> list[tuple]:
+    return [identity(part) for part in (utterance.parts if isinstance(utterance, Joined) else [utterance])]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A corpus under its name in the recipe."""
+
+    name: str
+    table: CorpusTable
+    corpus: Corpus
+    folder: Path  # where its lists and features are looked for
+    speaker_keys: dict[str, set[str]]  # each speaker's names in `WorldModel.speakers`
+
+
+def open_source(recipe: Recipe, name: str, corpora: Path, *, allow_commands: bool) -> Source:
+    table = recipe.settings.corpora[name]
+    splits = table.path if isinstance(table.path, dict) and table.path else {"": str(table.path or name)}
+    paths = {split.lower(): recipe.locate(path, also=corpora) for split, path in splits.items()}
+    utterances, keys = [], dict[str, set[str]]()
+    for split, path in paths.items():
+        corpus = read_corpus(path, allow_commands=allow_commands)
+        for each in corpus.values():
+            keys.setdefault(each.speaker, set()).add(speaker_key(corpus, each))
+            labelled = replace(each, split=split, columns={**each.columns, "split": split}) if split else each
+            utterances.append(labelled)
+    if table.join:
+        phrases, renditions = join_words(utterances)
+        if not phrases:
+            raise SettingError(f"{name}: join needs speakers who each say five different texts; leave it out")
+        utterances = [_joined(phrase, renditions[phrase.id].parts) for phrase in phrases]
+    first = next(iter(paths.values()))
+    return Source(name, table, Corpus(name, utterances), first if first.is_dir() else first.parent, keys)
+
+
+def _joined(phrase: Utterance, parts: tuple[Utterance, ...]) -> Joined:
+    labels = {field.name: getattr(phrase, field.name) for field in fields(Utterance)}
+    return replace(Joined(**labels, parts=parts), columns={**phrase.columns, "text": phrase.text})
