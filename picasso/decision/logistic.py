@@ -9,7 +9,7 @@ Floats = NDArray[np.float64]
 MAX_STEPS = 100
 
 
-def sigmoid(log_odds: Floats) -> Floats:
+def sigmoid(log_odds: Floats | float) -> Floats:
     """The probability with these log odds, with no overflow in either tail."""
     return np.exp(-np.logaddexp(0.0, -log_odds))
 

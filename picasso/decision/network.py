@@ -4,11 +4,12 @@ TID: the speaker is the client. CID: the verifier accepted. MR: the decision is 
 Sc, the score, has a Gaussian for each (TID, MR), which fix CID. QM, the signal quality, has one for each MR.
 """
 
+import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from picasso.decision.logistic import Floats, sigmoid
 from picasso.errors import SettingError
@@ -17,6 +18,48 @@ from picasso.errors import SettingError
 VARIANCE_FLOOR = 1e-6
 # Evidence is clipped here, far past any real value, so that its square stays finite.
 FAR = 1e100
+
+Number = TypeVar("Number", float, Floats)
+
+
+class LogRatio(NamedTuple):
+    """log N(x; right) − log N(x; wrong): a parabola, held level where x is outside `low` to `high`.
+
+    It is written in x − `origin`, the wrong decisions' mean, so two huge squares never have to cancel.
+    """
+
+    origin: float
+    curve: float
+    slope: float
+    constant: float
+    low: float
+    high: float
+
+    @classmethod
+    def between(cls, right: Floats, wrong: Floats, *, monotone: bool) -> Self:
+        """Of two Gaussians, each a (mean, variance). With `monotone`, only the part that rises is kept."""
+        (mean, variance), (origin, wrong_variance) = right.tolist(), wrong.tolist()
+        gap = mean - origin
+        curve, slope = (1 / wrong_variance - 1 / variance) / 2, gap / variance
+        low, high = -FAR, FAR
+        if monotone and curve:
+            turn = -slope / (2 * curve)
+            low, high = (turn, high) if curve > 0 else (low, turn)
+        elif monotone and slope < 0:
+            low = high = gap / 2
+        return cls(origin, curve, slope, (math.log(wrong_variance / variance) - gap * slope) / 2, low, high)
+
+    def at(self, x: float) -> float:
+        """For one trial, where numpy would take ten times as long. NaN is no evidence, and gives 0."""
+        return 0.0 if math.isnan(x) else self._parabola(min(max(x - self.origin, self.low), self.high))
+
+    def over(self, values: ArrayLike) -> Floats:
+        """The same for an array."""
+        held = np.clip(np.subtract(values, self.origin), self.low, self.high)
+        return np.where(np.isnan(held), 0.0, self._parabola(held))
+
+    def _parabola(self, x: Number) -> Number:
+        return (self.curve * x + self.slope) * x + self.constant
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,53 +111,38 @@ class Network:
         accepted = np.asarray(accepted, dtype=bool)
         log_odds = np.zeros(accepted.shape)
         if score is not None:
-            log_odds = log_odds + self.score_evidence(accepted, score, monotone=monotone)
+            below, above = (self.score_evidence(side, monotone=monotone) for side in (False, True))
+            log_odds = log_odds + np.where(accepted, above.over(score), below.over(np.negative(score)))
         if quality is not None:
-            log_odds = log_odds + self.quality_evidence(quality, monotone=monotone)
+            log_odds = log_odds + self.quality_evidence(monotone=monotone).over(quality)
         if impostor_prior is not None:
-            log_odds = log_odds + self.rate_odds(accepted) + prior_odds(accepted, impostor_prior)
+            odds = client_odds(impostor_prior)
+            log_odds += np.where(accepted, self.rate_odds(True) + odds, self.rate_odds(False) - odds)
         return sigmoid(log_odds)
 
-    def score_evidence(self, accepted: ArrayLike, score: ArrayLike, *, monotone: bool = True) -> Floats:
-        """log p(Sc | CID, right) − log p(Sc | CID, wrong)."""
-        score = np.asarray(score, dtype=np.float64)
+    def score_evidence(self, accepted: bool, *, monotone: bool = True) -> LogRatio:
+        """log p(Sc | CID, right) − log p(Sc | CID, wrong): of Sc if accepted, and of −Sc if not."""
+        if accepted:
+            return LogRatio.between(self.score[1, 1], self.score[0, 0], monotone=monotone)
         mirror = np.array([-1.0, 1.0])  # a rejection is stronger the lower its score
-        return np.where(
-            accepted,
-            _log_ratio(score, self.score[1, 1], self.score[0, 0], monotone),
-            _log_ratio(-score, self.score[0, 1] * mirror, self.score[1, 0] * mirror, monotone),
-        )
+        return LogRatio.between(self.score[0, 1] * mirror, self.score[1, 0] * mirror, monotone=monotone)
 
-    def quality_evidence(self, quality: ArrayLike, *, monotone: bool = True) -> Floats:
+    def quality_evidence(self, *, monotone: bool = True) -> LogRatio:
         """log p(QM | right) − log p(QM | wrong)."""
-        return _log_ratio(np.asarray(quality, dtype=np.float64), self.quality[1], self.quality[0], monotone)
+        return LogRatio.between(self.quality[1], self.quality[0], monotone=monotone)
 
-    def rate_odds(self, accepted: ArrayLike) -> Floats:
+    def rate_odds(self, accepted: bool) -> float:
         """The log odds that a decision is right, from the real error rates alone, at an even prior."""
-        rates = np.log(self.rates)
-        return np.where(accepted, rates[1, 1] - rates[0, 0], rates[0, 1] - rates[1, 0])
+        return math.log(self.rates[int(accepted), 1] / self.rates[int(not accepted), 0])
 
 
-def prior_odds(accepted: NDArray[np.bool_], impostor_prior: float) -> Floats:
-    """What the prior adds to the log odds that a decision is right."""
+def client_odds(impostor_prior: float) -> float:
+    """The prior log odds of the client. They speak for an acceptance, and against a rejection."""
     if not 0 < impostor_prior < 1:
         raise SettingError(f"the impostor prior is {impostor_prior}; give a probability above 0 and below 1")
-    return np.where(accepted, 1, -1) * (np.log1p(-impostor_prior) - np.log(impostor_prior))
+    return math.log1p(-impostor_prior) - math.log(impostor_prior)
 
 
 def _gaussian(values: Floats, weights: Floats) -> tuple[float, float]:
     mean = np.average(values, weights=weights)
     return mean, max(np.average((values - mean) ** 2, weights=weights), VARIANCE_FLOOR)
-
-
-def _log_ratio(x: Floats, right: Floats, wrong: Floats, monotone: bool) -> Floats:
-    """log N(x; right) − log N(x; wrong), each a (mean, variance); 0 where x is NaN."""
-    # As a polynomial in x − wrong mean, two huge squares never have to cancel.
-    x, gap = np.clip(x, -FAR, FAR) - wrong[0], right[0] - wrong[0]
-    curve, slope = (1 / wrong[1] - 1 / right[1]) / 2, gap / right[1]
-    if monotone and curve:
-        x = (np.maximum if curve > 0 else np.minimum)(x, -slope / (2 * curve))
-    elif monotone and slope < 0:
-        x = np.full_like(x, gap / 2)
-    ratio = (curve * x + slope) * x - gap * slope / 2 + np.log(wrong[1] / right[1]) / 2
-    return np.where(np.isnan(ratio), 0.0, ratio)

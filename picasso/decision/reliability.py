@@ -1,13 +1,16 @@
 """The probability that a decision is right, for whatever risk the caller has."""
 
+import math
+from bisect import bisect
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from picasso.decision.logistic import Floats, fit_logistic, sigmoid
-from picasso.decision.network import FAR, Network, prior_odds
+from picasso.decision.network import FAR, LogRatio, Network, client_odds
 from picasso.decision.risk import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
 
@@ -15,6 +18,29 @@ from picasso.errors import SettingError
 MIN_ROWS = 10
 # The grid's ends in nats, R from 1/22,000 to 22,000. Its points are at most 1 nat apart.
 GRID_END = 10.0
+
+
+class _Side(NamedTuple):
+    """One network's corrected view of one decision."""
+
+    score: LogRatio
+    quality: LogRatio
+    trust: list[float]
+    rate_odds: float
+
+    def log_odds(self, margin: float, snr_db: float) -> float:
+        """That the decision is right, at an even prior, `margin` nats past the network's threshold."""
+        of_score, of_quality, of_margin, offset = self.trust
+        past = min(max(margin, 0.0), FAR)
+        return (
+            of_score * self.score.at(float(score_node(past)))
+            + of_quality * self.quality.at(snr_db)
+            + of_margin * past
+            + offset
+            + self.rate_odds
+            # Between this network's threshold and the caller's, a nat of llr is taken at its word.
+            + min(margin, 0.0)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +66,12 @@ class Reliability:
         usable = np.isfinite(llr) & np.isfinite(snr_db)
         llr, target, snr_db = llr[usable], np.asarray(target, dtype=bool)[usable], snr_db[usable]
         thresholds = _grid(llr[target], llr[~target])
-        networks = [Network.fit(_scaled(llr - level), snr_db, target, llr > level) for level in thresholds]
-        trust = [
-            [_fit_trust(network, llr - level, target, snr_db, accepted) for accepted in (False, True)]
-            for network, level in zip(networks, thresholds, strict=True)
-        ]
+        networks, trust = [], []
+        for level in thresholds:
+            networks.append(Network.fit(score_node(llr - level), snr_db, target, llr > level))
+            trust.append(
+                [_fit_trust(networks[-1], llr - level, target, snr_db, cid) for cid in (False, True)]
+            )
         return cls(
             thresholds,
             np.array([network.score for network in networks]),
@@ -54,40 +81,51 @@ class Reliability:
         )
 
     def __call__(self, llr: ArrayLike, snr_db: ArrayLike, risk: Risk = DEFAULT_RISK) -> Floats:
-        """The probability that comparing `llr` with `risk.threshold` is right, in their broadcast shape.
+        """`probability` for arrays, in their broadcast shape."""
+        with np.errstate(invalid="ignore"):  # raised by comparing a NaN
+            return np.vectorize(partial(self.probability, risk=risk), otypes=[np.float64])(llr, snr_db)
+
+    def probability(self, llr: float, snr_db: float, risk: Risk = DEFAULT_RISK) -> float:
+        """The probability that comparing `llr` with `risk.threshold` gives the right answer.
 
         A NaN `snr_db` is unknown. An `llr` of -inf is a trial that could not be scored: its rejection is
         right as often as the caller is an impostor.
         """
-        llr = np.asarray(llr, dtype=np.float64)
-        accepted = llr > risk.threshold
-        position = np.interp(risk.threshold, self.thresholds, np.arange(len(self.thresholds)))
-        below, share = int(position), position % 1
-        log_odds = (1 - share) * self._log_odds(below, accepted, llr, snr_db)
-        if share:
-            log_odds += share * self._log_odds(below + 1, accepted, llr, snr_db)
-        right = sigmoid(log_odds + prior_odds(accepted, risk.impostor_prior))
-        return np.where(llr > -np.inf, right, risk.impostor_prior)
-
-    def _log_odds(self, index: int, accepted: NDArray[np.bool_], llr: Floats, snr_db: ArrayLike) -> Floats:
-        """One network's log odds, at an even prior, that the caller's decision is right."""
-        network = Network(self.score[index], self.quality[index], self.rates[index])
-        side = np.where(accepted, 1.0, -1.0)
-        margin = side * (np.clip(np.nan_to_num(llr), -FAR, FAR) - self.thresholds[index])
-        trust = self.trust[index, accepted.astype(np.intp)]
-        return (
-            trust[..., 0] * network.score_evidence(accepted, side * _scaled(np.maximum(margin, 0.0)))
-            + trust[..., 1] * network.quality_evidence(snr_db)
-            + trust[..., 2] * np.maximum(margin, 0.0)
-            + trust[..., 3]
-            + network.rate_odds(accepted)
-            # Between this network's threshold and the caller's, a nat of llr is taken at its word.
-            + np.minimum(margin, 0.0)
+        if not llr > -math.inf:
+            return risk.impostor_prior
+        levels, threshold = self._levels, risk.threshold
+        accepted = bool(llr > threshold)
+        sides, sign = self._sides[accepted], 1 if accepted else -1
+        # The networks on either side of the caller's threshold, or twice the last one that there is.
+        place = bisect(levels, threshold)
+        below, above = max(place - 1, 0), min(place, len(levels) - 1)
+        share = (threshold - levels[below]) / (levels[above] - levels[below]) if below < above else 0.0
+        log_odds = (
+            (1 - share) * sides[below].log_odds(sign * (llr - levels[below]), snr_db)
+            + share * sides[above].log_odds(sign * (llr - levels[above]), snr_db)
+            + sign * client_odds(risk.impostor_prior)
         )
+        return float(sigmoid(log_odds))
+
+    @cached_property
+    def _levels(self) -> list[float]:
+        return self.thresholds.tolist()
+
+    @cached_property
+    def _sides(self) -> list[list[_Side]]:
+        """(CID, G)."""
+        networks = list(map(Network, self.score, self.quality, self.rates))
+        return [
+            [
+                _Side(network.score_evidence(cid), network.quality_evidence(), trust, network.rate_odds(cid))
+                for network, trust in zip(networks, self.trust[:, int(cid)].tolist(), strict=True)
+            ]
+            for cid in (False, True)
+        ]
 
 
-def _scaled(margin: Floats) -> Floats:
-    """Sc: the distance from the threshold, compressed.
+def score_node(margin: Floats | float) -> Floats:
+    """Sc: the llr's distance above the threshold, compressed.
 
     Wrong phrases lie far below the threshold, and unscaled they would set the true rejections' Gaussian.
     """
@@ -119,10 +157,11 @@ def _fit_trust(
     weights = np.where(target, 1 / target.sum(), 1 / (~target).sum())[rows]
     right = target[rows] == accepted
     weights *= (~right).sum() / weights[~right].sum()  # the scarce rows, the errors, count one each
+    past = np.abs(margin[rows])
     evidence = [
-        network.score_evidence(accepted, _scaled(margin[rows])),
-        network.quality_evidence(snr_db[rows]),
-        np.abs(margin[rows]),
+        network.score_evidence(accepted).over(score_node(past)),
+        network.quality_evidence().over(snr_db[rows]),
+        past,
     ]
     uncorrected = np.array([1.0, 1.0, 0.0, network.rate_odds(accepted)])
     fitted = fit_logistic(np.column_stack(evidence), right, weights, default=uncorrected)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
 from picasso.decision.combination import Combination
 from picasso.decision.reliability import Reliability
 from picasso.decision.risk import DEFAULT_RISK, Risk
@@ -61,29 +59,34 @@ class Repair:
         if not presentations:
             raise SettingError("the attempt has no presentation; give at least one")
         for count in range(1, len(presentations) + 1):
-            outcome = self._judge(presentations[:count], risk)
+            outcome = self.weigh(presentations[:count], risk)
             if outcome.decision != "repeat":
                 break
         return outcome
 
-    def _judge(self, heard: Sequence[Presentation], risk: Risk) -> Outcome:
-        llrs, snrs = np.array([(each.llr, each.snr_db) for each in heard], dtype=np.float64).T
+    def weigh(self, heard: Sequence[Presentation], risk: Risk = DEFAULT_RISK) -> Outcome:
+        """Where the attempt stands on all of `heard`, whether or not each was asked for."""
         final = len(heard) >= self.limit
-        if not np.isfinite(llrs).any():
+        if not any(math.isfinite(each.llr) for each in heard):
             nothing = (0.0,) * len(heard)
             return Outcome(
                 "reject" if final else "repeat", "no-speech", -math.inf, risk.impostor_prior, nothing
             )
-
-        alone = self.reliability(llrs, snrs, risk)
-        weights = self.combination.weights(llrs, alone)
-        llr = float(self.combination(llrs, alone))
-        snr_db = weights[weights > 0] @ snrs[weights > 0]
-        right = float(self.reliability(llr, snr_db, risk) if len(heard) > 1 else alone[0])
-        accepted, shares = llr > risk.threshold, tuple(weights.tolist())
-        if final or _expected_cost(accepted, right, risk) <= self.repeat_cost:
+        llr, snr_db, shares = self._pool(heard, risk)
+        accepted, right = llr > risk.threshold, self.reliability.probability(llr, snr_db, risk)
+        if final or risk.expected_cost(accepted, right) <= self.repeat_cost:
             return Outcome("accept" if accepted else "reject", None, llr, right, shares)
         return Outcome("repeat", self._reason(heard[-1]), llr, right, shares)
+
+    def _pool(self, heard: Sequence[Presentation], risk: Risk) -> tuple[float, float, tuple[float, ...]]:
+        """The llr and SNR of all presentations together, and the share of each."""
+        if len(heard) == 1:
+            return heard[0].llr, heard[0].snr_db, (1.0,)
+        llrs = [each.llr for each in heard]
+        alone = [self.reliability.probability(each.llr, each.snr_db, risk) for each in heard]
+        shares = tuple(self.combination.weights(llrs, alone).tolist())
+        snr_db = sum(share * each.snr_db for share, each in zip(shares, heard, strict=True) if share)
+        return float(self.combination(llrs, alone)), snr_db, shares
 
     def _reason(self, latest: Presentation) -> str:
         if not math.isfinite(latest.llr):
@@ -92,8 +95,3 @@ class Repair:
         if latest.snr_db < self.noisy_db:
             return "noisy"
         return "too-short" if latest.speech_seconds < self.short_seconds else "unclear"
-
-
-def _expected_cost(accepted: bool, reliability: float, risk: Risk) -> float:
-    without_listening = min(risk.impostor_prior * risk.cost_fa, (1 - risk.impostor_prior) * risk.cost_fr)
-    return (1 - reliability) * (risk.cost_fa if accepted else risk.cost_fr) / without_listening

@@ -44,5 +44,10 @@ class Risk:
         """log R. A natural-log likelihood ratio above it is accepted; one equal to it is not."""
         return math.log(self.ratio)
 
+    def expected_cost(self, accepted: bool, reliability: float) -> float:
+        """Of a decision that is right with this probability, where deciding without listening costs 1."""
+        without_listening = min(self.impostor_prior * self.cost_fa, (1 - self.impostor_prior) * self.cost_fr)
+        return (1 - reliability) * (self.cost_fa if accepted else self.cost_fr) / without_listening
+
 
 DEFAULT_RISK = Risk()

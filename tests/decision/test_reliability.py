@@ -19,12 +19,12 @@ RISKS = [Risk(), Risk(0.5, 1, 1), Risk(0.5, 100, 1), Risk(0.01, 1, 1), Risk(0.9,
 def test_it_is_calibrated_at_every_risk_in_quiet_and_in_noise(simulate, noise_shift):
     train, test = (simulate(seed, 20_000, noise_shift=noise_shift) for seed in (1, 2))
     reliability = Reliability.fit(train.llr[:, 0], train.target, train.snr_db[:, 0])
-    for low, high in ((5, 55), (5, 15), (30, 55)):
-        rows = (low <= test.snr_db[:, 0]) & (test.snr_db[:, 0] < high)
-        llr, snr_db, target = test.llr[rows, 0], test.snr_db[rows, 0], test.target[rows]
-        for risk in RISKS:
-            stated, right = reliability(llr, snr_db, risk), (llr > risk.threshold) == target
-            assert expected_calibration_error(stated, right, weights=prior_weights(target, risk)) < 0.05
+    llr, snr_db, target = test.llr[:, 0], test.snr_db[:, 0], test.target
+    for risk in RISKS:
+        stated, right = reliability(llr, snr_db, risk), (llr > risk.threshold) == target
+        for rows in (snr_db > 0, snr_db < 15, snr_db > 30):
+            weights = prior_weights(target[rows], risk)
+            assert expected_calibration_error(stated[rows], right[rows], weights=weights) < 0.05
 
 
 def test_calibrated_scores_give_bayes_rule():
