@@ -3,17 +3,28 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from picasso.features import FRAMES_PER_SECOND, Frames
+from picasso.audio import Recording
+from picasso.audio.recording import Samples
 
-SLOTS, BITS = 256, 512
+SLOTS, BITS = 256, 1024
 # Two recordings are one if at most this share of their bits differ: see docs/updates.md.
-SAME = 0.25
+SAME = 0.33
+# A long window resolves the harmonics, whose exact course no speaker can repeat. The bins are those
+# from 250 to 1750 Hz, which codecs keep best.
+_WINDOW, _HOP, _LOW, _BINS = 1024, 512, 32, 192
 # Time is folded onto a ring of this many frames, so padding or trimming a recording only turns the ring.
-_RING, _BANDS = 64, 32
+_RING = 16
+# Of the loud frames' power. Detail below it is the line's, and not the take's.
+_FLOOR = 0.003
+
+_ONES = np.array([byte.bit_count() for byte in range(256)], np.uint8)
+_made: WeakKeyDictionary[Recording, NDArray[np.uint8]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,35 +33,39 @@ class Fingerprints:
 
     table: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((SLOTS, BITS // 8), np.uint8))
 
-    def plus(self, frames: Frames) -> "Fingerprints":
-        return Fingerprints(np.vstack([np.packbits(_ring(frames).ravel() @ _planes() > 0), self.table[:-1]]))
+    def plus(self, recording: Recording) -> "Fingerprints":
+        return Fingerprints(np.vstack([_fingerprints(recording)[0], self.table[:-1]]))
 
-    def distance(self, frames: Frames) -> float:
-        """The share of bits that differ from the nearest fingerprint, at the best turn of the ring."""
-        turns = (np.arange(_RING) + np.arange(_RING)[:, None]) % _RING
-        signs = np.sign(_ring(frames)[turns].reshape(_RING, -1) @ _planes())
-        known = np.unpackbits(self.table[self.table.any(axis=1)], axis=1).astype(np.float32) * 2 - 1
-        return float(1 - (signs @ known.T).max(initial=-BITS) / BITS) / 2
+    def distance(self, recording: Recording) -> float:
+        """The share of bits that differ from the nearest fingerprint, at the best shift in time."""
+        ours, theirs = _fingerprints(recording), self.table[self.table.any(axis=1), None]
+        return float(_ONES[ours ^ theirs].sum(axis=2).min(initial=BITS)) / BITS
 
-    def __contains__(self, frames: Frames) -> bool:
+    def __contains__(self, recording: Recording) -> bool:
         """True for a copy, also at another gain or rate, through a lossy codec, padded or trimmed."""
-        return self.distance(frames) <= SAME
+        return self.distance(recording) <= SAME
 
 
-def _ring(frames: Frames) -> NDArray[np.float32]:
-    """(_RING, _BANDS): the loud parts' fine detail in time and frequency, which no speaker can repeat."""
-    bands = np.linspace(0.1, 0.9, _BANDS + 1) * frames.spectrum.shape[1]
-    spectrum = frames.spectrum[:, bands.astype(int)]
-    detail = np.diff(spectrum, axis=1)
-    detail = detail[2:] - detail[:-2]
-    loud = np.clip((np.minimum(spectrum[1:-1, 1:], spectrum[1:-1, :-1]) + 9) / 4, 0, 1)
-    ring = np.zeros((_RING, _BANDS), np.float32)
-    np.add.at(ring, (frames.times[1:-1] * FRAMES_PER_SECOND).astype(int) % _RING, np.tanh(2 * detail) * loud)
-    return ring
+def _fingerprints(recording: Recording) -> NDArray[np.uint8]:
+    """(shifts, BITS / 8): the recording's own fingerprint, and those that it has at each shift in time."""
+    if recording not in _made:
+        rings = np.stack([_ring(recording.samples[start:]) for start in range(0, _HOP, _HOP // 4)])
+        turns = (np.arange(_RING) + np.arange(_RING)[:, None]) % _RING
+        _made[recording] = np.packbits(rings[:, turns].reshape(-1, _RING * _BINS) @ _planes() > 0, axis=1)
+    return _made[recording]
+
+
+def _ring(samples: Samples) -> NDArray[np.float32]:
+    """(_RING, _BINS): the log spectrogram's slope in time and frequency, in which gain and line cancel."""
+    frames = sliding_window_view(np.diff(np.pad(samples, _WINDOW)), _WINDOW)[::_HOP]
+    power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW))[:, _LOW : _LOW + _BINS + 1]) ** 2
+    levels = np.log(power + _FLOOR * np.sort(power.mean(axis=1))[-2] + 1e-30)
+    slopes = np.tanh(np.diff(np.diff(levels, axis=1), axis=0)).astype(np.float32)
+    return np.pad(slopes, ((0, -len(slopes) % _RING), (0, 0))).reshape(-1, _RING, _BINS).sum(axis=0)
 
 
 @cache
 def _planes() -> NDArray[np.float32]:
     """Random hyperplanes. They come from a hash, since numpy's streams may change between releases."""
-    random = hashlib.shake_128(b"picasso fingerprints").digest(_RING * _BANDS * BITS // 8)
+    random = hashlib.shake_128(b"picasso fingerprints").digest(_RING * _BINS * BITS // 8)
     return np.unpackbits(np.frombuffer(random, np.uint8)).reshape(-1, BITS).astype(np.float32) * 2 - 1

@@ -10,6 +10,7 @@ from picasso.errors import SettingError
 from picasso.experiment.cache import Cache
 from picasso.experiment.calibrating import calibrate, measure_conditions
 from picasso.experiment.development import conditions, hold_out
+from picasso.experiment.prompting import calibrate_prompts
 from picasso.experiment.speech import Speech, analyse_speech, crowd_of
 from picasso.experiment.world_training import WorldPlan, train_world
 from picasso.parallel import Workers
@@ -87,6 +88,7 @@ def train_model(
     trials = [condition for corpus in development for condition in conditions(corpus)]
     measured = measure_conditions(world, training, trials, crowd=crowd, workers=workers, cache=cache)
     model = replace(calibrate(world, training, measured), speakers=speakers)
+    model = calibrate_prompts(model, development, crowd=crowd, workers=workers, cache=cache)
     if keep_held_out:
         return model
     final = world_of(speech)

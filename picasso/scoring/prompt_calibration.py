@@ -14,6 +14,9 @@ from picasso.scoring.prompted import HOPELESS, WordEvidence
 # attacker with many recordings plays the nearest.
 WRONG = 0.3
 
+# Evidence, whether it is of a target, and its weight.
+Example = tuple[NDArray, bool, float]
+
 
 class AnswerLlr(NamedTuple):
     """Natural-log likelihood ratios."""
@@ -35,15 +38,11 @@ class PromptCalibration:
     word: tuple[float, ...] = (1, 0, 0, 0)
 
     @classmethod
-    def fit(
-        cls,
-        voices: Sequence[tuple[NDArray, bool, float]],
-        words: Sequence[tuple[NDArray, bool, float]],
-    ) -> Self:
-        """From answers (n, fields) and single words (fields,), each with its label and weight."""
+    def fit(cls, voices: Sequence[Example], words: Sequence[Example]) -> Self:
+        """From whole answers (n, fields) by the client or others, and from right or wrong words (fields,)."""
         return cls(
-            _regress([(_speaker_terms(rows), *rest) for rows, *rest in voices]),
-            _regress([(_word_terms(row[None])[0], *rest) for row, *rest in words]),
+            _regress([(_speaker_terms(rows), right, weight) for rows, right, weight in voices]),
+            _regress([(_word_terms(row[None])[0], right, weight) for row, right, weight in words]),
         )
 
     def __call__(self, evidence: ArrayLike) -> AnswerLlr:
@@ -77,7 +76,7 @@ def _word_terms(rows: NDArray) -> NDArray[np.float64]:
     return np.column_stack([each.phrase, each.phrase_lead, each.speaker_lead, np.ones(len(rows))])
 
 
-def _regress(examples: Sequence[Sequence]) -> tuple[float, ...]:
+def _regress(examples: Sequence[Example]) -> tuple[float, ...]:
     from sklearn.linear_model import LogisticRegression
 
     terms, right, weights = map(np.array, zip(*examples, strict=True))

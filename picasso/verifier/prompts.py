@@ -71,16 +71,16 @@ def enrol_digits(
     enrolment = PromptedEnrolment(
         name, len(takes), {digit: counts[digit] for digit in DIGITS}, snr_db, advice
     )
-    return Voiceprint.of(enrol_words(model, words), (said.answer.take for said in takes)), enrolment
+    return Voiceprint.of(enrol_words(model, words), (said.answer.recording for said in takes)), enrolment
 
 
 def _screen(takes: Sequence[Said]) -> None:
     used = Fingerprints()
     for answer, _ in takes:
         screen_take(answer.recording, answer.take)
-        if answer.take.frames in used:
+        if answer.recording in used:
             raise EnrolmentError(f"{answer.take.name}: is a copy of an earlier take; record it anew")
-        used = used.plus(answer.take.frames)
+        used = used.plus(answer.recording)
 
 
 def agreements(model: WorldModel, words: Mapping[str, Word]) -> Iterator[tuple[float, str, str]]:

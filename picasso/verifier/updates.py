@@ -51,7 +51,7 @@ def learn_vouched(
     voiceprint, skipped = client.voiceprint, []
     for answer, words in takes:
         screen_take(answer.recording, answer.take)
-        if answer.take.frames in voiceprint.used or answer.take.frames in enrolled.used:
+        if answer.recording in voiceprint.used or answer.recording in enrolled.used:
             skipped.append(answer.take.name)
             continue
         judgement, parts, digits = client.hear(answer, words)
@@ -63,7 +63,7 @@ def learn_vouched(
         models = dict(voiceprint.models)
         for word, take, _ in parts:
             models[word] = updating(client.model.world, client.model.training, models[word], take)
-        voiceprint = Voiceprint(models, voiceprint.used.plus(answer.take.frames))
+        voiceprint = Voiceprint(models, voiceprint.used.plus(answer.recording))
     return voiceprint, skipped
 
 

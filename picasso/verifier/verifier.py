@@ -111,7 +111,7 @@ class Verifier:
             model.world, model.training, heard, transcriber=transcriber, text=text, graph=graph
         )
         enrolment = describe(name, Scorer(model.world, client), heard)
-        voiceprint = Voiceprint.of({PASSWORD: client}, heard)
+        voiceprint = Voiceprint.of({PASSWORD: client}, recordings)
         self._store.add(name, voiceprint.to_bytes(), model.data, world_id=model.id, replace=replace)
         return enrolment
 

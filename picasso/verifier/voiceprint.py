@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import reduce
 
 from picasso import archive
+from picasso.audio import Recording
 from picasso.client import ClientModel
 from picasso.client.fingerprints import Fingerprints
-from picasso.world import Take
 
 FORMAT_VERSION = 1
 # The name of a password's model, which no word has.
@@ -20,8 +20,8 @@ class Voiceprint:
     used: Fingerprints
 
     @staticmethod
-    def of(models: dict[str, ClientModel], takes: Iterable[Take] = ()) -> "Voiceprint":
-        return Voiceprint(models, reduce(Fingerprints.plus, (take.frames for take in takes), Fingerprints()))
+    def of(models: dict[str, ClientModel], used: Iterable[Recording] = ()) -> "Voiceprint":
+        return Voiceprint(models, reduce(Fingerprints.plus, used, Fingerprints()))
 
     @property
     def prompted(self) -> bool:

@@ -1,0 +1,170 @@
+"""Development trials of prompted strings, joined from held-out speakers' words, and their calibration."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.audio.recording import Samples
+from picasso.client.embedded import Said, learn_words
+from picasso.corpus import Corpus, Utterance
+from picasso.corpus.protocol import natural_order
+from picasso.errors import EnrolmentError
+from picasso.experiment.cache import Cache, digest, identity
+from picasso.experiment.calibrating import ACROSS_CALLS
+from picasso.experiment.development import Rendition
+from picasso.experiment.speech import seeded
+from picasso.hmm import NoPathError
+from picasso.parallel import Workers
+from picasso.progress import track
+from picasso.scoring.prompt_calibration import Example, PromptCalibration
+from picasso.scoring.prompted import HOPELESS, PromptScorer, WordEvidence
+from picasso.verifier import WorldModel
+from picasso.verifier.prompts import enrol_words
+from picasso.world.prompt import Answer
+
+# Any text that speakers repeat can stand for a digit, and a client needs this many to have rivals.
+MIN_VOCABULARY, MAX_VOCABULARY = 3, 10
+# The lengths of one speaker's answers.
+LENGTHS = (5, 3, 5, 1, 6, 4, 2, 5)
+IMPOSTORS = 2  # clients that each answer is also played to
+NOISY, NOISY_SNR_DB = 0.25, (5.0, 30.0)
+# With fewer trials of any kind, the calibration is left unfitted.
+MIN_TRIALS = 20
+
+
+class Caller(NamedTuple):
+    """One speaker's enrolment takes, and the takes of each later call."""
+
+    enrolment: list[Utterance]
+    calls: list[list[Utterance]]
+
+
+class PromptTrial(NamedTuple):
+    speaker: str  # who is claimed
+    answer: Rendition
+    prompt: tuple[str, ...]
+    kind: str  # TC, IC or TW
+    suspects: tuple[int, ...] = ()  # for TW: one of these words of the prompt, at least, was not said so
+
+
+def callers(corpus: Corpus, *, takes: int = 3) -> dict[str, Caller]:
+    """Each speaker enrols a text's first `takes`, and answers with other sessions if there are any."""
+    counts = Counter(utterance.text for utterance in corpus.values() if utterance.text)
+    vocabulary = {text for text, _ in counts.most_common(MAX_VOCABULARY)}
+    sessions: dict[str, dict[str, list[Utterance]]] = defaultdict(lambda: defaultdict(list))
+    for utterance in corpus.values():
+        if utterance.speaker and utterance.text in vocabulary:
+            sessions[utterance.speaker][utterance.session].append(utterance)
+    found = {}
+    for speaker, said in sessions.items():
+        first, *later = (said[session] for session in sorted(said, key=natural_order))
+        texts = [utterance.text for utterance in first]
+        enrolment = [
+            u for n, u in enumerate(first) if texts[:n].count(u.text) < takes and texts.count(u.text) > 1
+        ]
+        known = {utterance.text for utterance in enrolment}
+        calls = [[u for u in call if u.text in known and u not in enrolment] for call in later or [first]]
+        if len(known) >= MIN_VOCABULARY and any(calls):
+            found[speaker] = Caller(enrolment, list(filter(None, calls)))
+    return found
+
+
+def prompt_trials(people: dict[str, Caller]) -> list[PromptTrial]:
+    """Each answer with its own prompt, with near misses of it, and against others of the same gender."""
+    known = {speaker: sorted({u.text for u in caller.enrolment}) for speaker, caller in people.items()}
+    trials = []
+    for speaker, caller in people.items():
+        rng, gender = seeded("prompts", speaker), caller.enrolment[0].gender
+        peers = [
+            other for other in people if other != speaker and people[other].enrolment[0].gender == gender
+        ]
+        for number, length in enumerate(LENGTHS):
+            call = caller.calls[number % len(caller.calls)]
+            parts = tuple(call[index] for index in rng.permutation(len(call))[:length])
+            answer = Rendition(parts, rng.uniform(*NOISY_SNR_DB) if rng.random() < NOISY else None)
+            prompt = tuple(part.text for part in parts)
+            trials.append(PromptTrial(speaker, answer, prompt, "TC"))
+            misses = _near_misses(prompt, known[speaker], rng)
+            trials += (PromptTrial(speaker, answer, asked, "TW", suspects) for asked, suspects in misses)
+            claimable = [other for other in peers if {*prompt} <= {*known[other]}]
+            trials += (
+                PromptTrial(str(o), answer, prompt, "IC") for o in rng.permutation(claimable)[:IMPOSTORS]
+            )
+    return trials
+
+
+def _near_misses(
+    said: tuple[str, ...], vocabulary: Sequence[str], rng: np.random.Generator
+) -> Iterator[tuple[tuple[str, ...], tuple[int, ...]]]:
+    """Prompts with a word changed, two neighbours swapped or a word left out, and where they go wrong."""
+    for at in rng.permutation(len(said))[:2].tolist():
+        other = str(rng.choice([word for word in vocabulary if word != said[at]]))
+        yield (*said[:at], other, *said[at + 1 :]), (at,)
+    if len(said) > 2 and said[at := int(rng.integers(1, len(said) - 1))] != said[at - 1]:
+        yield (*said[: at - 1], said[at], said[at - 1], *said[at + 1 :]), (at - 1, at)
+        yield (*said[:at], *said[at + 1 :]), (at - 1, at)
+
+
+def calibrate_prompts(
+    model: WorldModel, development: Sequence[Corpus], *, crowd: Samples, workers: Workers, cache: Cache
+) -> WorldModel:
+    """`development` holds speakers whom `model.world` has never heard."""
+    groups = [people for corpus in development if (people := callers(corpus))]
+    results = workers.map(measure_prompts, (model, crowd, cache), groups)
+    voices: list[Example] = []
+    words: list[Example] = []
+    for measured, people in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):
+        across_calls = any(c.calls[0][0].session != c.enrolment[0].session for c in people.values())
+        counts = Counter(trial.kind for trial, _ in measured)
+        for trial, rows in measured:
+            weight, right = (ACROSS_CALLS if across_calls else 1) / counts[trial.kind], trial.kind == "TC"
+            if trial.kind != "TW":
+                voices.append((rows, right, weight))
+            phrase = rows[:, WordEvidence._fields.index("phrase")]
+            if trial.kind != "IC" and phrase.min() > HOPELESS:
+                chosen = rows if right else rows[[min(trial.suspects, key=phrase.__getitem__)]]
+                words += ((row, right, weight) for row in chosen)
+    labels = [[right for _, right, _ in examples] for examples in (voices, words)]
+    if min(each.count(label) for each in labels for label in (True, False)) < MIN_TRIALS:
+        return model
+    return replace(model, prompting=PromptCalibration.fit(voices, words))
+
+
+def measure_prompts(
+    shared: tuple[WorldModel, Samples, Cache], people: dict[str, Caller]
+) -> list[tuple[PromptTrial, NDArray]]:
+    """The trials that can be scored, each with its rows of `WordEvidence`."""
+    model, crowd, cache = shared
+    world, calibration, trials = model.world, model.calibration(model.transcriber), prompt_trials(people)
+
+    def measure() -> tuple[NDArray, ...]:
+        scorers, heard, evidence = {}, {}, []
+        for speaker, caller in people.items():
+            takes = [
+                Said(Answer(world, utterance.load()), (utterance.text,)) for utterance in caller.enrolment
+            ]
+            with suppress(EnrolmentError):
+                words = learn_words(world, takes, transcriber=model.transcriber)
+                scorers[speaker] = PromptScorer(world, enrol_words(model, words), calibration)
+        for speaker, rendition, prompt, *_ in trials:
+            if rendition not in heard:
+                heard = {rendition: Answer(world, rendition.load(crowd))}
+            rows = []
+            if speaker in scorers and heard[rendition].take.has_speech:
+                with suppress(NoPathError):
+                    rows = [each.evidence for each in scorers[speaker].measure(heard[rendition], prompt)]
+            evidence.append(np.array(rows))
+        return tuple(evidence)
+
+    inputs = [[identity(u) for u in caller.enrolment] for caller in people.values()]
+    asked = [(t.speaker, t.prompt, t.answer.snr_db, [identity(u) for u in t.answer.parts]) for t in trials]
+    key = digest(
+        world, model.training, calibration, model.transcriber, crowd, WordEvidence._fields, inputs, asked
+    )
+    evidence = cache.fetch("prompts", key, tuple[np.ndarray, ...], measure)
+    return [(trial, rows) for trial, rows in zip(trials, evidence, strict=True) if len(rows)]
