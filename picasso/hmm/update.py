@@ -69,7 +69,9 @@ def update_transitions(topology: Topology, counts: NDArray, *, prior: ArrayLike 
     total = by_source(counts)
     shares = np.where(total > MIN_OCCUPANCY, counts / np.maximum(total, MIN_OCCUPANCY), old / mass)
     shares = np.where(old > 0, np.maximum(shares, MIN_PROBABILITY), 0)
-    return replace(topology, probabilities=mass * shares / np.maximum(by_source(shares), MIN_PROBABILITY))
+    # The links of a phrase are weights, so the arcs that leave a state may sum to over 1.
+    chances = np.minimum(mass * shares / np.maximum(by_source(shares), MIN_PROBABILITY), 1)
+    return replace(topology, probabilities=chances)
 
 
 def split(mixtures: Mixtures, gaussians: int) -> Mixtures:
