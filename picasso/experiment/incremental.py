@@ -1,7 +1,7 @@
 """Clients who keep calling: how each way of updating fares, take by take, and under attack."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -40,7 +40,7 @@ class Point(NamedTuple):
     """The llrs of one client's tests, after some takes."""
 
     method: str
-    takes: int
+    takes: int  # after an attack: 1 if the model was changed, else 0
     targets: list[float]
     impostors: list[float]
 
@@ -72,6 +72,7 @@ class Study:
     model: WorldModel
     steps: tuple[int, ...]  # the numbers of later takes after which the tests are scored
     impostor_shares: tuple[float, ...] = (0.0, 0.1, 0.5)  # of the unsupervised attempts
+    baselines: bool = True  # no updates, and enrolling anew from all takes so far
     impostors: int = 24  # tests a client
     drift: float = 0.0  # with each later take, the client's pitch, formants and pace rise by this share
     updating: Updating = field(default_factory=Updating)
@@ -97,10 +98,12 @@ class Study:
                 courses[f"unsupervised, {share:.0%} impostors"] = list(self._unsupervised(enrolled, calls))
             for step in (0, *self.steps):
                 clients = {method: course[min(step, len(later))] for method, course in courses.items()}
-                batch = self._enrol(first + later[:step]) if step else enrolled
+                if self.baselines:
+                    batch = self._enrol(first + later[:step]) if step else enrolled
+                    clients = {"none": enrolled, "batch": batch or enrolled} | clients
                 tests = [hear(u, self._speed(step)) for u in own.tests], [hear(u) for u in rivals]
                 scored: dict[Client, list[list[float]]] = {}
-                for method, client in ({"none": enrolled, "batch": batch or enrolled} | clients).items():
+                for method, client in clients.items():
                     if client not in scored:
                         scored[client] = [_llrs(client, each) for each in tests]
                     points.append(Point(method, len(first) + step, *scored[client]))
@@ -170,7 +173,7 @@ def _llrs(client: Client, tests: Sequence[Said]) -> list[float]:
     return [client.hear(*said).judgement.llr for said in tests]
 
 
-def pool(points: Sequence[Point]) -> dict[tuple[str, int], tuple[list[float], list[float]]]:
+def pool(points: Iterable[Point]) -> dict[tuple[str, int], tuple[list[float], list[float]]]:
     """All clients' target and impostor llrs, by method and number of takes."""
     pooled: dict[tuple[str, int], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for method, takes, targets, impostors in points:
