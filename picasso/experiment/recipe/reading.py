@@ -69,29 +69,22 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
 
 def _systems(settings: Settings) -> dict[str, Trained | Product]:
     defaults = _flat(settings.defaults, "defaults")
-    # The keys of trained systems are left out of the product's, and the other way round.
-    for_product = {key: value for key, value in defaults.items() if key[0] in Product.model_fields}
-    for_trained = {
-        key: v for key, v in defaults.items() if key[0] in Trained.model_fields or key not in for_product
-    }
-    first = {key: value[0] if isinstance(value, list) else value for key, value in for_trained.items()}
-    _checked(
-        Trained,
-        _nested({key: value for key, value in first.items() if key != ("world", "units")}),
-        "defaults",
-    )
+    known = Trained.model_fields | Product.model_fields
+    if unknown := [key[0] for key in defaults if key[0] not in known]:
+        raise SettingError(f"defaults: no key {unknown[0]!r}; {suggestion(unknown[0], known)}")
     systems: dict[str, Trained | Product] = {}
     for group, table in settings.systems.items():
         where = f"systems.{group}"
         own = _flat(table, where)
-        finished = ("model",) in own or ("model",) in defaults
+        finished = ("model",) in defaults | own
+        keys = Product.model_fields if finished else Trained.model_fields
         for key in own:
-            ours, theirs = (Product, Trained) if finished else (Trained, Product)
-            if key[0] in theirs.model_fields and key[0] not in ours.model_fields:
+            if key[0] in known.keys() - keys:
                 raise SettingError(
                     f"{where}: {key[0]} goes {'without' if finished else 'with'} the key model"
                 )
-        for name, point in _sweep(group, (for_product if finished else for_trained) | own):
+        inherited = {key: value for key, value in defaults.items() if key[0] in keys and key not in own}
+        for name, point in _sweep(group, inherited | own):
             if name in systems or len(systems) == MAX_SYSTEMS:
                 problem = (
                     f"two systems are named {name!r}" if name in systems else f"over {MAX_SYSTEMS} systems"

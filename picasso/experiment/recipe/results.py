@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from picasso.evaluation import Estimate, comparison_markdown, tables
-from picasso.evaluation.report import write_report
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.sections import Section
 from picasso.output import whole_file
@@ -22,6 +21,8 @@ class Results:
 
 def write_results(recipe: Recipe, sections: Sequence[Section], out: Path) -> Results:
     """The report shows the test trials or, in a recipe without any, the development trials."""
+    from picasso.evaluation.report import write_report
+
     roles = {role: [s for s in sections if s.role == role] for role in ("development", "test")}
     summary = "\n\n".join(part for role, own in roles.items() if own for part in _summary(recipe, role, own))
     title = recipe.settings.title or recipe.name
