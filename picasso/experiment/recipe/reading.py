@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -51,10 +52,14 @@ class Recipe:
 def read_recipe(path: str | os.PathLike[str]) -> Recipe:
     """Read and check a recipe, or the `recipe.toml` in a folder. No corpus is opened."""
     path = Path(path, "recipe.toml") if Path(path).is_dir() else Path(path)
+    lines = [line.rstrip("\r\n") for _, line in read_lines(path)]
     try:
-        table = tomllib.loads("".join(line.rstrip("\r\n") + "\n" for _, line in read_lines(path)))
+        table = tomllib.loads("\n".join(lines) + "\n")
     except tomllib.TOMLDecodeError as error:
-        raise FormatError(f"{path}: not TOML: {error}") from None
+        # The escapes show what an editor hides: a no-break space, or a typographer's quote.
+        at = re.search(r"at line (\d+)", str(error))
+        shown = f"; correct {lines[int(at[1]) - 1][:100]!a}" if at else ""
+        raise FormatError(f"{path}: not TOML: {error}{shown}") from None
     try:
         settings = _checked(Settings, table)
         systems = _systems(settings)
