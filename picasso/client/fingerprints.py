@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from picasso.audio import Recording
 from picasso.audio.recording import Samples
+from picasso.matrix import Matrix
 
 SLOTS, BITS = 256, 1024
 # Two recordings are one if at most this share of their bits differ: see docs/updates.md.
@@ -65,7 +66,7 @@ def _ring(samples: Samples) -> NDArray[np.float32]:
 
 
 @cache
-def _planes() -> NDArray[np.float32]:
+def _planes() -> Matrix:
     """Random hyperplanes. They come from a hash, since numpy's streams may change between releases."""
     random = hashlib.shake_128(b"picasso fingerprints").digest(_RING * _BINS * BITS // 8)
-    return np.unpackbits(np.frombuffer(random, np.uint8)).reshape(-1, BITS).astype(np.float32) * 2 - 1
+    return Matrix(np.unpackbits(np.frombuffer(random, np.uint8)).reshape(-1, BITS).view(np.int8) * 2 - 1)

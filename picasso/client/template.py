@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.matrix import Matrix
 from picasso.world import Take
 
 
@@ -13,7 +14,7 @@ def state_means(values: NDArray, mixtures: NDArray, count: int) -> tuple[NDArray
     """The frames (M,) in each of `count` mixtures, and the mean (M, ...) of their `values` (T, ...)."""
     member = (mixtures == np.arange(count)[:, None]).astype(np.float32)
     frames = member.sum(axis=1)
-    return frames, (member / np.maximum(frames, 1)[:, None]) @ values
+    return frames, (member / np.maximum(frames, 1)[:, None]) @ Matrix(values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from picasso.decision.logistic import Floats, fit_logistic, sigmoid
 from picasso.decision.network import FAR, LogRatio, Network, client_odds
 from picasso.decision.risk import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
+from picasso.lazy import cached_property
 
 # A network is fitted only at thresholds that leave this many rows of each right and wrong outcome.
 MIN_ROWS = 10

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.kernel import kernel
+
 # The level of speech is that of this many loudest frames' quietest, so that no click can set it.
 _LOUD_FRAMES = 8
 # Below this mean square (-100 dB full scale) a frame is digital silence or a closed noise gate.
@@ -52,7 +54,7 @@ def detect_speech(bands: NDArray) -> Activity:
         # The quietest frames are soft speech, not noise.
         noise = _noise_under_speech(bands, audible)
         speech = _bursts(energy, loud, min(quiet, noise))
-    snr_db = np.clip(10 * np.log10(energy[speech].mean() / (noise + _SILENT)), 0, MAX_SNR_DB)
+    snr_db = min(max(10 * np.log10(energy[speech].mean() / (noise + _SILENT)), 0), MAX_SNR_DB)
     level = np.minimum(energy[speech & (energy >= loud * _ratio(-_BURST_DB + 3))], 2 * loud)
     return Activity(speech, float(level.mean()) if len(level) else loud, float(snr_db))
 
@@ -62,19 +64,37 @@ def runs(mask: Mask) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
+@kernel
 def widen(mask: Mask, margin: int) -> Mask:
     """True within `margin` frames of a true value."""
-    return np.convolve(mask, np.ones(2 * margin + 1))[margin : margin + len(mask)] > 0
+    wide, latest = np.empty(len(mask), np.bool_), -2 * margin - 1
+    for t in range(len(mask) + margin):
+        if t < len(mask) and mask[t]:
+            latest = t
+        if t >= margin:
+            wide[t - margin] = t - latest <= 2 * margin
+    return wide
 
 
 def _bursts(energy: NDArray, loud: float, noise: float) -> Mask:
     # In heavy noise the margin gives way, to halfway between the noise and the speech.
     threshold = max(loud * _ratio(-_RANGE_DB), min(noise * _ratio(_MARGIN_DB), np.sqrt(noise * loud)))
-    speech = np.zeros(len(energy), bool)
-    for start, end in runs(energy > threshold):
-        if end - start >= _MIN_BURST and energy[start:end].max() >= loud * _ratio(-_BURST_DB):
-            speech[start:end] = True
+    speech = energy > threshold
+    _drop_slight(speech, energy >= loud * _ratio(-_BURST_DB))
     return speech
+
+
+@kernel
+def _drop_slight(speech: Mask, strong: Mask) -> None:
+    """Clear each stretch of `speech` that is short, or has no `strong` frame."""
+    start, kept = 0, False
+    for t in range(len(speech) + 1):
+        if t < len(speech) and speech[t]:
+            kept |= strong[t]
+        else:
+            for earlier in range(start, t):
+                speech[earlier] = kept and t - start >= _MIN_BURST
+            start, kept = t + 1, False
 
 
 def _noise_under_speech(bands: NDArray, audible: Mask) -> float:

@@ -1,19 +1,20 @@
 """Samples to frames. The same samples always give the same frames, whatever their gain."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from picasso.audio import RATE
 from picasso.errors import SettingError
 from picasso.features.activity import detect_speech, widen
 from picasso.features.pitch import track_pitch
+from picasso.features.spectra import FFT, HOP, WINDOW, band_energies
+from picasso.kernel import kernel
+from picasso.lazy import cached_property
+from picasso.matrix import Matrix
 
-FRAMES_PER_SECOND = 100
-_HOP, _WINDOW, _FFT = RATE // FRAMES_PER_SECOND, 200, 256
+FRAMES_PER_SECOND = RATE // HOP
 # Frames kept on each side of speech. Longer pauses are cut out, so they cost nothing and change nothing.
 _MARGIN = 16
 
@@ -72,7 +73,7 @@ class FrontEnd:
         energies = self.mel_energies(samples)
         activity = detect_speech(energies[:, self._lowest_band :])
         kept = np.flatnonzero(widen(activity.speech, _MARGIN))
-        centres = kept * _HOP + _WINDOW // 2
+        centres = kept * HOP + WINDOW // 2
         speech, times = activity.speech[kept], (centres / RATE).astype(np.float32)
         spectrum = np.log(energies[kept] / np.float32(activity.level) + self.floor)
         if not len(kept):
@@ -84,33 +85,27 @@ class FrontEnd:
 
     def mel_energies(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """(T, F): each 25 ms frame's mean square in each mel band."""
-        samples = np.asarray(samples, np.float32)
-        if len(samples) < _WINDOW:
-            samples = np.pad(samples, (0, _WINDOW - len(samples)))
-        spectra = np.fft.rfft(sliding_window_view(samples, _WINDOW)[::_HOP] * self._window, _FFT)
-        return (spectra.real**2 + spectra.imag**2).astype(np.float32, copy=False) @ self._filterbank
+        return band_energies(samples, self._window, self._filterbank, self._spans)
 
     def to_cepstra(self, spectrum: NDArray[np.float32], speech: NDArray[np.bool_]) -> NDArray[np.float32]:
         """(T, D): the cepstra of a log mel `spectrum`, with their derivatives."""
-        parts = [spectrum @ self._cosines]
-        if self.subtract_mean:
-            parts[0] -= parts[0][speech].mean(axis=0)
-        for _ in range(self.deltas):
-            x = parts[-1][np.clip(np.arange(-2, len(spectrum) + 2), 0, len(spectrum) - 1)]
-            parts.append(0.1 * (x[3:-1] - x[1:-3]) + 0.2 * (x[4:] - x[:-4]))
-        return np.concatenate(parts, axis=1)
+        cepstra = np.empty((len(spectrum), self.dimensions), np.float32)
+        static = spectrum @ self._cosines
+        cepstra[:, : self.cepstra] = static - static[speech].mean(axis=0) if self.subtract_mean else static
+        _add_slopes(cepstra, self.cepstra)
+        return cepstra
 
     def warp(self, frames: Frames, factor: float) -> NDArray[np.float32]:
         """(T, D): the cepstra of the same words from a voice whose frequencies are `factor` times as high."""
         bands = np.arange(self.filters)
         origins = np.interp(self._edges[1:-1] / factor, self._edges[1:-1], bands)
         shares = np.maximum(1 - np.abs(bands[:, None] - origins), 0).astype(np.float32)
-        return self.to_cepstra(frames.spectrum @ shares, frames.speech)
+        return self.to_cepstra(frames.spectrum @ Matrix(shares), frames.speech)
 
     @cached_property
     def floor(self) -> NDArray[np.float32]:
         """(F,): the energy added to each band, where speech has a level of 1."""
-        widths = self._filterbank.sum(axis=0)
+        widths = self._filterbank.sum(axis=1)
         return (10 ** (self.floor_db / 10) * widths / widths.sum()).astype(np.float32)
 
     @cached_property
@@ -125,16 +120,34 @@ class FrontEnd:
 
     @cached_property
     def _window(self) -> NDArray[np.float32]:
-        window = np.hanning(_WINDOW + 2)[1:-1]
-        return (window * np.sqrt(2 / (_FFT * (window**2).sum()))).astype(np.float32)
+        window = np.hanning(WINDOW + 2)[1:-1]
+        return (window * np.sqrt(2 / (FFT * (window**2).sum()))).astype(np.float32)
 
     @cached_property
     def _filterbank(self) -> NDArray[np.float32]:
-        hertz, edges = np.fft.rfftfreq(_FFT, 1 / RATE), self._edges
+        hertz, edges = np.fft.rfftfreq(FFT, 1 / RATE), self._edges
         triangles = [np.interp(hertz, edges[i : i + 3], [0, 1, 0]) for i in range(self.filters)]
-        return np.stack(triangles, axis=1).astype(np.float32)
+        return np.array(triangles, np.float32)
 
     @cached_property
-    def _cosines(self) -> NDArray[np.float32]:
+    def _spans(self) -> NDArray[np.intp]:
+        """(F, 2): the first and the end bin of each filter."""
+        bins = np.fft.rfftfreq(FFT, 1 / RATE).searchsorted(self._edges)
+        return np.stack([bins[:-2], bins[2:]], axis=1)
+
+    @cached_property
+    def _cosines(self) -> Matrix:
         angles = np.pi / self.filters * np.outer(np.arange(self.filters) + 0.5, np.arange(self.cepstra))
-        return (np.cos(angles) * np.sqrt(2 / self.filters)).astype(np.float32)
+        return Matrix(np.cos(angles) * np.sqrt(2 / self.filters))
+
+
+@kernel
+def _add_slopes(frames: NDArray, width: int) -> None:
+    """Fill each further `width` columns with the slope, over five frames, of those before them."""
+    last = len(frames) - 1
+    for start in range(width, frames.shape[1], width):
+        for t in range(len(frames)):
+            a, b, c, d = max(t - 2, 0), max(t - 1, 0), min(t + 1, last), min(t + 2, last)
+            for i in range(np.uintp(start - width), np.uintp(start)):
+                near, far = frames[c, i] - frames[b, i], frames[d, i] - frames[a, i]
+                frames[t, i + np.uintp(width)] = np.float32(0.1) * near + np.float32(0.2) * far

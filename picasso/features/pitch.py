@@ -4,68 +4,89 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import RATE
-from picasso.kernel import kernel
+from picasso.kernel import inlined, kernel
+from picasso.simd import LANES, full, load, maximum, multiply_add, spread, store, subtract, total
 
 # Pitch is found at half the rate, below 1 kHz, where a telephone line still leaves several harmonics.
 _HALF = RATE // 2
 _LOW_PASS = (np.sinc(np.arange(-16, 17) / 4) * np.hamming(33) / 4).astype(np.float32)
 _LAGS = np.arange(_HALF // 440, _HALF // 60 + 1)
-_WINDOW = 112
+_WINDOW = 7 * LANES
 # Every multiple of the period correlates as well as the period does, so longer lags pay a little.
 _LAG_COST = 0.2
 # The cost of a jump between frames, for each squared unit of log pitch.
 _JUMP_COST = 6.0
 
+_GAINS = (1 - _LAG_COST * _LAGS / _LAGS[-1]).astype(np.float32)
+# (from, to), with `to` padded to whole vectors.
+_JUMPS = np.zeros((len(_LAGS), -(-len(_LAGS) // LANES) * LANES), np.float32)
+_JUMPS[:, : len(_LAGS)] = _JUMP_COST * (np.log(_LAGS)[:, None] - np.log(_LAGS)) ** 2
+
 
 def track_pitch(samples: NDArray, centres: NDArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The pitch in Hz and the voicing (a correlation, up to 1) around each sample index of `centres`.
+    """The pitch in Hz and the voicing (a correlation, up to 1) around each of the rising indices `centres`.
 
     The track goes on through unvoiced frames, where only its low voicing tells.
     """
     margin = _WINDOW + _LAGS[-1]
-    low = np.convolve(np.pad(samples, 2 * margin + 16), _LOW_PASS, "valid")[::2].astype(np.float32)
+    padded = np.zeros(len(samples) + 4 * margin + len(_LOW_PASS) - 1, np.float32)
+    padded[2 * margin + len(_LOW_PASS) // 2 :][: len(samples)] = samples
+    low = _halve(padded[::2].copy(), padded[1::2].copy())
     correlations = _correlate(low, centres // 2 + margin, _LAGS)
-    log_lags = np.log(_LAGS)
-    gains = correlations * (1 - _LAG_COST * _LAGS / _LAGS[-1]).astype(np.float32)
-    best = _smoothest(gains, (_JUMP_COST * (log_lags[:, None] - log_lags) ** 2).astype(np.float32))
-    # The top of the parabola through three lags gives the period between samples.
-    inner = np.clip(best, 1, len(_LAGS) - 2)
-    left, top, right = (correlations[np.arange(len(best)), inner + step] for step in (-1, 0, 1))
-    shift = np.clip(0.5 * (right - left) / np.maximum(2 * top - left - right, 1e-3), -1, 1)
-    return (_HALF / (_LAGS[inner] + shift)).astype(np.float32), np.maximum(top, 0)
+    hertz, voicing = _refine(correlations, _smoothest(correlations * _GAINS, _JUMPS))
+    return hertz, voicing
 
 
-@kernel(reorder=True)
+@kernel
+def _halve(even: NDArray, odd: NDArray) -> NDArray:
+    """Every second sample after the low-pass filter, wherever that lies wholly on the signal."""
+    low = np.empty(len(even) - len(_LOW_PASS) // 2, np.float32)
+    for tap in range(len(_LOW_PASS)):
+        source, weight = (odd if tap % 2 else even)[tap // 2 :], _LOW_PASS[tap]
+        for n in range(min(len(low), len(source))):
+            low[n] = weight * source[n] + (low[n] if tap else np.float32(0))
+    return low
+
+
+@kernel
 def _correlate(samples: NDArray, centres: NDArray, lags: NDArray) -> NDArray:
     result = np.empty((len(centres), len(lags)), np.float32)
+    # The energy of the window that starts at each sample serves many lags and frames.
+    energies, known = np.empty(len(samples), np.float32), 0
     for t in range(len(centres)):
+        earliest = centres[t] - (_WINDOW + lags[-1]) // 2
+        for start in range(max(known, earliest), earliest + lags[-1] + 1):
+            energies[start] = _product(samples, start, start)
+        known = earliest + lags[-1] + 1
         for j in range(len(lags)):
-            start = centres[t] - (_WINDOW + lags[j]) // 2
-            early, late = samples[start : start + _WINDOW], samples[start + lags[j] :]
-            cross = first = second = np.float32(0)
-            for i in range(_WINDOW):
-                cross += early[i] * late[i]
-                first += early[i] * early[i]
-                second += late[i] * late[i]
+            early = np.uintp(centres[t] - (_WINDOW + lags[j]) // 2)
+            late = early + np.uintp(lags[j])
             # Speech has a level of 1: the constant keeps a faint hum from counting as voiced.
-            result[t, j] = cross / (np.sqrt(first * second) + np.float32(2e-4 * _WINDOW))
+            scale = np.sqrt(energies[early] * energies[late]) + np.float32(2e-4 * _WINDOW)
+            result[t, j] = _product(samples, np.intp(early), np.intp(late)) / scale
     return result
 
 
-@kernel(reorder=True)
+@inlined
+def _product(samples: NDArray, early: int, late: int) -> float:
+    sums = full(0.0)
+    for i in range(0, _WINDOW, LANES):
+        sums = multiply_add(load(samples, (early + i,)), load(samples, (late + i,)), sums)
+    return total(sums)
+
+
+@kernel
 def _smoothest(gains: NDArray, jumps: NDArray) -> NDArray:
     frames, count = gains.shape
-    totals = gains.copy()
-    reach = np.empty(count, np.float32)
-    for t in range(1, frames):
-        reach[:] = -1e30
-        for before in range(count):
-            total = totals[t - 1, before]
-            for j in range(count):
-                value = total - jumps[before, j]
-                reach[j] = value if value > reach[j] else reach[j]
+    totals = np.empty((frames, jumps.shape[1]), np.float32)
+    for t in range(frames):
+        for j in range(0, jumps.shape[1], LANES):
+            reach = full(-1e30 if t else 0.0)
+            for before in range(count if t else 0):
+                reach = maximum(subtract(spread(totals, (t - 1, before)), load(jumps, (before, j))), reach)
+            store(totals, (t, j), reach)
         for j in range(count):
-            totals[t, j] += reach[j]
+            totals[t, j] += gains[t, j]
     track = np.empty(frames, np.int64)
     for t in range(frames - 1, -1, -1):
         best = np.float32(-np.inf)
@@ -75,3 +96,15 @@ def _smoothest(gains: NDArray, jumps: NDArray) -> NDArray:
             if value > best:
                 best, track[t] = value, j
     return track
+
+
+@kernel
+def _refine(correlations: NDArray, track: NDArray) -> NDArray:
+    """(2, T): hertz and voicing. A parabola through three lags gives the period between samples."""
+    result = np.empty((2, len(track)), np.float32)
+    for t in range(len(track)):
+        j = min(max(track[t], 1), len(_LAGS) - 2)
+        left, top, right = correlations[t, j - 1], correlations[t, j], correlations[t, j + 1]
+        shift = 0.5 * (right - left) / max(2 * top - left - right, 1e-3)
+        result[0, t], result[1, t] = _HALF / (_LAGS[j] + min(max(shift, -1.0), 1.0)), max(top, 0.0)
+    return result

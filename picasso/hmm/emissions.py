@@ -23,11 +23,6 @@ def emissions_along(
     return densities.astype(np.float32), posteriors
 
 
-def expand(frames: NDArray[np.float32]) -> NDArray[np.float32]:
-    """(T, D) to (T, 2D + 1): [x, x², 1], for a product with `Mixtures.coefficients`."""
-    return np.concatenate([frames, frames * frames, np.ones((len(frames), 1), np.float32)], axis=1)
-
-
 def emissions_within(mixtures: Mixtures, rows: NDArray, margins: NDArray) -> NDArray[np.float32]:
     """The emissions of padded frames, skipping those that a topology's `margins` rule out."""
     scores = np.empty((len(rows), len(margins)), np.float32)

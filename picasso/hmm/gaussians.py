@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.hmm.simd import (
+from picasso.kernel import inlined, kernel
+from picasso.simd import (
     LANES,
     add,
     exp,
@@ -28,7 +29,6 @@ from picasso.hmm.simd import (
     subtract,
     total,
 )
-from picasso.kernel import inlined, kernel
 
 # Gaussians at a time: enough independent sums to keep the multipliers busy, few enough for 16 registers.
 _GROUP = 4

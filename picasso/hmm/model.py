@@ -1,7 +1,6 @@
 """Gaussian mixtures, the graph of states that uses them, and the HMM that is both."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from picasso.errors import SettingError
 from picasso.hmm.gaussians import pack
 from picasso.hmm.recursions import find_margins
 from picasso.kernel import kernel
+from picasso.lazy import cached_property
 
 # On arrays as small as a topology's, this is quicker than any, all, min or max.
 _count = np.count_nonzero
@@ -82,17 +82,6 @@ class Mixtures:
         """Copies of the mixtures at `indices`, which may repeat."""
         at = np.asarray(indices)
         return Mixtures(self.weights[at], self.means[at], self.variances[at])
-
-    @cached_property
-    def coefficients(self) -> NDArray[np.float32]:
-        """(M, K, 2D + 1): a Gaussian's weighted log density is its row times [x, x², 1]."""
-        precisions = 1 / self.variances
-        linear = self.means * precisions
-        # A finite stand-in for log 0 keeps the products free of infinities.
-        log_weights = np.log(self.weights, where=self.weights > 0, out=np.full_like(self.weights, -1e30))
-        terms = np.log(2 * np.pi * self.variances) + self.means * linear
-        constant = log_weights - 0.5 * terms.sum(axis=2)
-        return np.concatenate([linear, -0.5 * precisions, constant[..., None]], axis=2)
 
     @cached_property
     def packed(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from picasso import archive
 from picasso.client import Training
 from picasso.decision import Combination, Reliability
 from picasso.errors import FormatError, SettingError
+from picasso.lazy import cached_property
 from picasso.output import whole_file
 from picasso.scoring import Calibration
 from picasso.scoring.prompt_calibration import PromptCalibration

@@ -1,4 +1,4 @@
-"""Small time-delay neural networks, run with numpy."""
+"""Small time-delay neural networks."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.features import Frames
+from picasso.lazy import cached_property
+from picasso.matrix import Matrix
 
 
 def network_input(frames: Frames) -> NDArray[np.float32]:
@@ -34,20 +36,17 @@ class Layer:
             raise SettingError("a layer's dilation and stride must be from 1 to 64")
 
     def __call__(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        taps, context = len(self.weights), inputs
-        if taps > 1:
-            reach = self.dilation * (taps // 2)
-            padded = np.zeros((len(inputs) + 2 * reach, inputs.shape[1]), np.float32)
-            padded[reach : reach + len(inputs)] = inputs
-            starts = range(0, taps * self.dilation, self.dilation)
-            context = np.concatenate([padded[at : at + len(inputs) : self.stride] for at in starts], axis=1)
-        outputs = context @ self.weights.reshape(-1, len(self.bias))
+        outputs = self._matrix.convolve(inputs, dilation=self.dilation, stride=self.stride)
         outputs += self.bias
         if self.rectified:
             np.maximum(outputs, 0, out=outputs)
         if self.residual:
             outputs += inputs
         return outputs
+
+    @cached_property
+    def _matrix(self) -> Matrix:
+        return Matrix(self.weights)
 
 
 def _run(layers: tuple[Layer, ...], values: NDArray[np.float32]) -> NDArray[np.float32]:

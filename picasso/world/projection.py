@@ -7,6 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.lazy import cached_property
+from picasso.matrix import Matrix
+
 # Whitening stops short of directions that hardly vary, as their size is poorly known.
 _SHRINKAGE = 0.1
 
@@ -21,7 +24,11 @@ class Projection:
     matrix: NDArray[np.float32]  # (inputs, outputs)
 
     def __call__(self, vectors: NDArray) -> NDArray[np.float32]:
-        return unit_length((vectors - self.mean) @ self.matrix)
+        return unit_length((vectors - self.mean) @ self._laid_out)
+
+    @cached_property
+    def _laid_out(self) -> Matrix:
+        return Matrix(self.matrix)
 
     @classmethod
     def principal(cls, vectors: NDArray, size: int) -> Self:

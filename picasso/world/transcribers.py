@@ -1,7 +1,6 @@
 """Transcribers: each has a set of units, and a way to score frames against their states."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from picasso.features import Frames
 from picasso.hmm import Topology, emissions
+from picasso.lazy import cached_property
 from picasso.world.network import PhoneNetwork, log_softmax
 from picasso.world.units import GARBAGE, Units
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.hmm import Mixtures, Topology
+from picasso.lazy import cached_property
 
 # Every set of units starts with these two, of one state each. Garbage is any sound but the phrase:
 # a click, a breath, a voice in the background.

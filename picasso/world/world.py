@@ -1,7 +1,6 @@
 """Everything that is known of speech in general, and a recording as it hears it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from picasso.audio import Recording
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd, widen
 from picasso.hmm import Path, viterbi
+from picasso.lazy import cached_property
 from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
 from picasso.world.projection import Projection, unit_length
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
