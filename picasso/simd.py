@@ -100,6 +100,25 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The `total` of each of four vectors, which share the shuffles."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def fold(one: Any, other: Any, lanes: list[int], gap: int) -> Any:
+            picks = (ir.VectorType(ir.IntType(32), len(lanes))([i + at for i in lanes]) for at in (0, gap))
+            return builder.fadd(*(builder.shuffle_vector(one, other, pick) for pick in picks))
+
+        a, b, c, d = (fold(vector, vector, list(range(8)), 8) for vector in values)
+        ac, bd = (fold(*pair, [0, 1, 2, 3, 8, 9, 10, 11], 4) for pair in ((a, c), (b, d)))
+        pairs = fold(ac, bd, [0, 1, 8, 9, 4, 5, 12, 13], 2)
+        sums = fold(pairs, pairs, [0, 2, 4, 6], 1)
+        numbers = [builder.extract_element(sums, ir.IntType(32)(i)) for i in range(4)]
+        return context.make_tuple(builder, signature.return_type, numbers)
+
+    return types.UniTuple(types.float32, 4)(*[_vector] * 4), build
+
+
+@intrinsic
 def add(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(2, ir.IRBuilder.fadd)
 

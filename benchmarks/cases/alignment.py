@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from benchmarks.harness import Contender, Contest
 from benchmarks.workloads import LARGE, MEDIUM, SMALL, Size, random_client, random_take, random_world
-from picasso.hmm import Alignment, align, align_separately, score_many, to_hmmlearn
+from picasso.hmm import Alignment, Stack, align, align_separately, to_hmmlearn
 
 CLIENTS = 1000
 # Kaldi takes as long for each client, so it is timed on a few. They then stay in its cache.
@@ -94,7 +94,7 @@ def _clients(size: Size) -> Contest:
 
     # Kaldi too needs the world only once for an utterance, so it is charged one decode a trial.
     contenders = [
-        Contender("Picasso", partial(score_many, models, world, frames), work=CLIENTS),
+        Contender("Picasso", partial(Stack(models).score, world, frames), work=CLIENTS),
         Contender("Kaldi", lambda: [each.decode(frames) for each in kaldi], work=KALDI_CLIENTS, target=50),
     ]
     return Contest(str(size), contenders, check)

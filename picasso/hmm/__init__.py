@@ -3,8 +3,9 @@
 from picasso.hmm.emissions import emissions, emissions_along
 from picasso.hmm.exchange import from_hmmlearn, to_hmmlearn
 from picasso.hmm.model import Hmm, Mixtures, Topology
+from picasso.hmm.stack import Stack
 from picasso.hmm.statistics import Moments, Statistics, accumulate, moments_along
-from picasso.hmm.synchronous import Alignment, align, align_separately, follow, follow_many, score_many
+from picasso.hmm.synchronous import Alignment, align, align_separately, follow, follow_many
 from picasso.hmm.training import flat_start, reestimate, train
 from picasso.hmm.update import maximise, split, update_mixtures, update_transitions
 from picasso.hmm.viterbi import NoPathError, Path, decode, viterbi
@@ -16,6 +17,7 @@ __all__ = [
     "Moments",
     "NoPathError",
     "Path",
+    "Stack",
     "Statistics",
     "Topology",
     "accumulate",
@@ -31,7 +33,6 @@ __all__ = [
     "maximise",
     "moments_along",
     "reestimate",
-    "score_many",
     "split",
     "to_hmmlearn",
     "train",

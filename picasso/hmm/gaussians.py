@@ -28,6 +28,7 @@ from picasso.simd import (
     store,
     subtract,
     total,
+    totals,
 )
 
 # Gaussians at a time: enough independent sums to keep the multipliers busy, few enough for 16 registers.
@@ -128,22 +129,22 @@ def evaluate_along(
     block = np.empty((constants.shape[1] + 2, LANES), np.float32)
     for start in range(0, count, LANES):
         size = min(LANES, count - start)
-        alike = 1
-        while alike < size and emitters[start + alike] == emitters[start]:
-            alike += 1
         # A large mixture does not fit the nearest cache, so frames that share one read it together.
-        if alike == LANES and len(block) > 32:
+        alike = 1
+        while len(block) > 32 and alike < size and emitters[start + alike] == emitters[start]:
+            alike += 1
+        if alike == LANES:
             _transpose(frames, start, size, columns)
             _across_frames(factors, constants, np.intp(emitters[start]), columns, block)
         else:
             _across_dimensions(factors, constants, frames, emitters, start, size, block)
         _log_sum_exp(block)
         for lane in range(size):
-            t = np.uintp(start + lane)
-            sums[t] += block[-1, lane]
+            sums[np.uintp(start + lane)] += block[-1, lane]
+        for lane in range(size if posteriors.shape[1] else 0):
             share = np.float32(1) / block[-2, lane]
             for k in range(posteriors.shape[1]):
-                posteriors[t, k] = block[k, lane] * share
+                posteriors[np.uintp(start + lane), k] = block[k, lane] * share
 
 
 @inlined
@@ -192,10 +193,9 @@ def _across_dimensions(
                 b = _step(b, x, load(factors, (m, k + 1, _SCALE, i)), load(factors, (m, k + 1, _SHIFT, i)))
                 c = _step(c, x, load(factors, (m, k + 2, _SCALE, i)), load(factors, (m, k + 2, _SHIFT, i)))
                 d = _step(d, x, load(factors, (m, k + 3, _SCALE, i)), load(factors, (m, k + 3, _SHIFT, i)))
-            block[k, lane] = constants[m, k] - total(a)
-            block[k + 1, lane] = constants[m, k + 1] - total(b)
-            block[k + 2, lane] = constants[m, k + 2] - total(c)
-            block[k + 3, lane] = constants[m, k + 3] - total(d)
+            squares = totals(a, b, c, d)
+            for j in range(_GROUP):
+                block[k + j, lane] = constants[m, k + j] - squares[j]
 
 
 @inlined

@@ -42,7 +42,7 @@ def align(client: Hmm, world: Hmm, frames: NDArray, *, weight: float = 0.0) -> A
     """
     if not 0 <= weight <= 1:
         raise SettingError(f"the alignment weight must lie in [0, 1], not {weight}")
-    _check_alike(client, world)
+    check_alike(client, world)
     if weight == 0:
         path, theirs, ours = _lead(world, client, frames)
     elif weight == 1:
@@ -63,12 +63,6 @@ def align_separately(client: Hmm, world: Hmm, frames: NDArray) -> Alignment:
     return Alignment(path, follow(client, frames, decode(client, frames)), follow(world, frames, path))
 
 
-def score_many(clients: Sequence[Hmm], world: Hmm, frames: NDArray) -> NDArray[np.float64]:
-    """(N,): `align(client, world, frames).score` for each client. The world's path is found once."""
-    likelihoods = follow_many([world, *clients], frames, decode(world, frames))
-    return (likelihoods[1:] - likelihoods[0]).sum(axis=1)
-
-
 def follow(model: Hmm, frames: NDArray, path: Path) -> NDArray[np.float64]:
     """(T,): each frame's log likelihood along `path`. Only that state's Gaussians are evaluated."""
     return follow_many([model], frames, path)[0]
@@ -81,13 +75,13 @@ def follow_many(models: Sequence[Hmm], frames: NDArray, path: Path) -> NDArray[n
         rows = padded(models[0].mixtures, frames)
         emitters, moves = steps(models[0].topology, path, rows)
         for i, model in enumerate(models):
-            _check_alike(model, models[0])
+            check_alike(model, models[0])
             likelihoods[i] = model.topology.log_moves[moves]
             evaluate_along(*model.mixtures.packed, rows, emitters, likelihoods[i], _NO_POSTERIORS)
     return likelihoods
 
 
-def _check_alike(one: Hmm, other: Hmm) -> None:
+def check_alike(one: Hmm, other: Hmm) -> None:
     if one.topology.outline != other.topology.outline or one.mixtures.dimensions != other.mixtures.dimensions:
         raise SettingError("the client and the world model need the same states, arcs and dimensions")
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Path, Topology, viterbi
+from picasso.lazy import cached_property
 from picasso.world.units import GARBAGE, PAUSE, UnitGraph
 from picasso.world.world import Take, World
 
@@ -45,11 +46,21 @@ class Phrase:
 
     def decode(self, take: Take) -> Path:
         """The world's path, which every client of this phrase shares. Raises `NoPathError`."""
-        return viterbi(self.topology, take.scores(self.transcriber)[:, self.origins])
+        latest = take.latest_path
+        if latest is None or latest[0] != self._identity:
+            scores = take.scores(self.transcriber).take(self.origins, axis=1)
+            take.latest_path = latest = self._identity, viterbi(self.topology, scores)
+        return latest[1]
+
+    @cached_property
+    def _identity(self) -> tuple:
+        """Equal for the phrases of all clients of one text."""
+        topology = self.topology
+        return self.transcriber, self.origins.tobytes(), topology.log_moves.tobytes(), topology.outline
 
     def mixtures_on(self, path: Path) -> NDArray[np.int32]:
         """(T,): each frame's mixture. Those above `GARBAGE` are the phrase itself."""
-        return self.topology.emitters[path.states]
+        return self.topology.emitters.take(path.states)
 
     def units_on(self, world: World, path: Path) -> list[tuple[str, int, int]]:
         """The name, first frame and end frame of each unit that `path` goes through, fillers too."""

@@ -76,6 +76,7 @@ class Take:
         self.world, self.frames, self.name = world, frames, name
         self._scores: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
         self._free_paths: dict[str, Path] = {}
+        self.latest_path: tuple[tuple, Path] | None = None  # kept by `Phrase.decode`
 
     def scores(self, transcriber: str) -> NDArray[np.float32]:
         """(T, M): each frame's log score under each state of the transcriber's units."""

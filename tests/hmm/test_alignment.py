@@ -8,6 +8,7 @@ from picasso.errors import SettingError
 from picasso.hmm import (
     Hmm,
     NoPathError,
+    Stack,
     Topology,
     accumulate,
     align,
@@ -16,7 +17,6 @@ from picasso.hmm import (
     emissions,
     follow,
     follow_many,
-    score_many,
     viterbi,
 )
 
@@ -71,10 +71,19 @@ def test_many_clients_get_the_scores_that_each_gets_alone(topology, rng, random_
     world, *clients = (random_model(topology, gaussians) for gaussians in (4, 1, 4, 9))
     frames = rng.normal(size=(37, 2))
     alone = [align(client, world, frames) for client in clients]
-    assert_array_equal(score_many(clients, world, frames), [each.score for each in alone])
     assert_array_equal(follow_many(clients, frames, alone[0].path), [each.client for each in alone])
     assert_array_equal(follow(world, frames, alone[0].path), alone[0].world)
-    assert score_many([], world, frames).shape == (0,)
+
+
+def test_a_stack_gives_each_model_what_it_gets_alone(topology, rng, random_model):
+    world, *clients = (random_model(topology, gaussians) for gaussians in (2, 5, 5, 5))
+    frames, only = rng.normal(size=(37, 2)), rng.random(37) < 0.5
+    alone, stack = [align(client, world, frames) for client in clients], Stack(clients)
+    assert_array_equal(stack.score(world, frames), [each.score for each in alone])
+    assert_array_equal(stack.follow(frames, alone[0].path, only=only), [each.client[only] for each in alone])
+    for unlike in ([], [world, *clients]):
+        with pytest.raises(SettingError, match="one shape"):
+            Stack(unlike)
 
 
 @pytest.mark.parametrize("bad", [-np.inf, np.nan])
@@ -107,7 +116,7 @@ def test_what_does_not_belong_together_is_refused(random_model):
         with pytest.raises(SettingError, match="same states"):
             align(client, world, frames)
         with pytest.raises(SettingError, match="same states"):
-            score_many([world, client], world, frames)
+            Stack([client]).score(world, frames)
     for weight in (-0.1, 1.1, np.nan):
         with pytest.raises(SettingError, match="weight"):
             align(world, world, frames, weight=weight)
