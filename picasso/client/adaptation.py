@@ -38,8 +38,8 @@ class Map:
     for the state. That reaches the Gaussians which a few takes never visit.
     """
 
-    means: float | None = 6.0
-    shift: float | None = 12.0
+    means: float | None = 10.0
+    shift: float | None = 8.0
     weights: float | None = None
     variances: float | None = None
     transitions: float | None = None

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from picasso.audio import RATE, simulate
 from picasso.experiment.cache import Cache, digest
@@ -73,7 +74,10 @@ def train_world(speech: Sequence[Speech], plan: WorldPlan, *, workers: Workers, 
     world = World(
         plan.front_end, units, plan.lexicon, networks.get(_phone_network), networks.get(_voice_network)
     )
-    spaces = cache.fetch("spaces", digest(key, world), dict[str, Projection], partial(_spaces, world, speech))
+    with threadpool_limits(1):
+        spaces = cache.fetch(
+            "spaces", digest(key, world), dict[str, Projection], partial(_spaces, world, speech)
+        )
     return replace(world, sound_space=spaces["sound"], voice_space=spaces.get("voice"))
 
 

@@ -8,7 +8,7 @@ from picasso.client import ClientModel
 from picasso.client.template import state_means
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import Alignment, Path, follow_many
-from picasso.scoring.phrase_check import check_phrase
+from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import GARBAGE, Take, World
 from picasso.world.projection import unit_length
 
@@ -20,10 +20,11 @@ class Evidence(NamedTuple):
     voice: float  # the cosine of the voice vectors
     distance: float  # from the client's mean cepstra, state by state; it needs no world to fit the words
     # What is said: see `PhraseScores`.
-    fit: float
+    misfit: float
     similarity: float
     weakest: float
     unexplained: float
+    pace: float
     # How far all that can be trusted.
     seconds: float
     snr_db: float
@@ -37,8 +38,11 @@ class Scorer:
         self.model, self.phrase = model, model.phrase
         prior = model.phrase.hmm(world)
         self._hmms = [prior, *(each.hmm(prior) for each in (model.client, *model.cohort))]
-        self._sounds, self._voice = unit_length(model.template.sounds), unit_length(model.voice)
-        self._precisions = 1 / np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
+        self._check_phrase, self._voice = PhraseCheck(model), unit_length(model.voice)
+        # The first few cepstra follow the line and the effort of speaking, and the derivatives the pace.
+        self._steady = slice(min(3, world.front_end.cepstra - 1), world.front_end.cepstra)
+        variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
+        self._precisions = 1 / variances[:, self._steady]
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
@@ -56,7 +60,7 @@ class Scorer:
             sum(cohort) / len(cohort) - world,
             float(take.voice @ self._voice),
             self._distance(take, path),
-            *check_phrase(self.phrase, self._sounds, take, path),
+            *self._check_phrase(take, path),
             np.count_nonzero(spoken) / FRAMES_PER_SECOND,
             take.frames.snr_db,
             self.model.takes,
@@ -65,11 +69,11 @@ class Scorer:
     def _distance(self, take: Take, path: Path) -> float:
         template = self.model.template
         frames, means = state_means(
-            take.frames.cepstra, self.phrase.mixtures_on(path), len(template.occupancy)
+            take.frames.cepstra[:, self._steady], self.phrase.mixtures_on(path), len(template.occupancy)
         )
         weights = np.sqrt(np.minimum(frames, template.occupancy))
         weights[: GARBAGE + 1] = 0
         weights /= weights.sum() + 1e-9
-        gaps = means - template.cepstra
+        gaps = means - template.cepstra[:, self._steady]
         gaps -= weights @ gaps  # what all states share is mostly the line
         return float(weights @ np.log(np.mean(gaps * gaps * self._precisions, axis=1) + 1e-3))
