@@ -4,9 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.hmm import Path, viterbi
+from picasso.kernel import kernel
+from picasso.matrix import Matrix
 from picasso.world import GARBAGE, PAUSE, Take
 from picasso.world.projection import unit_length
 
@@ -14,8 +17,6 @@ from picasso.world.projection import unit_length
 _SHARPNESS = 6.0
 # The states of a short word.
 _WORD = 11
-# In nepers from the level of speech: a frame counts as unexplained speech not at all, and in full.
-_FAINT, _LOUD = -6.0, -2.0
 
 
 class PhraseScores(NamedTuple):
@@ -31,7 +32,7 @@ class PhraseCheck:
 
     def __init__(self, model: ClientModel) -> None:
         self._phrase, template = model.phrase, model.template
-        self._sounds = unit_length(template.sounds)
+        self._sounds = Matrix(unit_length(template.sounds).T)
         occupancy = template.occupancy[GARBAGE + 1 :]
         # A state whose sound varied between takes, as a breath does, has a short mean, and counts for little.
         steadiness = np.square(template.sounds[GARBAGE + 1 :]).sum(axis=1)
@@ -44,23 +45,39 @@ class PhraseCheck:
         lost = take.free_path(phrase.transcriber).log_likelihood - path.log_likelihood
         misfit = math.log1p(max(lost, 0) / np.count_nonzero(phrase.mixtures_on(path) > GARBAGE))
 
-        similarities = take.sounds @ self._sounds.T
+        similarities = take.sounds @ self._sounds
         scores = _SHARPNESS * similarities
         scores[:, PAUSE], scores[:, GARBAGE] = _SHARPNESS * np.sqrt(take.pause) - 1, 1
-        mixtures, count = phrase.mixtures_on(viterbi(phrase.topology, scores)), len(self._sounds)
-        frames = np.bincount(mixtures, minlength=count)[GARBAGE + 1 :]
-        sums = np.bincount(mixtures, similarities[np.arange(len(mixtures)), mixtures], count)[GARBAGE + 1 :]
-        visited = frames > 0
-        weights = self._weights[visited]
-        weighted, window = weights * sums[visited] / frames[visited], np.ones(min(_WORD, len(weights)))
-        stretches = np.convolve(weighted, window, "valid") / np.convolve(weights, window, "valid")
+        mixtures = phrase.mixtures_on(viterbi(phrase.topology, scores))
+        *summary, frames = _summarise(similarities, mixtures, self._weights, take.loud_speech)
+        return PhraseScores._make((misfit, *summary, abs(math.log(frames / self._usual_frames))))
 
-        loudness = np.interp(np.log(np.exp(take.frames.spectrum).sum(axis=1)), (_FAINT, _LOUD), (0, 1))
-        speech = loudness * take.frames.speech * (1 - take.pause)
-        return PhraseScores(
-            misfit,
-            float(weighted.sum() / weights.sum()),
-            float(stretches.min()),
-            float(speech[mixtures <= GARBAGE].sum() / (speech.sum() + 1)),
-            abs(math.log(frames.sum() / self._usual_frames)),
-        )
+
+@kernel
+def _summarise(
+    similarities: NDArray, mixtures: NDArray, weights: NDArray, speech: NDArray
+) -> tuple[float, float, float, int]:
+    """`similarity`, `weakest`, `unexplained` and the phrase's frames, along the path's `mixtures` (T,)."""
+    sums, frames = np.empty(len(weights)), np.empty(len(weights))
+    sums[:], frames[:] = 0, 0
+    heard, unexplained, spoken = 0.0, 0.0, 0
+    for t in range(len(mixtures)):
+        heard += speech[t]
+        if mixtures[t] > GARBAGE:
+            sums[mixtures[t] - GARBAGE - 1] += similarities[t, mixtures[t]]
+            frames[mixtures[t] - GARBAGE - 1] += 1
+            spoken += 1
+        else:
+            unexplained += speech[t]
+    # Running totals, over the states that the path visits, of weight times mean similarity, and of weight.
+    gain, mass, visited = np.empty(len(weights) + 1), np.empty(len(weights) + 1), 0
+    gain[0] = mass[0] = 0
+    for m in range(len(weights)):
+        if frames[m]:
+            gain[visited + 1] = gain[visited] + weights[m] * sums[m] / frames[m]
+            mass[visited + 1] = mass[visited] + weights[m]
+            visited += 1
+    span, weakest = min(_WORD, visited), np.inf
+    for end in range(span, visited + 1):
+        weakest = min(weakest, (gain[end] - gain[end - span]) / (mass[end] - mass[end - span]))
+    return gain[visited] / mass[visited], weakest, unexplained / (heard + 1), spoken

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picasso.client import ClientModel
-from picasso.client.template import state_means
+from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
-from picasso.hmm import Alignment, Path, follow_many
+from picasso.hmm import Alignment, Stack
+from picasso.kernel import kernel
 from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import GARBAGE, Take, World
 from picasso.world.projection import unit_length
@@ -37,43 +39,72 @@ class Scorer:
     def __init__(self, world: World, model: ClientModel) -> None:
         self.model, self.phrase = model, model.phrase
         prior = model.phrase.hmm(world)
-        self._hmms = [prior, *(each.hmm(prior) for each in (model.client, *model.cohort))]
+        template, (count, _, width) = model.template, prior.mixtures.means.shape
+        if (
+            template.cepstra.shape != (count, width)
+            or not len(template.occupancy) == len(template.sounds) == count
+        ):
+            raise SettingError("a client's template needs a row for each mixture of its phrase")
+        self._stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self._check_phrase, self._voice = PhraseCheck(model), unit_length(model.voice)
         # The first few cepstra follow the line and the effort of speaking, and the derivatives the pace.
         self._steady = slice(min(3, world.front_end.cepstra - 1), world.front_end.cepstra)
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
-        self._precisions = 1 / variances[:, self._steady]
+        usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
+        self._usual = [np.array(each, np.float32, order="C") for each in usual]
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
         path = self.phrase.decode(take)
-        world, client = follow_many(self._hmms[:2], take.frames.cepstra, path)
+        world, client, *_ = self._stack.follow(take.frames.cepstra, path)
         return Alignment(path, client, world)
 
     def measure(self, take: Take) -> Evidence:
         """Raises `NoPathError` if the take is too short to be the phrase."""
         path = self.phrase.decode(take)
-        spoken = self.phrase.mixtures_on(path) > GARBAGE
-        world, client, *cohort = follow_many(self._hmms, take.frames.cepstra, path)[:, spoken].mean(axis=1)
+        cepstra, mixtures = take.frames.cepstra, self.phrase.mixtures_on(path)
+        likelihoods = self._stack.follow(cepstra, path, only=mixtures > GARBAGE)
+        spoken = likelihoods.shape[1]
+        world, client, *cohort = (likelihoods.sum(axis=1) / spoken).tolist()
         return Evidence(
             client - world,
             sum(cohort) / len(cohort) - world,
             float(take.voice @ self._voice),
-            self._distance(take, path),
+            _distance(cepstra[:, self._steady].copy(), mixtures, *self._usual),
             *self._check_phrase(take, path),
-            np.count_nonzero(spoken) / FRAMES_PER_SECOND,
+            spoken / FRAMES_PER_SECOND,
             take.frames.snr_db,
             self.model.takes,
         )
 
-    def _distance(self, take: Take, path: Path) -> float:
-        template = self.model.template
-        frames, means = state_means(
-            take.frames.cepstra[:, self._steady], self.phrase.mixtures_on(path), len(template.occupancy)
-        )
-        weights = np.sqrt(np.minimum(frames, template.occupancy))
-        weights[: GARBAGE + 1] = 0
-        weights /= weights.sum() + 1e-9
-        gaps = means - template.cepstra[:, self._steady]
-        gaps -= weights @ gaps  # what all states share is mostly the line
-        return float(weights @ np.log(np.mean(gaps * gaps * self._precisions, axis=1) + 1e-3))
+
+@kernel(reorder=True)
+def _distance(
+    cepstra: NDArray, mixtures: NDArray, occupancy: NDArray, means: NDArray, precisions: NDArray
+) -> float:
+    """The log distance from the take's mean cepstra to `means` (M, D), averaged over the states."""
+    count, width = means.shape
+    # The last row of `gaps` is what all states share, which is mostly the line.
+    gaps, weights = np.empty((count + 1, width), np.float32), np.empty(count, np.float32)
+    gaps[:], weights[:] = 0, 0
+    for t in range(len(mixtures)):
+        mixture = np.uintp(mixtures[t])
+        weights[mixture] += 1
+        for i in range(width):
+            gaps[mixture, i] += cepstra[t, i]
+    mass = np.float32(1e-9)
+    for m in range(GARBAGE + 1, count):
+        frames = max(weights[m], np.float32(1))
+        weights[m] = np.sqrt(min(weights[m], occupancy[m]))
+        mass += weights[m]
+        for i in range(width):
+            gaps[m, i] = gaps[m, i] / frames - means[m, i]
+            gaps[count, i] += weights[m] * gaps[m, i]
+    distance = 0.0
+    for m in range(GARBAGE + 1, count):
+        squares = np.float32(0)
+        for i in range(width):
+            gap = gaps[m, i] - gaps[count, i] / mass
+            squares += gap * gap * precisions[m, i]
+        distance += weights[m] * np.log(squares / width + 1e-3)
+    return float(distance / mass)

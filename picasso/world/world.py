@@ -20,6 +20,8 @@ Lexicon = dict[str, tuple[tuple[str, ...], ...]]
 # Steady sounds have no pauses to stand out from.
 MIN_SNR_DB = 2.0
 MIN_SPEECH_SECONDS = 0.05
+# In nepers from the level of speech: a frame counts as loud not at all, and in full.
+_FAINT, _LOUD = -6.0, -2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +112,12 @@ class Take:
     def pause(self) -> NDArray[np.float32]:
         """(T,): the probability that each frame holds no speech."""
         return np.square(np.square(self.softened[:, : GARBAGE + 1])).sum(axis=1)
+
+    @cached_property
+    def loud_speech(self) -> NDArray[np.float64]:
+        """(T,): how far each frame is both loud and like speech, from 0 to 1."""
+        loudness = np.interp(np.log(np.exp(self.frames.spectrum).sum(axis=1)), (_FAINT, _LOUD), (0, 1))
+        return loudness * self.frames.speech * (1 - self.pause)
 
     @cached_property
     def voice(self) -> NDArray[np.float32]:

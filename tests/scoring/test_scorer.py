@@ -1,0 +1,83 @@
+"""The scorer's kernels against their formulas in numpy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from picasso.client.template import state_means
+from picasso.errors import SettingError
+from picasso.hmm import follow, viterbi
+from picasso.scoring import Scorer
+from picasso.verifier.enrolment import make_client
+from picasso.world import GARBAGE
+from picasso.world.projection import unit_length
+
+TAKES = ["client-4", "impostor-1", "client-wrong-phrase"]
+
+
+@pytest.fixture(scope="module")
+def enrol(shipped, hear):
+    def client(*names):
+        takes = [hear(name) for name in names]
+        return make_client(shipped.world, shipped.training, takes, transcriber=shipped.transcriber)
+
+    return client
+
+
+@pytest.fixture(scope="module")
+def client(enrol):
+    return enrol("client-1", "client-2", "client-3")
+
+
+@pytest.mark.parametrize("name", TAKES)
+def test_the_measures_of_the_voice(shipped, client, hear, name):
+    take, phrase, template = hear(name), client.phrase, client.template
+    evidence = Scorer(shipped.world, client).measure(take)
+    prior, path, cepstra = phrase.hmm(shipped.world), phrase.decode(take), take.frames.cepstra
+    mixtures = phrase.mixtures_on(path)
+    ratios = [
+        (follow(each.hmm(prior), cepstra, path) - follow(prior, cepstra, path))[mixtures > GARBAGE].mean()
+        for each in (client.client, *client.cohort)
+    ]
+    assert (evidence.ratio, evidence.cohort) == pytest.approx((ratios[0], np.mean(ratios[1:])), abs=1e-4)
+
+    frames, means = state_means(cepstra, mixtures, len(template.occupancy))
+    weights = np.sqrt(np.minimum(frames, template.occupancy)) * (np.arange(len(frames)) > GARBAGE)
+    gaps = (means - template.cepstra)[:, 3:20]
+    gaps -= np.average(gaps, axis=0, weights=weights)
+    variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)[:, 3:20]
+    distance = np.average(np.log(np.mean(gaps**2 / variances, axis=1) + 1e-3), weights=weights)
+    assert evidence.distance == pytest.approx(distance, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", TAKES)
+def test_the_measures_of_the_phrase(shipped, client, hear, name):
+    take, template = hear(name), client.template
+    similarities = take.sounds @ unit_length(template.sounds).T
+    scores = np.column_stack([6 * np.sqrt(take.pause) - 1, np.ones(len(take.pause)), 6 * similarities[:, 2:]])
+    mixtures = client.phrase.mixtures_on(viterbi(client.phrase.topology, scores))
+    visited = np.unique(mixtures[mixtures > GARBAGE])
+    by_state = np.array([similarities[mixtures == m, m].mean() for m in visited])
+    weights = (np.sqrt(template.occupancy) * np.square(template.sounds).sum(axis=1) + 1e-3)[visited]
+    stretches = [np.average(by_state[at:][:11], weights=weights[at:][:11]) for at in range(len(visited) - 10)]
+    speech, usual = take.loud_speech, template.occupancy[GARBAGE + 1 :].sum() / 3
+    evidence = Scorer(shipped.world, client).measure(take)
+    assert evidence.similarity == pytest.approx(np.average(by_state, weights=weights), abs=1e-4)
+    assert evidence.weakest == pytest.approx(min(stretches), abs=1e-4)
+    assert evidence.unexplained == pytest.approx(speech[mixtures <= GARBAGE].sum() / (speech.sum() + 1))
+    assert evidence.pace == pytest.approx(abs(np.log((mixtures > GARBAGE).sum() / usual)), abs=1e-4)
+
+
+def test_a_path_is_shared_only_by_clients_of_one_phrase(shipped, client, enrol, hear):
+    other, take = enrol("client-wrong-phrase"), hear("client-4")
+    assert client.phrase.decode(take) is replace(client.phrase).decode(take)
+    for model in (other, client):
+        scorer = Scorer(shipped.world, model)
+        assert scorer.measure(take) == scorer.measure(hear("client-4"))
+
+
+def test_a_template_of_another_phrase_is_refused(shipped, client):
+    short = replace(client.template, cepstra=client.template.cepstra[:-1])
+    with pytest.raises(SettingError, match="template"):
+        Scorer(shipped.world, replace(client, template=short))
