@@ -14,7 +14,7 @@ from picasso.world import GARBAGE, Take, World, infer_phrase, look_up_phrase
 # Seconds of speech in a take: below the first a password is weak, and from the second it may be strong.
 WEAK_SECONDS, STRONG_SECONDS = 0.45, 1.0
 # A password is weak if pseudo-impostors get this share of the score that the client's own takes get.
-WEAK_MATCH = 0.3
+WEAK_MATCH = 0.35
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,9 @@ MIN_SNR_DB = 10.0
 MAX_CLIPPED = 0.02
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
-# Two takes are different phrases if each has this phrase_llr, on average, against a model of the other alone.
-MIN_AGREEMENT = -3.0
-# Takes that are modelled alone, in the search for the most typical one.
+# Below this `agreement` with the others, a take is another phrase.
+MIN_AGREEMENT = -1.5
+# Takes that are modelled alone. More would make the work grow as the square.
 _REFERENCES = 3
 
 
@@ -58,22 +58,23 @@ def screen_password(model: WorldModel, takes: Sequence[Take]) -> None:
                 f"{take.name}: is cut off; record it again, with a moment's pause at each end"
             )
     scores = agreement(model, takes)
-    typical = int(np.median(scores, axis=1).argmax())
-    if scores[typical].min() < MIN_AGREEMENT:
-        odd, reference = takes[int(scores[typical].argmin())], takes[typical]
-        raise EnrolmentError(
-            f"{odd.name}: is not the same phrase as {reference.name}; say the same each time"
+    if scores.min() < MIN_AGREEMENT:
+        odd = takes[int(scores.argmin())]
+        others = (
+            next(take.name for take in takes if take is not odd) if len(takes) == 2 else "the other takes"
         )
+        raise EnrolmentError(f"{odd.name}: is not the same phrase as {others}; say the same each time")
 
 
 def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
-    """(R, N): the phrase_llr of each take against a model of each of the first R alone."""
+    """(N,): each take's mean phrase_llr against models of the first few others, one take each."""
     rows = []
     for reference in takes[:_REFERENCES]:
         alone = make_client(model.world, model.training, [reference], transcriber=model.transcriber)
         scorer = Scorer(model.world, alone)
         rows.append([judge(model, scorer, take).phrase_llr for take in takes])
     scores = np.clip(rows, -20, 20)
+    # Where both of a pair have a model, both directions count.
     square = scores[:, : len(scores)]
     scores[:, : len(scores)] = (square + square.T) / 2
-    return scores
+    return scores.mean(axis=0, where=~np.eye(*scores.shape, dtype=bool))

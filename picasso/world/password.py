@@ -8,7 +8,7 @@ from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.world.phrase import Phrase
 from picasso.world.pronunciation import pronounce, readings, split_words
-from picasso.world.units import phrase_graph
+from picasso.world.units import GARBAGE, phrase_graph
 from picasso.world.world import Take, World
 
 Spelling = tuple[int, ...]
@@ -22,11 +22,11 @@ def infer_phrase(
 ) -> Phrase:
     """The transcription that best explains all takes or, with `graph`, that and the others' variants."""
     name = transcriber or world.best
-    spellings = [take.transcription(name) for take in takes[:MAX_CANDIDATES]]
+    spellings = [take.transcription(name) or _likeliest_unit(take, name) for take in takes[:MAX_CANDIDATES]]
     best, phrase = _best(world, name, takes, spellings)
     if not graph:
         return phrase
-    slots = _alternatives(best, filter(None, spellings))
+    slots = _alternatives(best, spellings)
     return Phrase.join(world, name, phrase_graph(slots, pauses_within=True))
 
 
@@ -58,11 +58,17 @@ def look_up_phrase(
     return _best(world, name, takes, [units.spell(choices.origins[choices.mixtures_on(p)]) for p in paths])[1]
 
 
+def _likeliest_unit(take: Take, transcriber: str) -> Spelling:
+    """For speech so short or faint that pause and garbage explain all of it."""
+    owners = take.world.transcriber(transcriber).units.owners[GARBAGE + 1 :]
+    return (int(owners[take.scores(transcriber)[:, GARBAGE + 1 :].max(axis=0).argmax()]),)
+
+
 def _best(
     world: World, transcriber: str, takes: Sequence[Take], spellings: Iterable[Spelling]
 ) -> tuple[Spelling, Phrase]:
     rated = []
-    for spelling in sorted(set(spellings) - {()}):
+    for spelling in sorted(set(spellings)):
         phrase = Phrase.join(world, transcriber, phrase_graph([[spelling]], pauses_within=True))
         try:
             rated.append((sum(phrase.decode(take).log_likelihood for take in takes), spelling, phrase))
