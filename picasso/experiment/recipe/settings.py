@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from picasso.client import Map, Training
+from picasso.client import Map
 from picasso.client.estimation import Estimation
 from picasso.corpus.cells import column_name
 from picasso.decision import DEFAULT_RISK, Risk
@@ -17,7 +17,7 @@ from picasso.features import FrontEnd
 from picasso.hmm import maximise
 from picasso.world.inventories import FRAMES_A_WORD_STATE
 
-_FRONT_END, _TRAINING = FrontEnd(), Training()
+_FRONT_END = FrontEnd()
 
 
 def _lower(value: Any) -> Any:
@@ -92,11 +92,11 @@ class WorldTable(Table):
 
 class ClientTable(Table):
     estimate: Annotated[Literal["map", "ml"], Lower] = "map"
-    means: Relevance = _TRAINING.adaptation.means or 0
-    shift: Relevance = _TRAINING.adaptation.shift or 0
-    weights: Relevance = _TRAINING.adaptation.weights or 0
-    transitions: Relevance = _TRAINING.adaptation.transitions or 0
-    variances: Annotated[str, _readable_by(partial(pick, VARIANCES))] = f"scaling({_TRAINING.alpha})"
+    means: Relevance = 6
+    shift: Relevance = 12
+    weights: Relevance = 0
+    transitions: Relevance = 0
+    variances: Annotated[str, _readable_by(partial(pick, VARIANCES))] = "scaling(1)"
     path: Annotated[str, _readable_by(partial(pick, PATHS))] = "synchronous(0)"
     iterations: int = Field(default=1, ge=1, le=100)
 
