@@ -68,7 +68,8 @@ def _speaker_terms(rows: NDArray) -> NDArray[np.float64]:
     """Slopes and an offset that depend on the number of words, held within what development trials cover."""
     mean = WordEvidence(*rows.mean(axis=0))
     length, noise = np.log(min(len(rows), 6) / 5), (25 - np.clip(mean.snr_db, 5, 25)) / 10
-    return np.array([mean.speaker, mean.voice, mean.speaker * length, mean.voice * length, length, noise, 1])
+    scores = np.array([mean.speaker, mean.speaker_lead])
+    return np.array([*scores, *scores * length, length, noise, 1])
 
 
 def _word_terms(rows: NDArray) -> NDArray[np.float64]:

@@ -14,7 +14,6 @@ from picasso.hmm import NoPathError
 from picasso.scoring.calibration import Calibration
 from picasso.scoring.scorer import Evidence, Scorer
 from picasso.world import Take, World
-from picasso.world.projection import unit_length
 from picasso.world.prompt import Answer, Joined, Piece, meaning, spelling_of
 
 # The ratio of a piece that cannot be the word at all, being silent or too short for it.
@@ -28,9 +27,7 @@ class WordEvidence(NamedTuple):
     phrase: float
     speaker_lead: float  # over the client's other word that fits best
     phrase_lead: float
-    # The same for every word of the answer.
-    voice: float  # the cosine of the voice vectors, each averaged over all words
-    snr_db: float
+    snr_db: float  # of the whole answer, since a piece has too little pause to tell
 
 
 class Heard(NamedTuple):
@@ -48,7 +45,6 @@ class PromptScorer:
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(world, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
-        self._voice = unit_length(np.mean([model.voice for model in models.values()], axis=0))
         self._ratios: WeakKeyDictionary[Take, NDArray] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
@@ -61,20 +57,17 @@ class PromptScorer:
         slots = [np.flatnonzero(self._meanings == meaning(word)) for word in prompt]
         spellings = [[self._spellings[number] for number in slot] for slot in slots]
         pieces = Joined.of(self._world, self._transcriber, spellings).cut(answer)
-        voices = [piece.take.voice for piece in pieces if len(piece.take.frames)]
-        voice = float(unit_length(np.mean(voices, axis=0)) @ self._voice) if voices else 0.0
         snr_db, heard = answer.take.frames.snr_db, []
         for slot, piece in zip(slots, pieces, strict=True):
             ratios = self._weigh(piece.take, snr_db)
             best = slot[ratios[slot, 1].argmax()]
-            leads = ratios[best] - np.delete(ratios, slot, axis=0).max(axis=0, initial=HOPELESS)
-            heard.append(
-                Heard(self._words[best], piece, WordEvidence._make([*ratios[best], *leads, voice, snr_db]))
-            )
+            rivals = np.delete(ratios, slot, axis=0)
+            leads = ratios[best] - rivals.max(axis=0) if len(rivals) else (0.0, 0.0)
+            heard.append(Heard(self._words[best], piece, WordEvidence._make([*ratios[best], *leads, snr_db])))
         return heard
 
     def _weigh(self, take: Take, snr_db: float) -> NDArray[np.float64]:
-        """(W, 2): the speaker's and the phrase's ratio under each word. `snr_db` is the whole answer's."""
+        """(W, 2): the speaker's and the phrase's ratio under each word."""
         if take not in self._ratios:
             rows = np.full((len(self.scorers), len(Evidence._fields)), np.nan)
             for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):

@@ -1,7 +1,7 @@
 """A string of words: its text, its joined world HMM, and a recording cut into one take a word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from picasso.audio import RATE, Recording
 from picasso.errors import SettingError
 from picasso.world.phrase import Phrase
 from picasso.world.pronunciation import DIGIT_NAMES, split_words
-from picasso.world.units import GARBAGE, phrase_graph
+from picasso.world.units import GARBAGE, GARBAGE_WEIGHT, phrase_graph
 from picasso.world.world import Take, World
 
 DIGITS = tuple("0123456789")
@@ -84,7 +84,7 @@ class Answer:
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """The world HMMs of several words in a row, with optional pauses between them."""
+    """The world HMMs of several words in a row, with optional pauses and garbage between them."""
 
     phrase: Phrase
     firsts: tuple[int, ...]  # each word's first mixture
@@ -94,7 +94,12 @@ class Joined:
         """Each slot holds the spellings that one word may have."""
         lengths = world.transcriber(transcriber).units.lengths
         sizes = [sum(lengths[list(spelling)].sum() for spelling in slot) for slot in slots]
-        phrase = Phrase.join(world, transcriber, phrase_graph(slots, pauses_within=True))
+        # Between words, as at the ends, there may be garbage: a breath, or a voice in the background.
+        graph = phrase_graph(
+            [each for slot in slots for each in ([(GARBAGE,), ()], slot)][1:], pauses_within=True
+        )
+        costly = {link: GARBAGE_WEIGHT for link in graph.links if graph.units[link[1]] == GARBAGE}
+        phrase = Phrase.join(world, transcriber, replace(graph, links=graph.links | costly))
         return cls(phrase, tuple((GARBAGE + 1 + np.cumsum([0, *sizes[:-1]])).tolist()))
 
     def cut(self, answer: Answer) -> list[Piece]:
