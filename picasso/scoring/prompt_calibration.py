@@ -36,20 +36,23 @@ class PromptCalibration:
 
     speaker: tuple[float, ...] = (1, 0, 0, 0, 0, 0, 0)
     word: tuple[float, ...] = (1, 0, 0, 0)
+    unexplained: float = 0.0  # the weight, in a word's ratio, of other speech beside it
 
     @classmethod
     def fit(cls, voices: Sequence[Example], words: Sequence[Example]) -> Self:
         """From whole answers (n, fields) by the client or others, and from right or wrong words (fields,)."""
-        return cls(
-            _regress([(_speaker_terms(rows), right, weight) for rows, right, weight in voices]),
-            _regress([(_word_terms(row[None])[0], right, weight) for row, right, weight in words]),
+        speaker = _regress([(_speaker_terms(rows), right, weight) for rows, right, weight in voices])
+        unexplained, *word = _regress(
+            [(_word_terms(row[None])[0], right, weight) for row, right, weight in words]
         )
+        return cls(speaker, tuple(word), unexplained)
 
     def __call__(self, evidence: ArrayLike) -> AnswerLlr:
         """For the n rows of `WordEvidence` of one answer."""
         rows = np.array(evidence, np.float64)
         speaker = float(_speaker_terms(rows) @ self.speaker)
-        words = np.where(WordEvidence(*rows.T).phrase > HOPELESS, _word_terms(rows) @ self.word, HOPELESS)
+        words = _word_terms(rows) @ (self.unexplained, *self.word)
+        words[WordEvidence(*rows.T).phrase <= HOPELESS] = HOPELESS
         phrase = against_other_strings(words)
         return AnswerLlr(float(against_rivals(np.array(speaker), np.array(phrase))), speaker, phrase, words)
 
@@ -74,7 +77,9 @@ def _speaker_terms(rows: NDArray) -> NDArray[np.float64]:
 
 def _word_terms(rows: NDArray) -> NDArray[np.float64]:
     each = WordEvidence(*rows.T)
-    return np.column_stack([each.phrase, each.phrase_lead, each.speaker_lead, np.ones(len(rows))])
+    return np.column_stack(
+        [each.unexplained, each.phrase, each.phrase_lead, each.speaker_lead, np.ones(len(rows))]
+    )
 
 
 def _regress(examples: Sequence[Example]) -> tuple[float, ...]:

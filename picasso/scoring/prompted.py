@@ -27,6 +27,7 @@ class WordEvidence(NamedTuple):
     phrase: float
     speaker_lead: float  # over the client's other word that fits best
     phrase_lead: float
+    unexplained: float  # the share of the piece's speech that is no part of the word
     snr_db: float  # of the whole answer, since a piece has too little pause to tell
 
 
@@ -45,7 +46,7 @@ class PromptScorer:
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(world, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
-        self._ratios: WeakKeyDictionary[Take, NDArray] = WeakKeyDictionary()
+        self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
         return bool(prompt) and all(meaning(word) in self._meanings for word in prompt)
@@ -59,20 +60,22 @@ class PromptScorer:
         pieces = Joined.of(self._world, self._transcriber, spellings).cut(answer)
         snr_db, heard = answer.take.frames.snr_db, []
         for slot, piece in zip(slots, pieces, strict=True):
-            ratios = self._weigh(piece.take, snr_db)
+            ratios, unexplained = self._weigh(piece.take, snr_db)
             best = slot[ratios[slot, 1].argmax()]
             rivals = np.delete(ratios, slot, axis=0)
             leads = ratios[best] - rivals.max(axis=0) if len(rivals) else (0.0, 0.0)
-            heard.append(Heard(self._words[best], piece, WordEvidence._make([*ratios[best], *leads, snr_db])))
+            evidence = WordEvidence._make([*ratios[best], *leads, unexplained[best], snr_db])
+            heard.append(Heard(self._words[best], piece, evidence))
         return heard
 
-    def _weigh(self, take: Take, snr_db: float) -> NDArray[np.float64]:
-        """(W, 2): the speaker's and the phrase's ratio under each word."""
-        if take not in self._ratios:
+    def _weigh(self, take: Take, snr_db: float) -> tuple[NDArray, NDArray]:
+        """Under each word: the speaker's and the phrase's ratio (W, 2), and the share left unexplained (W,)."""
+        if take not in self._weighed:
             rows = np.full((len(self.scorers), len(Evidence._fields)), np.nan)
             for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):
                 with suppress(NoPathError):
                     rows[number] = scorer.measure(take)._replace(snr_db=snr_db)
             llr = self._calibration(rows)
-            self._ratios[take] = np.maximum(np.column_stack([llr.speaker, llr.phrase]), HOPELESS)
-        return self._ratios[take]
+            ratios = np.maximum(np.column_stack([llr.speaker, llr.phrase]), HOPELESS)
+            self._weighed[take] = ratios, np.nan_to_num(rows[:, Evidence._fields.index("unexplained")], nan=1)
+        return self._weighed[take]
