@@ -29,6 +29,10 @@ from picasso.world import Take, World
 SHARES = {"plain": 1.0, "two takes": 1.0, "six takes": 0.5, "noisy": 0.7, "phrases": 0.7}
 # A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
 ACROSS_CALLS = 3.0
+# Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
+WRONG_PHRASE_SHARE = 0.2
+# Attempts of each class and length, for a condition with a share of 1.
+ATTEMPTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,39 +75,48 @@ def calibrate(world: World, training: Training, measured: Sequence[Measured]) ->
 
     # These two take no weights, so trials are drawn in proportion to theirs.
     rng = np.random.default_rng(0)
-    chances = weights * np.where(kinds == "TW", 0.5, 1)
+    chances = weights * np.where(kinds == "TW", WRONG_PHRASE_SHARE, 1)
     drawn = rng.choice(len(llr), len(llr), p=chances / chances.sum())
     reliability = Reliability.fit(llr[drawn], target[drawn], snr_db[drawn])
-    attempts = _attempts(measured, drawn, rng)
     combination = Combination()
-    if len(set(target[attempts[:, 0]])) == 2:
+    if len(attempts := _attempts(measured, rng)):
         scores = np.where(attempts >= 0, llr[attempts], -np.inf)
-        combination = Combination.fit(scores, reliability(scores, snr_db[attempts]), target[attempts[:, 0]])
+        alone = reliability(llr, snr_db)[attempts]
+        longest = (attempts >= 0).sum(axis=1).max()
+        combination = Combination.fit(scores[:, :longest], alone[:, :longest], target[attempts[:, 0]])
     ordered = {name: calibrations[name] for name in world.transcribers if name in calibrations}
     return WorldModel(world, best, ordered, reliability, combination, training)
 
 
+def _share(condition: Condition) -> float:
+    return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1)
+
+
 def _weights(condition: Condition) -> NDArray[np.float64]:
     counts = Counter(trial.kind for trial in condition.trials)
-    share = SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1)
-    return np.array([share / counts[trial.kind] for trial in condition.trials])
+    return np.array([_share(condition) / counts[trial.kind] for trial in condition.trials])
 
 
-def _attempts(measured: Sequence[Measured], firsts: NDArray, rng: np.random.Generator) -> NDArray[np.intp]:
-    """(attempts, presentations): trials in which one caller says one text to one model. -1 is none."""
-    keys, calls = [], defaultdict(list)
-    for number, each in enumerate(measured):
-        for trial in each.condition.trials:
-            said = each.condition.tests[trial.utterance].parts
-            keys.append(
-                (number, trial.model, said[0].speaker, said[0].session, *(part.text for part in said))
-            )
-            calls[keys[-1]].append(len(keys) - 1)
-    attempts = []
-    for first in firsts:
-        others = [row for row in rng.permutation(calls[keys[first]]) if row != first]
-        if others:
-            attempts.append([first, *others, *[-1] * MAX_PRESENTATIONS][:MAX_PRESENTATIONS])
+def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray[np.intp]:
+    """(attempts, presentations): trials in which one caller says one text to one model. -1 is none.
+
+    Each condition gives as many attempts by impostors who know the phrase as by clients, of each length.
+    Trial lists seldom draw an impostor twice, so otherwise the length alone would speak for the client.
+    """
+    attempts, start = [], 0
+    for condition in (each.condition for each in measured):
+        calls: dict[str, dict[tuple, list[int]]] = {kind: defaultdict(list) for kind in ("TC", "IC")}
+        for row, trial in enumerate(condition.trials, start):
+            if trial.kind in calls:
+                said = condition.tests[trial.utterance].parts[0]
+                calls[trial.kind][trial.model, said.speaker, said.session].append(row)
+        start += len(condition.trials)
+        for length in range(2, MAX_PRESENTATIONS + 1):
+            classes = [[rows for rows in each.values() if len(rows) >= length] for each in calls.values()]
+            for callers in classes if all(classes) else ():
+                for caller in rng.integers(len(callers), size=round(ATTEMPTS * _share(condition))):
+                    said_again = rng.permutation(callers[caller])[:length]
+                    attempts.append([*said_again, *[-1] * (MAX_PRESENTATIONS - length)])
     return np.array(attempts, np.intp).reshape(-1, MAX_PRESENTATIONS)
 
 
