@@ -10,6 +10,7 @@ from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd, widen
 from picasso.hmm import Path, viterbi
 from picasso.lazy import cached_property
+from picasso.world.articulation import is_articulated
 from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
 from picasso.world.projection import Projection, unit_length
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
@@ -131,13 +132,21 @@ class Take:
     @cached_property
     def speech_seconds(self) -> float:
         """How long it is both loud and like speech."""
-        if not len(self.frames) or self.frames.snr_db < MIN_SNR_DB:
+        if (
+            not len(self.frames)
+            or self.frames.snr_db < MIN_SNR_DB
+            or not is_articulated(self.frames, self.pause)
+        ):
             return 0.0
         return np.count_nonzero(self.frames.speech & (self.pause < 0.5)) / FRAMES_PER_SECOND
 
     @property
     def has_speech(self) -> bool:
         return self.speech_seconds >= MIN_SPEECH_SECONDS
+
+    @cached_property
+    def backwards(self) -> "Take":
+        return Take(self.world, self.world.front_end.reverse(self.frames), self.name)
 
     def _score(self, transcriber: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         if transcriber not in self._scores:
