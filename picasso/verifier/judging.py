@@ -8,10 +8,13 @@ from typing import Any, Literal, NamedTuple
 from picasso.decision import Presentation, Repair, Risk
 from picasso.hmm import NoPathError
 from picasso.scoring import Scorer
+from picasso.scoring.calibration import against_rivals
 from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
+# A short word can sound much the same backwards. It never reaches this phrase_llr.
+_SURE_PHRASE_LLR = 3.5
 
 
 class Judgement(NamedTuple):
@@ -76,7 +79,12 @@ def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
         evidence = scorer.measure(take)
     except NoPathError:
         return Judgement.unscored("too-short", *quality)
-    total, speaker, phrase = model.calibration(scorer.phrase.transcriber)(evidence)
+    calibration = model.calibration(scorer.phrase.transcriber)
+    total, speaker, phrase = calibration(evidence)
+    if total[0] > 0 and phrase[0] < _SURE_PHRASE_LLR:
+        # If the take is the phrase backwards too, it must fit better as it came.
+        phrase = phrase - max(calibration(scorer.measure(take.backwards)).phrase[0], 0)
+        total = against_rivals(speaker, phrase)
     return Judgement(float(total[0]), float(speaker[0]), float(phrase[0]), *quality)
 
 
