@@ -15,7 +15,7 @@ from picasso.audio.channels import mix
 from picasso.audio.decoding import decode
 from picasso.audio.limits import MAX_CHANNELS, Segment
 from picasso.audio.recording import RATE, Recording, Samples
-from picasso.audio.waveform import clipped_share, to_float, to_full_scale
+from picasso.audio.waveform import clipped_share, remove_offset, to_float, to_full_scale
 from picasso.errors import AudioError
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | tuple[ArrayLike, float] | Recording
@@ -112,7 +112,7 @@ def _to_recording(samples: Samples, rate: float, name: str) -> Recording:
         raise AudioError("is empty; record it again")
     samples = to_full_scale(samples)
     # The offset goes first, or the resampler would ring at the step on each end.
-    samples = samples - samples.mean(axis=0, dtype=np.float64).astype(np.float32)
+    samples = remove_offset(samples)
     resampled = samples if rate == RATE else soxr.resample(samples, rate, RATE)
     mono, lead = (resampled[:, 0], 0) if samples.shape[1] == 1 else mix(resampled)
     return Recording(np.ascontiguousarray(mono), name, clipped_share(samples[:, lead]))

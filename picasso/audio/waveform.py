@@ -29,6 +29,17 @@ def to_full_scale(samples: Samples) -> Samples:
     raise AudioError("holds samples that are NaN, infinite or absurdly large; record or export it again")
 
 
+def remove_offset(samples: Samples) -> Samples:
+    """Centre each channel of (frames, channels). Digital silence that was added at the ends has no offset."""
+    sounding = samples != 0
+    first, cut = int(sounding.argmax()), int(sounding.ravel()[::-1].argmax())
+    frames, channels = samples.shape
+    centred = samples.copy()
+    sound = centred[first // channels : frames - cut // channels]
+    sound -= sound.mean(axis=0, dtype=np.float64).astype(np.float32)
+    return centred
+
+
 def clipped_share(samples: Samples) -> float:
     """The share of one channel's samples, with no DC offset, in runs of two or more at either peak."""
     top, bottom = float(samples.max()), float(samples.min())
