@@ -12,7 +12,7 @@ from picasso.features import Frames
 _LOUD = 0.05  # of the level of speech
 _DOUBT = 0.1  # the probability that a frame is no speech
 # The Hellinger distance, times √2, between the spectra this many frames before and after.
-_CHANGE, _REACH = 0.2, 2
+_CHANGE, _REACH = 0.25, 2
 # The step between two notes is a change too, but a brief one.
 _NEEDED, _SYLLABLE = 6, 12
 
