@@ -55,7 +55,7 @@ class LogRatio(NamedTuple):
 
     def over(self, values: ArrayLike) -> Floats:
         """The same for an array."""
-        held = np.clip(np.subtract(values, self.origin), self.low, self.high)
+        held = np.clip(np.subtract(values, self.origin, dtype=np.float64), self.low, self.high)
         return np.where(np.isnan(held), 0.0, self._parabola(held))
 
     def _parabola(self, x: Number) -> Number:

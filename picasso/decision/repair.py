@@ -10,6 +10,10 @@ from picasso.decision.reliability import Reliability
 from picasso.decision.risk import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
 
+# A doubt that comes from noise goes with it, but one about a clean take mostly returns with the next. So the
+# share of the expected cost that a repeat saves falls from 1 at `noisy_db` to this, this many dB higher.
+CLEAN_SAVING, CLEAN_MARGIN_DB = 0.35, 20.0
+
 
 @dataclass(frozen=True)
 class Presentation:
@@ -30,23 +34,24 @@ class Outcome:
     llr: float
     reliability: float
     weights: tuple[float, ...]  # the share in `llr` of each presentation that was heard
+    saving: float  # what another presentation is expected to save, in the unit of `repeat_cost`
 
 
 @dataclass(frozen=True)
 class Repair:
-    """Asks again while the expected cost of deciding now is above that of a repeat, up to `limit` takes.
+    """Asks again while that is expected to save more than a repeat costs, up to `limit` takes.
 
     `repeat_cost` is in the unit of the normalised detection cost, where deciding without listening costs 1,
-    so one value serves every risk. Lower it to ask more often. `noisy_db` and `short_seconds` only choose
-    the reason that is given.
+    so one value serves every risk. Lower it to ask more often. Below `noisy_db` or `short_seconds`,
+    development clients are asked again over twice as often, so that is the reason given.
     """
 
     reliability: Reliability
     combination: Combination = field(default_factory=Combination)
     limit: int = 3
-    repeat_cost: float = 0.4
-    noisy_db: float = 15.0
-    short_seconds: float = 0.3
+    repeat_cost: float = 0.3
+    noisy_db: float = 20.0
+    short_seconds: float = 0.2
 
     def __post_init__(self) -> None:
         if not (isinstance(self.limit, int) and self.limit >= 1):
@@ -67,16 +72,20 @@ class Repair:
     def weigh(self, heard: Sequence[Presentation], risk: Risk = DEFAULT_RISK) -> Outcome:
         """Where the attempt stands on all of `heard`, whether or not each was asked for."""
         final = len(heard) >= self.limit
-        if not any(math.isfinite(each.llr) for each in heard):
-            nothing = (0.0,) * len(heard)
-            return Outcome(
-                "reject" if final else "repeat", "no-speech", -math.inf, risk.impostor_prior, nothing
-            )
+        if not (scored := [each for each in heard if math.isfinite(each.llr)]):
+            nothing = -math.inf, risk.impostor_prior, (0.0,) * len(heard), math.inf
+            return Outcome("reject" if final else "repeat", "no-speech", *nothing)
         llr, snr_db, shares = self._pool(heard, risk)
         accepted, right = llr > risk.threshold, self.reliability.probability(llr, snr_db, risk)
-        if final or risk.expected_cost(accepted, right) <= self.repeat_cost:
-            return Outcome("accept" if accepted else "reject", None, llr, right, shares)
-        return Outcome("repeat", self._reason(heard[-1]), llr, right, shares)
+        saving = max(map(self._mendable, scored)) * risk.expected_cost(accepted, right)
+        if final or saving <= self.repeat_cost:
+            return Outcome("accept" if accepted else "reject", None, llr, right, shares, saving)
+        return Outcome("repeat", self._reason(heard[-1]), llr, right, shares, saving)
+
+    def _mendable(self, presentation: Presentation) -> float:
+        if not presentation.snr_db > self.noisy_db:
+            return 1.0
+        return 1 - (1 - CLEAN_SAVING) * min((presentation.snr_db - self.noisy_db) / CLEAN_MARGIN_DB, 1.0)
 
     def _pool(self, heard: Sequence[Presentation], risk: Risk) -> tuple[float, float, tuple[float, ...]]:
         """The llr and SNR of all presentations together, and the share of each."""

@@ -41,7 +41,7 @@ def test_the_fitted_scale_is_the_effective_number_of_takes(correlation):
         ([take(-12)], "reject", None),
         ([take(1)], "repeat", "unclear"),
         ([take(1, snr_db=6)], "repeat", "noisy"),
-        ([take(1, seconds=0.2)], "repeat", "too-short"),
+        ([take(1, seconds=0.15)], "repeat", "too-short"),
         ([take(1), SILENCE], "repeat", "no-speech"),
         ([SILENCE, take(12)], "accept", None),
         ([SILENCE] * 3, "reject", "no-speech"),
@@ -65,6 +65,15 @@ def test_it_asks_again_near_any_threshold_and_not_far_from_it(reliability, risk)
         Repair(reliability).decide([take(risk.threshold + gap)], risk) for gap in (-12, -0.1, 0.1, 12)
     ]
     assert [outcome.decision for outcome in outcomes] == ["reject", "repeat", "repeat", "accept"]
+
+
+def test_a_doubt_is_worth_a_repeat_sooner_in_noise(reliability):
+    def share_saved(*snrs):
+        outcome = Repair(reliability).weigh([take(1, snr_db) for snr_db in snrs])
+        return outcome.saving / (2 * (1 - outcome.reliability))  # a false rejection costs 1 / 0.5
+
+    assert [share_saved(snr_db) for snr_db in (np.nan, 5, 20, 40, 60)] == pytest.approx([1, 1, 1, 0.35, 0.35])
+    assert share_saved(5, 60) == pytest.approx(1)
 
 
 def test_only_the_ratio_of_the_costs_matters(reliability):
