@@ -12,6 +12,8 @@ from numba import njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.core.runtime import rtsys
 
+from picasso.forking import no_fork
+
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -29,6 +31,7 @@ def kernel(function: Callable | None = None, *, reorder: bool = False) -> Any:
     flags: Any = {"arcp", "contract", "nsz", "reassoc"} if reorder else {"contract"}
     compiled: Any = njit(nogil=True, fastmath=flags, **_OPTIONS)(function)
     compiled._cache = _Cache(function)
+    compiled.compile = no_fork()(compiled.compile)
     return compiled
 
 

@@ -3,6 +3,7 @@
 A command imports what it needs when it runs, so that `picasso --help` starts at once.
 """
 
+import os
 import sys
 import traceback
 
@@ -35,6 +36,8 @@ app.add_typer(corpus.app, name="corpus")
 def main() -> None:
     """Run the command line. A wrong call or unusable input exits with status 2."""
     progress.shown.set(True)
+    # numpy would start a spinning thread for each core as it loads. `--jobs` is the way to use more cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="picasso")
     except PicassoError as error:

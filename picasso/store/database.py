@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from picasso.errors import StoreError
-from picasso.store.forking import no_fork
+from picasso.forking import no_fork
 from picasso.store.records import MAX_WORLD_BYTES
 
 APPLICATION_ID = int.from_bytes(b"PCSO", "big")

@@ -1,7 +1,6 @@
-"""Makes `fork` wait until no other thread is inside SQLite.
+"""Makes `fork` wait until no other thread is inside SQLite, or loading a kernel.
 
-SQLite tracks its file locks in process memory. A child forked in the middle of another thread's
-transaction would inherit a lock that nobody ever releases.
+Both hold locks in process memory. A child forked meanwhile would inherit a lock that nobody ever releases.
 """
 
 import os
