@@ -1,10 +1,16 @@
 """One way to spread work: in this process, over local processes, or over a Dask cluster."""
 
+import asyncio
 import multiprocessing
+import os
+import signal
+import threading
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -12,10 +18,16 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from picasso.errors import PicassoError, SettingError
+from picasso.forking import no_fork
 
 S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
+
+# How long to wait for a scheduler to answer, and then for its first worker.
+SCHEDULER_SECONDS, WORKER_SECONDS = 10, 60
+# Tasks that are handed out beyond the oldest unfinished one, for each worker.
+_AHEAD = 4
 
 _shared: Any = None  # in a worker process, the value that all its tasks read
 
@@ -31,21 +43,26 @@ class Workers:
         if self.jobs < 1:
             raise SettingError(f"--jobs is {self.jobs}; give 1 or more")
 
-    def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
-        """`function(shared, item)` for each item. `shared` may be large: it reaches each worker once."""
+    def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Generator[R, None, None]:
+        """`function(shared, item)` for each item. `shared` may be large: it reaches each worker once.
+
+        Items are drawn only a little ahead of the results that have been read.
+        """
         if self.scheduler:
             return self._on_cluster(function, shared, items)
         if self.jobs > 1:
             return self._in_processes(function, shared, items)
         return _here(function, shared, items)
 
-    def _in_processes(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
+    def _in_processes(
+        self, function: Callable[[S, T], R], shared: S, items: Iterable[T]
+    ) -> Generator[R, None, None]:
         # A forked worker reads `shared` in place, with no copy.
         forks = "fork" in multiprocessing.get_all_start_methods()
         context = multiprocessing.get_context("fork" if forks else None)
-        pool = ProcessPoolExecutor(self.jobs, context, _receive, (shared,))
+        pool = ProcessPoolExecutor(self.jobs, context, _start_worker, (shared,))
         try:
-            yield from _in_order(lambda item: pool.submit(_call, function, item), items, ahead=4 * self.jobs)
+            yield from _in_order(lambda item: pool.submit(_call, function, item), items, lambda: self.jobs)
         except BrokenProcessPool as error:
             raise PicassoError(
                 "a worker process died, perhaps for lack of memory; try fewer --jobs"
@@ -53,28 +70,64 @@ class Workers:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _on_cluster(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
-        try:
-            from dask.distributed import Client
-
-            client = Client(self.scheduler, timeout=10, set_as_default=False)
-        except ImportError as error:
-            raise SettingError("--scheduler needs Dask; install Picasso with its `cluster` extra") from error
-        except (OSError, ValueError) as error:
-            raise SettingError(f"--scheduler {self.scheduler}: no Dask scheduler answers there") from error
-        with client:
-            # Unlike scattered data, a task's result is made again if its worker dies.
-            remote = client.submit(partial(_same, shared), pure=False)
+    def _on_cluster(
+        self, function: Callable[[S, T], R], shared: S, items: Iterable[T]
+    ) -> Generator[R, None, None]:
+        with _cluster(str(self.scheduler)) as client:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                # Unlike scattered data, a task's result is made again if its worker dies.
+                remote = client.submit(partial(_same, shared), pure=False)
 
             def submit(item: T) -> Any:
                 return client.submit(partial(_on_one_thread, function, item), remote, pure=False)
 
-            yield from _in_order(submit, items, ahead=4 * max(1, sum(client.nthreads().values())))
+            yield from _in_order(submit, items, lambda: sum(client.nthreads().values()))
 
 
-def _in_order(submit: Callable[[T], Any], items: Iterable[T], *, ahead: int) -> Iterator[Any]:
+@contextmanager
+def _cluster(address: str) -> Iterator[Any]:
+    """A Dask client with at least one worker. What goes wrong with the cluster is a `PicassoError`."""
+    try:
+        from distributed import Client, KilledWorker, rpc
+        from distributed.comm import CommClosedError
+    except ImportError as error:
+        raise SettingError("--scheduler needs Dask; install Picasso with its `cluster` extra") from error
+    option = f"--scheduler {address}"
+
+    async def greet() -> None:
+        async with rpc(address, timeout=SCHEDULER_SECONDS) as scheduler:
+            await asyncio.wait_for(scheduler.ncores(), SCHEDULER_SECONDS)
+
+    try:
+        # A client would wait for ever at a port that accepts but never answers. The caller may have a loop.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, greet()).result()
+        client = Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SettingError(
+            f"{option}: no Dask scheduler answers there; give the address that `dask scheduler` prints"
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError as error:
+            raise SettingError(f"{option}: has no workers; start `dask worker {address}`") from error
+        try:
+            yield client
+        except KilledWorker as error:
+            raise PicassoError(f"{option}: workers keep dying on one task; give them more memory") from error
+        except (CancelledError, CommClosedError) as error:
+            raise PicassoError(f"{option}: the connection was lost; see the scheduler's log") from error
+
+
+def _in_order(submit: Callable[[T], Any], items: Iterable[T], workers: Callable[[], int]) -> Iterator[Any]:
+    """`workers` is asked again now and then, as a cluster can grow."""
     pending: deque = deque()
-    for item in items:
+    ahead = 1
+    for number, item in enumerate(items):
+        if number % ahead == 0:
+            ahead = _AHEAD * max(1, workers())
         pending.append(submit(item))
         if len(pending) >= ahead:
             yield pending.popleft().result()
@@ -82,20 +135,51 @@ def _in_order(submit: Callable[[T], Any], items: Iterable[T], *, ahead: int) -> 
         yield pending.popleft().result()
 
 
-def _here(function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
-    with threadpool_limits(1):
-        yield from (function(shared, item) for item in items)
+class _OneThread:
+    """Holds BLAS to one thread while any task runs in this process. The last to end restores the setting."""
+
+    def __init__(self) -> None:
+        self._lock, self._limits, self._tasks = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with no_fork(), self._lock:
+            if not self._tasks:
+                self._limits.enter_context(threadpool_limits(1))
+            self._tasks += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with no_fork(), self._lock:
+            self._tasks -= 1
+            if not self._tasks:
+                self._limits.close()
+
+
+_one_thread = _OneThread()
+
+
+def _here(function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Generator[R, None, None]:
+    return (_on_one_thread(function, item, shared) for item in items)
 
 
 def _on_one_thread(function: Callable[[S, T], R], item: T, shared: S) -> R:
-    threadpool_limits(1)
-    return function(shared, item)
+    with _one_thread:
+        return function(shared, item)
 
 
-def _receive(shared: object) -> None:
+def _start_worker(shared: object) -> None:
     global _shared
     _shared = shared
     threadpool_limits(1)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for ever for a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _call(function: Callable[[Any, T], R], item: T) -> R:
