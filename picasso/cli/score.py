@@ -41,7 +41,8 @@ def score(
     """Enrol a corpus's models and score its trials."""
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.decision import Risk
-    from picasso.experiment.batch import System, score_trials, write_scores
+    from picasso.experiment.batch import System, score_packed
+    from picasso.experiment.score_file import PackedTrials, write_scores
     from picasso.output import check_outputs
     from picasso.parallel import Workers
     from picasso.verifier import WorldModel
@@ -52,9 +53,9 @@ def score(
     utterances = read_corpus(corpus, allow_commands=allow_commands)
     enrolments = read_enrolments(enrol, utterances) if enrol else None
     listed = read_trials(trials, corpus=utterances, enrolments=enrolments)
-    todo = list(listed)
-    rows = score_trials(system, utterances, enrolments, todo, workers=workers)
-    unscored = write_scores(out, listed, todo, rows)
+    todo = PackedTrials(listed)
+    rows = score_packed(system, utterances, enrolments, todo, workers=workers)
+    unscored = write_scores(out, listed.columns, todo, rows)
     if kaldi_scores:
         write_kaldi_scores(
             kaldi_scores, ((t.model, t.utterance, r[0]) for t, r in zip(todo, rows, strict=True))

@@ -1,24 +1,28 @@
-"""`picasso score`: many trials, with each recording read once."""
+"""`picasso score`: any number of trials, in bounded memory.
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+Models are enrolled until they fill a round. Each test recording of the round is then read and heard
+once, for all of its trials.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
-from operator import itemgetter
-from pathlib import Path
-from typing import Literal
+from itertools import count, groupby
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.client.embedded import Said, learn_words
-from picasso.corpus import Corpus, Trial, TrialList, Utterance, write_table
+from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import AudioError, EnrolmentError, SettingError
-from picasso.parallel import Workers, batches
+from picasso.experiment.score_file import Row, Rows
+from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.verifier import WorldModel
 from picasso.verifier.client import Client
@@ -31,12 +35,15 @@ from picasso.world.prompt import Answer, read_words
 from picasso.world.pronunciation import readings, split_words
 
 Mode = Literal["password", "fixed", "prompted"]
-COLUMNS = ("llr", "decision", "reliability", "reason")
-# llr, decision, reliability and reason.
-Row = tuple[float, str, float | None, str]
 
-# Test recordings a task. Each client is laid out once for all of them.
-_UTTERANCES = 128
+# The voiceprints that a worker holds at a time: those of about a thousand passwords.
+ROUND_BYTES = 256_000_000
+# Models and test recordings a task. Each client is laid out once for all of a task's recordings.
+_MODELS, _UTTERANCES = 8, 128
+# The audio that a task holds at a time. Once heard, a second of it takes about 0.3 MB.
+_SECONDS = 600
+
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -101,92 +108,141 @@ def score_trials(
     system: System,
     corpus: Corpus,
     enrolments: Mapping[str, Sequence[str]] | None,
-    trials: Sequence[Trial],
+    trials: Iterable[Trial],
     *,
     workers: Workers,
 ) -> list[Row]:
     """One row for each trial, in order. Without `enrolments`, a trial's model is one utterance."""
+    return list(score_packed(system, corpus, enrolments, trials, workers=workers))
+
+
+def score_packed(
+    system: System,
+    corpus: Corpus,
+    enrolments: Mapping[str, Sequence[str]] | None,
+    trials: Iterable[Trial],
+    *,
+    workers: Workers,
+) -> Rows:
+    """`score_trials` for millions: it keeps a few numbers of each trial, and no object."""
     if system.transcriber:
         system.model.calibration(system.transcriber)
-    names, models = _numbered([trial.model for trial in trials])
-    ids, tests = _numbered([trial.utterance for trial in trials])
+    names, ids, prompts, codes = _number(system, trials)
     takes = [[corpus[id] for id in (enrolments[name] if enrolments else [name])] for name in names]
+    _check_texts(system, names, takes)
+    if system.mode == "fixed":
+        # Clients of one text come together, so that they share the world's path through each take.
+        by_text = np.argsort([" ".join(split_words(each[0].text)) for each in takes], kind="stable")
+        takes, codes[:, 0] = [takes[number] for number in by_text], by_text.argsort()[codes[:, 0]]
+
+    rows, first = Rows(len(codes)), 0
+    while first < len(takes):
+        voiceprints = _enrol_round(system, takes, first, workers)
+        places = np.flatnonzero((first <= codes[:, 0]) & (codes[:, 0] < first + len(voiceprints)))
+        groups = _by_recordings(places, codes[places, 1])
+        tasks = (
+            ({test: corpus[ids[test]] for test in np.unique(codes[group, 1]).tolist()}, codes[group])
+            for group in groups
+        )
+        results = workers.map(_score_group, (system, voiceprints, prompts), tasks)
+        first += len(voiceprints)
+        label = "scoring" if len(voiceprints) == len(takes) else f"scoring, to model {first} of {len(takes)}"
+        for scored, group in zip(track(results, label, total=len(groups)), groups, strict=True):
+            rows.put(group, scored)
+        del voiceprints  # before the next round's are made
+    return rows
+
+
+def _number(system: System, trials: Iterable[Trial]) -> tuple[list[str], list[str], list[Words], NDArray]:
+    """The distinct models, tests and prompts, and (trials, 3) the numbers of each trial's."""
+    models, tests, prompts = (defaultdict[Any, int](count().__next__) for _ in range(3))
+    codes, read = array("i"), cache(read_words)
+    for trial in trials:
+        words = read(trial.prompt) if system.mode == "prompted" else ()
+        if system.mode == "prompted" and not words:
+            raise SettingError(
+                f"--mode prompted: {trial.model!r} against {trial.utterance!r} has no prompt; "
+                "fill in the trials' column `prompt`"
+            )
+        codes.extend((models[trial.model], tests[trial.utterance], prompts[words]))
+    return list(models), list(tests), list(prompts), np.array(codes).reshape(-1, 3)
+
+
+def _check_texts(system: System, names: Sequence[str], takes: Sequence[Sequence[Utterance]]) -> None:
     if system.mode == "fixed":
         for name, utterances in zip(names, takes, strict=True):
             texts = {tuple(split_words(utterance.text)) for utterance in utterances}
             if len(texts) > 1 or texts == {()}:
                 raise SettingError(f"--mode fixed: the takes of {name!r} need one text; check the manifest")
-    prompts = _prompts(system, trials, takes)
-    clients = list(track(workers.map(System.voiceprint, system, takes), "enrolling", total=len(takes)))
-
-    order = np.lexsort((models, tests // _UTTERANCES))
-    parts = batches(len(ids), _UTTERANCES)
-    groups = np.split(order, np.searchsorted(tests[order] // _UTTERANCES, np.arange(1, len(parts))))
-    tasks = (
-        ([corpus[id] for id in ids[part]], models[group], tests[group] - part.start, prompts[group])
-        for part, group in zip(parts, groups, strict=False)
-    )
-    rows: list[Row] = [(-np.inf, "reject", None, "")] * len(trials)
-    results = track(workers.map(_score_group, (system, clients), tasks), "scoring", total=len(parts))
-    for scored, group in zip(results, groups, strict=False):
-        for index, row in zip(group.tolist(), scored, strict=True):
-            rows[index] = row
-    return rows
+    if system.mode == "prompted":
+        if system.graph:
+            raise SettingError("--graph is for passwords; leave it out with --mode prompted")
+        if mute := [take.id for each in takes for take in each if not read_words(take.text)]:
+            raise SettingError(f"--mode prompted: the take {mute[0]!r} has no text; add it to the manifest")
 
 
-def write_scores(path: Path, listed: TrialList, trials: Sequence[Trial], rows: Sequence[Row]) -> Counter[str]:
-    """Write the trials' own columns and their scores. Returns how many were not scored, by reason."""
-    own = [index for index, column in enumerate(listed.columns) if column not in COLUMNS]
+def _enrol_round(
+    system: System, takes: Sequence[Sequence[Utterance]], first: int, workers: Workers
+) -> dict[int, Voiceprint | str]:
+    """The voiceprints from model `first` on, by number, until they fill a round."""
+    tasks = (takes[start : start + _MODELS] for start in range(first, len(takes), _MODELS))
 
-    def lines() -> Iterator[list[str]]:
-        for trial, (llr, decision, reliability, reason) in zip(trials, rows, strict=True):
-            trust = "" if reliability is None else f"{reliability:.6f}"
-            yield [*(trial.cells[index] for index in own), repr(llr), decision, trust, reason]
+    def until_full(results: Iterable[tuple[list[Voiceprint | str], int]]) -> Iterator[Voiceprint | str]:
+        held = 0
+        for made, size in results:
+            yield from made
+            if (held := held + size) >= ROUND_BYTES:
+                return
 
-    write_table(path, [*(listed.columns[index] for index in own), *COLUMNS], lines())
-    return Counter(reason for llr, _, _, reason in rows if llr == -np.inf)
-
-
-def _prompts(system: System, trials: Sequence[Trial], takes: Sequence[Sequence[Utterance]]) -> NDArray:
-    """(trials,): the words that each trial asks for, which are none for a password."""
-    prompts, read = np.empty(len(trials), object), cache(read_words)
-    prompts.fill(())
-    if system.mode != "prompted":
-        return prompts
-    if system.graph:
-        raise SettingError("--graph is for passwords; leave it out with --mode prompted")
-    if mute := [take.id for each in takes for take in each if not read(take.text)]:
-        raise SettingError(f"--mode prompted: the take {mute[0]!r} has no text; add it to the manifest")
-    for number, trial in enumerate(trials):
-        prompts[number] = read(trial.prompt)
-        if not prompts[number]:
-            raise SettingError(
-                f"--mode prompted: {trial.model!r} against {trial.utterance!r} has no prompt; "
-                "fill in the trials' column `prompt`"
-            )
-    return prompts
+    with closing(workers.map(_enrol_group, system, tasks)) as results:
+        return dict(enumerate(track(until_full(results), "enrolling", total=len(takes) - first), first))
 
 
-def _numbered(names: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
-    numbers: dict[str, int] = {}
-    codes = np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int32, len(names))
-    return list(numbers), codes
+def _enrol_group(system: System, takes: Sequence[Sequence[Utterance]]) -> tuple[list[Voiceprint | str], int]:
+    """Also returns their size in bytes."""
+    made = [system.voiceprint(utterances) for utterances in takes]
+    return made, sum(len(each.to_bytes()) for each in made if not isinstance(each, str))
+
+
+def _by_recordings(places: NDArray, tests: NDArray) -> list[NDArray]:
+    """`places` in groups, each of which has all the trials of some of the `tests`."""
+    groups = np.unique(tests, return_inverse=True)[1] // _UTTERANCES
+    return np.split(places[groups.argsort(kind="stable")], np.bincount(groups).cumsum()[:-1])
 
 
 def _score_group(
-    shared: tuple[System, list[Voiceprint | str]], task: tuple[list[Utterance], NDArray, NDArray, NDArray]
+    shared: tuple[System, dict[int, Voiceprint | str], list[Words]],
+    task: tuple[dict[int, Utterance], NDArray],
 ) -> list[Row]:
-    (system, voiceprints), (utterances, models, tests, prompts) = shared, task
-    answers: dict[int, Answer] = {}
-    for number, utterance in enumerate(utterances):
-        with suppress(AudioError):
-            answers[number] = Answer(system.model.world, utterance.load())
-    rows: list[Row] = []
-    for number, group in groupby(zip(models.tolist(), tests.tolist(), prompts, strict=True), itemgetter(0)):
-        voiceprint = voiceprints[number]
-        client = voiceprint if isinstance(voiceprint, str) else Client(system.model, voiceprint)
-        rows += (_score(system, client, answers.get(test), prompt) for _, test, prompt in group)
-    return rows
+    (system, voiceprints, prompts), (utterances, codes) = shared, task
+    rows: dict[int, Row] = {}
+    for answers in _hear(system, utterances):
+        places = np.flatnonzero(np.isin(codes[:, 1], list(answers)))
+        for model, own in groupby(places[codes[places, 0].argsort(kind="stable")].tolist(), codes[:, 0].item):
+            voiceprint = voiceprints[model]
+            client = voiceprint if isinstance(voiceprint, str) else Client(system.model, voiceprint)
+            for place in own:
+                _, test, prompt = codes[place].tolist()
+                rows[place] = _score(system, client, answers[test], prompts[prompt])
+    return [rows[place] for place in range(len(codes))]
+
+
+def _hear(system: System, utterances: Mapping[int, Utterance]) -> Iterator[dict[int, Answer | None]]:
+    """As many at a time as fit. None is unreadable."""
+    answers: dict[int, Answer | None] = {}
+    seconds = 0.0
+    for number, utterance in utterances.items():
+        try:
+            recording = utterance.load()
+        except AudioError:
+            answers[number] = None
+        else:
+            answers[number], seconds = Answer(system.model.world, recording), seconds + recording.seconds
+        if seconds >= _SECONDS:
+            yield answers
+            answers.clear()
+            seconds = 0.0
+    yield answers
 
 
 def _score(system: System, client: Client | str, answer: Answer | None, prompt: Sequence[str]) -> Row:

@@ -1,0 +1,77 @@
+"""Trials and their results in a few bytes each, and the file that they are written to."""
+
+import json
+import math
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.corpus import Trial, write_table
+from picasso.parallel import batches
+
+COLUMNS = ("llr", "decision", "reliability", "reason")
+# llr, decision, reliability and reason.
+Row = tuple[float, str, float | None, str]
+
+# How many trials or rows are Python objects at a time.
+_BLOCK = 4096
+
+
+class PackedTrials:
+    """Trials to go through again: their list may be a pipe, or change during a long run."""
+
+    def __init__(self, trials: Iterable[Trial]) -> None:
+        rest = iter(trials)
+        blocks = iter(lambda: list(islice(rest, _BLOCK)), [])
+        self._blocks = [zlib.compress(json.dumps(block).encode(), 1) for block in blocks]
+
+    def __iter__(self) -> Iterator[Trial]:
+        for block in self._blocks:
+            for *fields, cells, line in json.loads(zlib.decompress(block)):
+                yield Trial._make((*fields, tuple(cells), line))
+
+
+class Rows:
+    """A row for each trial. They are put in any order, and come out in the trials'."""
+
+    def __init__(self, count: int) -> None:
+        self._numbers, self._verdicts = np.full((count, 2), np.nan), np.zeros(count, np.uint8)
+        self._codes: dict[tuple[str, str], int] = {}
+
+    def __len__(self) -> int:
+        return len(self._verdicts)
+
+    def put(self, places: NDArray, rows: Sequence[Row]) -> None:
+        self._numbers[places] = np.array([(row[0], row[2]) for row in rows], float)  # None becomes NaN
+        self._verdicts[places] = [self._codes.setdefault((row[1], row[3]), len(self._codes)) for row in rows]
+
+    def __iter__(self) -> Iterator[Row]:
+        verdicts = list(self._codes)
+        for part in batches(len(self), _BLOCK):
+            for (llr, trust), code in zip(
+                self._numbers[part].tolist(), self._verdicts[part].tolist(), strict=True
+            ):
+                yield llr, verdicts[code][0], None if math.isnan(trust) else trust, verdicts[code][1]
+
+
+def write_scores(
+    path: Path, columns: Sequence[str], trials: Iterable[Trial], rows: Iterable[Row]
+) -> Counter[str]:
+    """Write the trials' own `columns` and their scores. Returns how many were not scored, by reason."""
+    own = [index for index, column in enumerate(columns) if column not in COLUMNS]
+    unscored: Counter[str] = Counter()
+
+    def lines() -> Iterator[list[str]]:
+        for trial, (llr, decision, reliability, reason) in zip(trials, rows, strict=True):
+            if llr == -math.inf:
+                unscored[reason] += 1
+            trust = "" if reliability is None else f"{reliability:.6f}"
+            yield [*(trial.cells[index] for index in own), repr(llr), decision, trust, reason]
+
+    write_table(path, [*(columns[index] for index in own), *COLUMNS], lines())
+    return unscored
