@@ -40,7 +40,7 @@ def verify(
     with Verifier.open(store, memory=memory) as verifier:
         result = verifier.verify(name, *recordings, prompt=prompt, risk=risk, limit=limit, adapt=adapt)
         text = f"{result.decision} ({result.reason})"
-        if result.llr is not None:
+        if result.reliability is not None:
             text += (
                 f": llr {result.llr:.1f} against {result.threshold:.1f}, reliability {result.reliability:.3f}"
             )

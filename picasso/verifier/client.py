@@ -67,7 +67,7 @@ class Client:
         take = answer.take
         if not self._strings:
             return Hearing(judge(self.model, self.scorers[PASSWORD], take), (Part(PASSWORD, take),))
-        if not take.has_speech:
+        if not take.surely_speech:
             return Hearing(Judgement.unscored("no-speech"))
         quality = take.frames.snr_db, take.speech_seconds
         try:

@@ -18,7 +18,7 @@ _SURE_PHRASE_LLR = 3.5
 
 
 class Judgement(NamedTuple):
-    """One presentation's ratios. If it could not be scored they are -inf, and `fault` says why."""
+    """One presentation's ratios. With a `fault` it does not count, and if not even scored they are -inf."""
 
     llr: float
     speaker_llr: float
@@ -81,6 +81,11 @@ def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
         return Judgement.unscored("too-short", *quality)
     calibration = model.calibration(scorer.phrase.transcriber)
     total, speaker, phrase = calibration(evidence)
+    if not take.surely_speech:
+        # It may be music, so it is never accepted. It may be the client, so -inf would claim too much.
+        return Judgement(
+            min(float(total[0]), 0.0), float(speaker[0]), float(phrase[0]), *quality, "no-speech"
+        )
     if total[0] > 0 and phrase[0] < _SURE_PHRASE_LLR:
         # If the take is the phrase backwards too, it must fit better as it came.
         phrase = phrase - max(calibration(scorer.measure(take.backwards)).phrase[0], 0)
@@ -92,16 +97,20 @@ def conclude(
     model: WorldModel, judgements: Sequence[Judgement], risk: Risk, *, limit: int = MAX_PRESENTATIONS
 ) -> Result:
     """Accept, reject, or ask for another presentation if there are fewer than `limit`."""
-    presentations = [Presentation(each.llr, each.snr_db, each.speech_seconds) for each in judgements]
+    presentations = [
+        Presentation(-math.inf if each.fault else each.llr, each.snr_db, each.speech_seconds)
+        for each in judgements
+    ]
     outcome = Repair(model.reliability, model.combination, limit).decide(presentations, risk)
     heard = judgements[: len(outcome.weights)]
     counted = [(weight, each) for weight, each in zip(outcome.weights, heard, strict=True) if weight]
     seconds = sum(each.speech_seconds for each in heard)
     if not counted:
-        snr_db = None if math.isnan(heard[-1].snr_db) else heard[-1].snr_db
-        reason = heard[-1].fault or "no-speech"
+        last = heard[-1]
+        llr, snr = (value if math.isfinite(value) else None for value in (last.llr, last.snr_db))
+        reason = last.fault or "no-speech"
         return Result(
-            outcome.decision, reason, None, risk.threshold, None, None, None, snr_db, seconds, len(heard)
+            outcome.decision, reason, llr, risk.threshold, None, None, None, snr, seconds, len(heard)
         )
     speaker, phrase, snr_db = (
         sum(weight * getattr(each, name) for weight, each in counted)

@@ -29,7 +29,7 @@ _REFERENCES = 3
 
 def screen_take(recording: Recording, take: Take) -> None:
     """Raise `EnrolmentError` if one take has no speech, or is clipped, noisy or too long."""
-    if take.speech_seconds < MIN_SPEECH_SECONDS:
+    if take.speech_seconds < MIN_SPEECH_SECONDS or not take.surely_speech:
         fault = f"no speech found in {recording.seconds:.1f} s of audio; record it again"
     elif recording.clipped > MAX_CLIPPED:
         fault = f"{recording.clipped:.0%} of it is clipped; record it again, more softly or further away"

@@ -55,7 +55,8 @@ def learn_vouched(
             skipped.append(answer.take.name)
             continue
         judgement, parts, digits = client.hear(answer, words)
-        if not min([judgement.phrase_llr, *(digit.phrase_llr for digit in digits)]) >= MIN_PHRASE_LLR:
+        weakest = min([judgement.phrase_llr, *(digit.phrase_llr for digit in digits)])
+        if judgement.fault or not weakest >= MIN_PHRASE_LLR:
             expected = f"the digits {' '.join(words)}" if words else "the enrolled password"
             raise EnrolmentError(
                 f"{answer.take.name}: does not say {expected}; leave it out or record it again"

@@ -132,17 +132,18 @@ class Take:
     @cached_property
     def speech_seconds(self) -> float:
         """How long it is both loud and like speech."""
-        if (
-            not len(self.frames)
-            or self.frames.snr_db < MIN_SNR_DB
-            or not is_articulated(self.frames, self.pause)
-        ):
+        if not len(self.frames) or self.frames.snr_db < MIN_SNR_DB:
             return 0.0
         return np.count_nonzero(self.frames.speech & (self.pause < 0.5)) / FRAMES_PER_SECOND
 
     @property
     def has_speech(self) -> bool:
         return self.speech_seconds >= MIN_SPEECH_SECONDS
+
+    @cached_property
+    def surely_speech(self) -> bool:
+        """False for music and machines, but also for a rare breathy or very noisy word."""
+        return self.has_speech and is_articulated(self.frames, self.pause)
 
     @cached_property
     def backwards(self) -> "Take":
