@@ -9,6 +9,7 @@ from picasso.client.adaptation import Map
 from picasso.client.model import COHORT_WARPS, Adapted, ClientModel, Training, spoken_statistics
 from picasso.client.template import Template
 from picasso.errors import SettingError
+from picasso.hmm import Mixtures, Moments
 from picasso.world import Take, World
 
 
@@ -21,8 +22,8 @@ class Updating:
     """
 
     memory: float = 12.0
-    weights: float | None = 64.0
-    variances: float | None = 128.0
+    weights: float | None = 128.0
+    variances: float | None = 64.0
     transitions: float | None = 64.0
 
     def __post_init__(self) -> None:
@@ -38,10 +39,17 @@ class Updating:
         def adapted(old: Adapted, rule: Map, cepstra: NDArray) -> Adapted:
             # As at enrolment, the world shares each frame out among the Gaussians, so the counts add up.
             stats, seen = spoken_statistics(prior, [cepstra], [path]), old.occupancy.scaled(kept)
-            hmm = rule(old.hmm(prior), stats, seen)
+            before = old.hmm(prior)
+            hmm = rule(before, stats, seen)
+            if enrolling.means and enrolling.shift:
+                relevances = enrolling.means, enrolling.shift
+                shift = _further_shift(
+                    prior.mixtures, before.mixtures, stats.moments, seen.gaussians, *relevances
+                )
+                hmm = replace(hmm, mixtures=replace(hmm.mixtures, means=hmm.mixtures.means + shift))
             return Adapted.of(hmm, seen.plus(stats), whole=old.weights is not None)
 
-        # A state's means have had their common shift. Another would count the new take twice.
+        # A state's means have had their common shift, and a whole new one would count the take twice.
         means_only = Map(enrolling.means, None if enrolling.means else enrolling.shift)
         everything = replace(
             means_only,
@@ -61,3 +69,24 @@ class Updating:
             (model.voice + (take.voice - model.voice) / count).astype(model.voice.dtype),
             count,
         )
+
+
+def _further_shift(
+    world: Mixtures, client: Mixtures, moments: Moments, seen: NDArray, relevance: float, shift: float
+) -> NDArray:
+    """(M, K, D): what each mean gains as new frames move its state's common shift s.
+
+    `Map` gives μ·(N + r) = Σ g·x + r·(μ_world + s). So s follows from the means and the occupancies N,
+    and the updated means are those that enrolling on all the takes would give.
+    """
+    old, new, precisions = seen[..., None], moments.occupancy[..., None], 1 / world.variances
+    prior = shift / world.gaussians
+
+    def pooled(pulls: NDArray, weights: NDArray) -> NDArray:
+        return (pulls * precisions).sum(axis=1, keepdims=True) / (weights * precisions).sum(
+            axis=1, keepdims=True
+        )
+
+    so_far = pooled((client.means - world.means) * (old + relevance), old + relevance + prior)
+    step = pooled(moments.first - new * (world.means + so_far), old + new + prior)
+    return step * relevance / (old + new + relevance)

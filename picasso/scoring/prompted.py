@@ -69,7 +69,7 @@ class PromptScorer:
         return heard
 
     def _weigh(self, take: Take, snr_db: float) -> tuple[NDArray, NDArray]:
-        """Under each word: the speaker's and the phrase's ratio (W, 2), and the share left unexplained (W,)."""
+        """For each word: the speaker's and the phrase's ratio (W, 2), and the unexplained share (W,)."""
         if take not in self._weighed:
             rows = np.full((len(self.scorers), len(Evidence._fields)), np.nan)
             for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):

@@ -20,7 +20,7 @@ MAX_DIGITS = 1000  # in all of an enrolment's takes
 # Of each digit, for a good model.
 WANTED_TAKES = 3
 # A digit's text is wrong if its ratio, against a model of that digit's other takes, is below this.
-MIN_AGREEMENT = -8.0
+MIN_AGREEMENT = -6.0
 _REFERENCES = 4
 
 

@@ -11,8 +11,8 @@ from picasso.verifier.client import Client
 from picasso.verifier.screening import screen_take
 from picasso.verifier.voiceprint import Voiceprint
 
-# A take that is vouched for is still refused if its words, or any one digit, have a ratio below this.
-MIN_PHRASE_LLR = -2.0
+# A take that is vouched for is still refused if its words, or any one digit, have a ratio below these.
+MIN_PHRASE_LLR, MIN_DIGIT_LLR = 0.0, -1.0
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def learn_vouched(
             skipped.append(answer.take.name)
             continue
         judgement, parts, digits = client.hear(answer, words)
-        weakest = min([judgement.phrase_llr, *(digit.phrase_llr for digit in digits)])
-        if judgement.fault or not weakest >= MIN_PHRASE_LLR:
+        each_digit = all(digit.phrase_llr >= MIN_DIGIT_LLR for digit in digits)
+        if judgement.fault or not (judgement.phrase_llr >= MIN_PHRASE_LLR and each_digit):
             expected = f"the digits {' '.join(words)}" if words else "the enrolled password"
             raise EnrolmentError(
                 f"{answer.take.name}: does not say {expected}; leave it out or record it again"

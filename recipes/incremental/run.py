@@ -8,7 +8,7 @@ import typer
 from matplotlib.figure import Figure
 
 from picasso.client.updating import Updating
-from picasso.corpus import read_corpus, write_table
+from picasso.corpus import read_corpus
 from picasso.evaluation import eer, pass_rate
 from picasso.evaluation.figure import COLOURS, INK, save, style
 from picasso.experiment.incremental import Study, histories, pool
@@ -19,19 +19,17 @@ from picasso.verifier import WorldModel
 ROOT = Path(__file__).parents[2]
 CORPORA = Path(os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared/corpora"))
 # For each corpus, the numbers of later takes at which the error is measured.
-STEPS = {"words": (1, 2, 3), "digits-ar": (1, 2, 3), "telephone": (2,), "digits-en": (3, 10, 23)}
-DRIFT = 0.005
+STEPS = {"words": (1, 2, 3), "digits-ar": (1, 2, 3), "telephone": (2,), "digits-en": (3, 12, 23)}
+# Only digits-en has enough takes to drift in, and to reach the cap.
+DRIFTS = {"digits-en": 0.005}
 LINES = {"none": (INK, ":"), "batch": (INK, "--")}
 
 
 def main(
-    corpora: Path = CORPORA,
-    world: Path | None = None,
-    out: Path = ROOT / "exp/incremental",
-    jobs: int = 1,
+    corpora: Path = CORPORA, world: Path | None = None, out: Path = ROOT / "exp/incremental", jobs: int = 1
 ):
     shown.set(True)
-    model, curves, attacks = WorldModel.load(world), {}, []
+    model, curves = WorldModel.load(world), {}
 
     def run(method, study, name):
         groups = histories(read_corpus(corpora / name).select(split="eval"), later=STEPS[name][-1])
@@ -39,49 +37,38 @@ def main(
         return [point for points in results for point in points]
 
     for name, steps in STEPS.items():
-        points = run(Study.follow, Study(model, steps), name)
-        curves[name] = pool(point for point in points if name != "telephone" or point.takes in (2, 4))
-    drifting = Study(model, STEPS["digits-en"], impostor_shares=(0.1,), drift=DRIFT)
-    uncapped = replace(drifting, updating=Updating(memory=float("inf")), impostor_shares=(), baselines=False)
-    curves[f"digits-en, drifting {DRIFT:.1%} a take"] = pool(
-        run(Study.follow, drifting, "digits-en")
-        + [p._replace(method="supervised, no cap") for p in run(Study.follow, uncapped, "digits-en")]
-    )
+        study = Study(model, steps)
+        if name in DRIFTS:
+            study = replace(study, impostor_shares=(0.1,), drift=DRIFTS[name])
+            uncapped = replace(
+                study, updating=Updating(memory=float("inf")), impostor_shares=(), baselines=False
+            )
+            points = run(Study.follow, study, name)
+            points += [
+                point._replace(method="supervised, no cap") for point in run(Study.follow, uncapped, name)
+            ]
+            title = f"{name}, drifting {DRIFTS[name]:.1%} a take"
+        else:
+            points, title = run(Study.follow, study, name), name
+        curves[title] = pool(points)
+        for (method, takes), llrs in curves[title].items():
+            report(title, f"{method}, {takes} takes", llrs)
+    out.mkdir(parents=True, exist_ok=True)
+    plot(curves, out / "curves.png")
+
     for name in ("words", "digits-ar"):
         points = run(Study.attack, Study(model, ()), name)
-        for (method, _), (targets, impostors) in pool(p._replace(takes=0) for p in points).items():
-            moved = [point.takes for point in points if point.method == method]
-            rates = (f"{pass_rate(each):.2%}" for each in (impostors, targets))
-            attacks.append((name, method, f"{sum(moved)} of {len(moved)}", *rates))
+        for (method, _), llrs in pool(point._replace(takes=0) for point in points).items():
+            changed = [point.takes for point in points if point.method == method]
+            report(f"{name}, attacked", f"{method}, {sum(changed)} of {len(changed)} models changed", llrs)
 
-    rows = [
-        (
-            name,
-            method,
-            takes,
-            f"{eer(*llrs):.2%}",
-            *(f"{pass_rate(each):.2%}" for each in llrs),
-            *map(len, llrs),
-        )
-        for name, curve in curves.items()
-        for (method, takes), llrs in curve.items()
-    ]
-    out.mkdir(parents=True, exist_ok=True)
-    columns = (
-        "corpus",
-        "method",
-        "takes",
-        "eer",
-        "targets_accepted",
-        "impostors_accepted",
-        "targets",
-        "impostors",
+
+def report(title, method, llrs):
+    targets, impostors = (f"{pass_rate(each):.2%} of {len(each)}" for each in llrs)
+    print(
+        f"{title}: {method}: EER {eer(*llrs):.2%}; passed {targets} targets, {impostors} impostors",
+        flush=True,
     )
-    write_table(out / "curves.tsv", columns, rows)
-    columns = ("corpus", "attacker", "models_changed", "impostors_accepted", "targets_accepted")
-    write_table(out / "attacks.tsv", columns, attacks)
-    plot(curves, out / "curves.png")
-    print(f"{out}: curves.tsv, attacks.tsv and curves.png")
 
 
 def plot(curves, path):
@@ -90,17 +77,15 @@ def plot(curves, path):
         m: (c, "-") for m, c in zip([m for m in methods if m not in LINES], COLOURS, strict=True)
     }
     with style():
-        figure, handles = Figure(figsize=(10, 5.6)), {}
-        *panels, legend = figure.subplots(2, 3).flat
-        for axes, (name, curve) in zip(panels, curves.items(), strict=True):
+        figure, handles = Figure(figsize=(9, 6.4)), {}
+        for axes, (name, curve) in zip(figure.subplots(2, 2).flat, curves.items(), strict=True):
             for method, (colour, dashes) in lines.items():
                 if takes := sorted(count for each, count in curve if each == method):
                     errors = [100 * eer(*curve[method, count]) for count in takes]
                     (handles[method],) = axes.plot(takes, errors, dashes, color=colour, marker=".")
                     axes.set_xticks(takes)
             axes.set(title=name, xlabel="takes by the client", ylabel="EER (%)", ylim=(0, None))
-        legend.axis("off")
-        legend.legend(handles.values(), handles.keys(), loc="center")
+        figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=4)
         save(figure, path)
 
 

@@ -40,8 +40,9 @@ def recoded(path):
     return file.getvalue()
 
 
-def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes):
-    world, training = shipped.world, Training(Map(means=5.0, shift=None))
+@pytest.mark.parametrize("shift", [None, 12.0])
+def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, shift):
+    world, training = shipped.world, Training(Map(means=5.0, shift=shift))
     phrase = infer_phrase(world, takes)
     batch, model = training.enrol(world, phrase, takes), training.enrol(world, phrase, takes[:2])
     for take in takes[2:]:
