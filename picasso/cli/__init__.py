@@ -4,8 +4,10 @@ A command imports what it needs when it runs, so that `picasso --help` starts at
 """
 
 import os
+import io
 import sys
 import traceback
+from contextlib import suppress
 
 import typer
 
@@ -38,12 +40,13 @@ def main() -> None:
     progress.shown.set(True)
     # numpy would start a spinning thread for each core as it loads. `--jobs` is the way to use more cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal cannot show
     try:
         app(prog_name="picasso")
-    except PicassoError as error:
-        print(f"picasso: {error}", file=sys.stderr)
-        sys.exit(2)
-    except Exception:
-        # A bug. Python would exit with 1, which a caller of `verify` would take for a rejection.
-        traceback.print_exc()
+    except Exception as error:
+        # Even for a bug: Python would exit with 1, which a caller of `verify` would take for a rejection.
+        message = f"picasso: {error}\n" if isinstance(error, PicassoError) else traceback.format_exc()
+        with suppress(OSError):
+            print(message, end="", file=sys.stderr)
         sys.exit(2)

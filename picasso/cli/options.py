@@ -1,10 +1,14 @@
 """Options that several commands share, and how results are printed."""
 
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from picasso.errors import PicassoError
 
 Name = Annotated[str, Argument(metavar="NAME", help="The client's name.")]
 StoreFile = Annotated[
@@ -45,7 +49,12 @@ AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the command
 
 
 def report(as_json: bool, value: object, text: str) -> None:
-    print(json.dumps(value, allow_nan=False) if as_json else text)
+    try:
+        print(json.dumps(value, allow_nan=False) if as_json else text, flush=True)
+    except OSError as error:
+        # typer would answer a closed pipe with status 1, and Python would try the same bytes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise PicassoError(f"standard output: cannot be written: {error.strerror}") from error
 
 
 def printable(name: str) -> str:
