@@ -1,11 +1,11 @@
 """Takes that would make a bad model are refused while the person is still there to record again."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 
 from picasso.audio import Recording, same_recording
+from picasso.client.fingerprints import Fingerprints
 from picasso.errors import EnrolmentError
 from picasso.scoring import Scorer
 from picasso.verifier.enrolment import make_client
@@ -25,6 +25,8 @@ CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
 MIN_AGREEMENT = -1.5
 # Takes that are modelled alone. More would make the work grow as the square.
 _REFERENCES = 3
+# Comparing waveforms is slow, so a take is held against only this many: those with the nearest fingerprints.
+_SUSPECTS = 3
 
 
 def screen_take(recording: Recording, take: Take) -> None:
@@ -43,9 +45,11 @@ def screen_take(recording: Recording, take: Take) -> None:
 
 
 def screen_copies(recordings: Sequence[Recording]) -> None:
-    for earlier, later in combinations(recordings, 2):
-        if same_recording(earlier, later):
-            raise EnrolmentError(f"{later.name}: is the same recording as {earlier.name}; record it anew")
+    prints = [Fingerprints().plus(recording) for recording in recordings]
+    for number, later in enumerate(recordings):
+        for index in np.argsort([each.distance(later) for each in prints[:number]])[:_SUSPECTS]:
+            if same_recording(earlier := recordings[index], later):
+                raise EnrolmentError(f"{later.name}: is the same recording as {earlier.name}; record it anew")
 
 
 def screen_password(model: WorldModel, takes: Sequence[Take]) -> None:

@@ -102,9 +102,10 @@ class Verifier:
         model = self._enrolling_world()
         transcriber = transcriber or model.transcriber
         model.calibration(transcriber)
-        heard = [model.world.hear(recording) for recording in recordings]
-        for recording, take in zip(recordings, heard, strict=True):
-            screen_take(recording, take)
+        heard = []
+        for recording in recordings:
+            heard.append(model.world.hear(recording))
+            screen_take(recording, heard[-1])
         screen_copies(recordings)
         screen_password(model, heard)
         client = make_client(
