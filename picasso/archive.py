@@ -64,7 +64,7 @@ def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str
 
 
 def _build(shape: Any, node: Any, body: memoryview) -> Any:
-    origin, arguments = get_origin(shape) or shape, get_args(shape)
+    origin, arguments = _parts(shape)
     if origin is UnionType:
         (present,) = set(arguments) - {NoneType}
         return None if node is None else _build(present, node, body)
@@ -83,6 +83,11 @@ def _build(shape: Any, node: Any, body: memoryview) -> Any:
     if not isinstance(node, int | float if origin is float else origin):
         raise TypeError(f"a value is no {origin.__name__}")
     return node
+
+
+@cache
+def _parts(shape: Any) -> tuple[Any, tuple]:
+    return get_origin(shape) or shape, get_args(shape)
 
 
 @cache

@@ -77,6 +77,14 @@ class Scorer:
             self.model.takes,
         )
 
+    def measure_phrase(self, take: Take) -> Evidence:
+        """All that the phrase's ratio rests on, in half the time. The voice's measurements are left at 0."""
+        path = self.phrase.decode(take)
+        seconds = np.count_nonzero(self.phrase.mixtures_on(path) > GARBAGE) / FRAMES_PER_SECOND
+        return Evidence(
+            0, 0, 0, 0, *self._check_phrase(take, path), seconds, take.frames.snr_db, self.model.takes
+        )
+
 
 @kernel(reorder=True)
 def _distance(

@@ -88,7 +88,7 @@ def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
         )
     if total[0] > 0 and phrase[0] < _SURE_PHRASE_LLR:
         # If the take is the phrase backwards too, it must fit better as it came.
-        phrase = phrase - max(calibration(scorer.measure(take.backwards)).phrase[0], 0)
+        phrase = phrase - max(calibration(scorer.measure_phrase(take.backwards)).phrase[0], 0)
         total = against_rivals(speaker, phrase)
     return Judgement(float(total[0]), float(speaker[0]), float(phrase[0]), *quality)
 

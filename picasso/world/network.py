@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.features import Frames
+from picasso.kernel import kernel
 from picasso.lazy import cached_property
 from picasso.matrix import Matrix
 
@@ -34,19 +35,29 @@ class Layer:
             raise SettingError("a layer needs weights (taps, inputs, outputs) and a bias for each output")
         if not (1 <= self.dilation <= 64 and 1 <= self.stride <= 64):
             raise SettingError("a layer's dilation and stride must be from 1 to 64")
+        if self.residual and (self.stride, self.weights.shape[1]) != (1, len(self.bias)):
+            raise SettingError("a residual layer needs a stride of 1, and as many outputs as inputs")
 
     def __call__(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         outputs = self._matrix.convolve(inputs, dilation=self.dilation, stride=self.stride)
-        outputs += self.bias
-        if self.rectified:
-            np.maximum(outputs, 0, out=outputs)
-        if self.residual:
-            outputs += inputs
+        _activate(outputs, self.bias, self.rectified, inputs if self.residual else outputs[:0])
         return outputs
 
     @cached_property
     def _matrix(self) -> Matrix:
         return Matrix(self.weights)
+
+
+@kernel
+def _activate(outputs: NDArray, bias: NDArray, rectified: bool, residuals: NDArray) -> None:
+    """In place. `residuals` has the shape of `outputs`, or no rows."""
+    floor = np.float32(0 if rectified else -np.inf)
+    for t in range(len(outputs)):
+        for i in range(len(bias)):
+            value = outputs[t, i] + bias[i]
+            outputs[t, i] = floor if value < floor else value
+        for i in range(len(bias) if len(residuals) else 0):
+            outputs[t, i] += residuals[t, i]
 
 
 def _run(layers: tuple[Layer, ...], values: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -69,6 +69,12 @@ def test_the_measures_of_the_phrase(shipped, client, hear, name):
     assert evidence.pace == pytest.approx(abs(np.log((mixtures > GARBAGE).sum() / usual)), abs=1e-4)
 
 
+def test_the_phrases_ratio_needs_no_measure_of_the_voice(shipped, client, hear):
+    scorer, calibration = Scorer(shipped.world, client), shipped.calibration(shipped.transcriber)
+    take = hear("client-4")
+    assert calibration(scorer.measure_phrase(take)).phrase == calibration(scorer.measure(take)).phrase
+
+
 def test_a_path_is_shared_only_by_clients_of_one_phrase(shipped, client, enrol, hear):
     other, take = enrol("client-wrong-phrase"), hear("client-4")
     assert client.phrase.decode(take) is replace(client.phrase).decode(take)
