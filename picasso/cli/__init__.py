@@ -3,8 +3,8 @@
 A command imports what it needs when it runs, so that `picasso --help` starts at once.
 """
 
-import os
 import io
+import os
 import sys
 import traceback
 from contextlib import suppress
