@@ -22,18 +22,20 @@ class Template:
     occupancy: NDArray[np.float32]  # (M,) frames
     sounds: NDArray[np.float32]  # (M, P) the mean of `Take.sounds`
     cepstra: NDArray[np.float32]  # (M, D)
+    timbre: NDArray[np.float32]  # (M, H) the mean of `Take.timbre`
 
     @classmethod
     def of(cls, take: Take, mixtures: NDArray, count: int) -> Self:
         """From one take, whose frames are aligned to `mixtures` (T,)."""
         frames, sounds = state_means(take.sounds, mixtures, count)
-        return cls(frames, sounds, state_means(take.frames.cepstra, mixtures, count)[1])
+        rest = (state_means(values, mixtures, count)[1] for values in (take.frames.cepstra, take.timbre))
+        return cls(frames, sounds, *rest)
 
     def __add__(self, other: "Template") -> "Template":
         total = self.occupancy + other.occupancy
         share = (other.occupancy / np.maximum(total, 1e-6))[:, None]
-        sounds = self.sounds + share * (other.sounds - self.sounds)
-        return Template(total, sounds, self.cepstra + share * (other.cepstra - self.cepstra))
+        pairs = (self.sounds, other.sounds), (self.cepstra, other.cepstra), (self.timbre, other.timbre)
+        return Template(total, *(ours + share * (theirs - ours) for ours, theirs in pairs))
 
     def scaled(self, factor: float) -> "Template":
         return replace(self, occupancy=self.occupancy * np.float32(factor))

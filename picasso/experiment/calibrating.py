@@ -26,7 +26,7 @@ from picasso.verifier.judging import MAX_PRESENTATIONS
 from picasso.world import Take, World
 
 # Each condition's share of its corpus's weight.
-SHARES = {"plain": 1.0, "two takes": 1.0, "six takes": 0.5, "noisy": 0.7, "phrases": 0.7}
+SHARES = {"plain": 1.0, "two takes": 1.0, "six takes": 0.5, "noisy": 0.7, "tight": 0.5, "phrases": 0.7}
 # A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
 ACROSS_CALLS = 3.0
 # Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
@@ -151,7 +151,7 @@ def _measure(shared: tuple[World, Training, Samples, Cache, str], condition: Con
         *(r for takes in condition.enrolments.values() for r in takes),
         *(r for v in rows.values() for _, r in v),
     ]
-    inputs = [([identity(part) for part in each.parts], each.snr_db) for each in used]
+    inputs = [([identity(part) for part in each.parts], each.snr_db, each.tight) for each in used]
     return {
         name: cache.fetch("development", digest(key, inputs, name), np.ndarray, lambda: measure_with(name))  # noqa: B023
         for name in world.transcribers

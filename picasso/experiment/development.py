@@ -24,6 +24,7 @@ class Rendition:
 
     parts: tuple[Utterance, ...]
     snr_db: float | None = None
+    tight: bool = False  # with its quiet ends cut off, as by a noise gate or an eager endpointer
 
     def load(self, crowd: Samples) -> Recording:
         name = "+".join(part.id for part in self.parts)
@@ -31,6 +32,11 @@ class Rendition:
         first, *rest = (part.load().samples for part in self.parts)
         pauses = [np.zeros(int(rng.uniform(0, 0.3) * RATE), np.float32) for _ in rest]
         samples = np.concatenate([first, *(each for pair in zip(pauses, rest, strict=True) for each in pair)])
+        if self.tight:
+            power = np.convolve(samples**2, np.ones(RATE // 50), "same")
+            loud = np.flatnonzero(power >= power.max() * 10 ** (-rng.uniform(25, 35) / 10))
+            samples = samples[loud[0] : loud[-1] + 1]
+            samples = np.pad(samples, (0, max(0, RATE // 4 - len(samples))))
         if self.snr_db is not None:
             noise = crowd if rng.random() < 0.6 else simulate.coloured_noise(len(samples), rng)
             samples = simulate.add_noise(samples, noise, self.snr_db, rng)
@@ -68,10 +74,11 @@ def hold_out(corpora: Sequence[Corpus], *, unseen: Collection[str] = ()) -> list
 
 
 def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
-    """Plain trials; with fewer takes and with more; in noise; and with phrases of several words."""
+    """Plain trials; with fewer takes and with more; in noise; cut tight; and with phrases of several words."""
     utterances = list(corpus.values())
     plain = {utterance.id: Rendition((utterance,)) for utterance in utterances}
     noisy = {id: replace(each, snr_db=seeded(id).uniform(*NOISY_SNR_DB)) for id, each in plain.items()}
+    tight = {id: replace(each, tight=True) for id, each in plain.items()}
     phrases, joined = join_words(utterances)
     across_calls = len({(u.speaker, u.session) for u in utterances}) > len({u.speaker for u in utterances})
     for name, said, takes, enrolled, tested in (
@@ -79,6 +86,7 @@ def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
         ("two takes", _backwards(utterances), 2, plain, plain),
         ("six takes", utterances, 6, plain, plain),
         ("noisy", utterances, 3, plain, noisy),
+        ("tight", utterances, 3, tight, tight),
         ("phrases", phrases, 3, joined, joined),
     ):
         models, trials = _trials(said, takes=takes, min_takes=max(2, takes - 1), nontargets=nontargets)

@@ -1,6 +1,5 @@
 """From training speech to a `World`, in cached stages."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,17 +10,16 @@ from threadpoolctl import threadpool_limits
 
 from picasso.audio import RATE, simulate
 from picasso.experiment.cache import Cache, digest
+from picasso.experiment.spaces import Spaces, fit_spaces
 from picasso.experiment.speech import CALLED, FOR_NETWORKS, RECORDED, Speech, Version
 from picasso.features import FrontEnd
 from picasso.parallel import Workers
 from picasso.progress import track
-from picasso.world import GARBAGE, PAUSE, Lexicon, Take, Units, World, inventories
+from picasso.world import GARBAGE, PAUSE, Lexicon, Units, World, inventories
 from picasso.world.inventories import Inventory, Spoken
 from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
-from picasso.world.projection import Projection
 from picasso.world.unit_training import align_examples, carry_over, train_units
 
-SOUND_DIMENSIONS = 48
 # The share of the phone network's frames that are synthetic sounds other than speech.
 NON_SPEECH = 0.04
 # With fewer speakers, a voice network only learns them by heart.
@@ -75,10 +73,8 @@ def train_world(speech: Sequence[Speech], plan: WorldPlan, *, workers: Workers, 
         plan.front_end, units, plan.lexicon, networks.get(_phone_network), networks.get(_voice_network)
     )
     with threadpool_limits(1):
-        spaces = cache.fetch(
-            "spaces", digest(key, world), dict[str, Projection], partial(_spaces, world, speech)
-        )
-    return replace(world, sound_space=spaces["sound"], voice_space=spaces.get("voice"))
+        spaces = cache.fetch("spaces", digest(key, world), Spaces, partial(fit_spaces, world, speech))
+    return replace(world, sound_space=spaces.sound, voice_space=spaces.voice, timbre_space=spaces.timbre)
 
 
 def _train_kind(
@@ -160,19 +156,3 @@ def _voice_network(given: _Materials) -> VoiceNetwork:
         return train_voice_network(inputs, np.array(voices), steps=steps, track=progress)
 
     return given.cache.fetch("voice-network", digest(given.key, steps), VoiceNetwork, train)
-
-
-def _spaces(world: World, speech: Sequence[Speech]) -> dict[str, Projection]:
-    """The projections for sounds and voices, from utterances about as short as passwords."""
-    longest = max(200, np.median([len(each.versions[RECORDED]) for each in speech]))
-    short = [each for each in speech if len(each.versions[RECORDED]) <= longest]
-    takes = (Take(world, each.versions[RECORDED]) for each in short[:: 1 + len(short) // 1000])
-    softened = np.concatenate([take.softened[take.frames.speech] for take in takes])
-    spaces = {"sound": Projection.principal(softened, SOUND_DIMENSIONS)}
-    if world.voice_network:
-        groups: dict[tuple[str, str], list] = defaultdict(list)
-        for each in track([each for each in short if each.utterance.speaker], "voice space"):
-            voices = [Take(world, each.versions[version]).voice for version in (RECORDED, CALLED)]
-            groups[each.utterance.speaker, each.utterance.text] += voices
-        spaces["voice"] = Projection.within_groups([np.array(group) for group in groups.values()])
-    return spaces

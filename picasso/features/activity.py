@@ -19,6 +19,9 @@ _MIN_BURST, _BURST_DB = 4, 18.0
 _MIN_PAUSE = 15
 # How far the mean of a band's noise lies above its minimum.
 _MINIMUM_BIAS = 3.0
+# Some speech shows even in the minima, and more the cleaner it is. On development speech that was cut
+# tight, an SNR of 14, 22 and 40 dB read as 10, 17 and 24.
+_TIGHT_STRETCH = 1.35
 MAX_SNR_DB = 60.0
 
 Mask = NDArray[np.bool_]
@@ -44,7 +47,7 @@ def detect_speech(bands: NDArray) -> Activity:
         return Activity(speech, loud, 0.0)
 
     # Frames beside speech hold its onset and decay, and silent ones say nothing of the noise under it.
-    near = widen(speech, 5)
+    near, stretch = widen(speech, 5), 1.0
     first, last = np.flatnonzero(near)[[0, -1]]
     if np.count_nonzero(audible[:first]) + np.count_nonzero(audible[last + 1 :]) >= _MIN_PAUSE:
         pauses = np.sort(energy[audible & ~near])
@@ -52,9 +55,9 @@ def detect_speech(bands: NDArray) -> Activity:
         noise = float(np.minimum(pauses, pauses[3 * len(pauses) // 4]).mean())
     else:
         # The quietest frames are soft speech, not noise.
-        noise = _noise_under_speech(bands, audible)
+        noise, stretch = _noise_under_speech(bands, audible), _TIGHT_STRETCH
         speech = _bursts(energy, loud, min(quiet, noise))
-    snr_db = min(max(10 * np.log10(energy[speech].mean() / (noise + _SILENT)), 0), MAX_SNR_DB)
+    snr_db = min(max(stretch * 10 * np.log10(energy[speech].mean() / (noise + _SILENT)), 0), MAX_SNR_DB)
     level = np.minimum(energy[speech & (energy >= loud * _ratio(-_BURST_DB + 3))], 2 * loud)
     return Activity(speech, float(level.mean()) if len(level) else loud, float(snr_db))
 

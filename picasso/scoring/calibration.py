@@ -15,13 +15,13 @@ from picasso.scoring.scorer import Evidence
 RIVALS = (0.6, 0.2, 0.2)
 
 # The measurements, each with the sign that makes more of it speak for the client.
-_SIGNS = {name: 1.0 for name in Evidence._fields[:-3]} | dict.fromkeys(
-    ("cohort", "distance", "misfit", "unexplained", "pace"), -1.0
+_SIGNS = dict.fromkeys(Evidence._fields[:-3], 1.0) | dict.fromkeys(
+    ("cohort", "distance", "timbre", "misfit", "unexplained", "pace"), -1.0
 )
 _SIGN_ROW = np.array(list(_SIGNS.values()))
 # A check is a linear function of some measurements. A phrase must pass three, as it can be wrong in
 # three ways: as a whole, in one part, or by what is added to it.
-_SPEAKER_CHECKS = (("ratio", "cohort", "voice", "distance"),)
+_SPEAKER_CHECKS = (("ratio", "cohort", "voice", "distance", "timbre"),)
 _PHRASE_CHECKS = (("misfit", "similarity"), ("misfit", "similarity", "weakest"), ("unexplained", "pace"))
 # Each check has its own weights at the four corners of these ranges, and is interpolated between them.
 # Beyond them it stays as it is: development trials go no further.
@@ -45,6 +45,14 @@ class Calibration:
 
     speaker: NDArray[np.float64]
     phrase: NDArray[np.float64]
+
+    def __post_init__(self) -> None:
+        terms = (len(_SIGNS) + 1) * _CORNERS + 1
+        if (self.speaker.shape, self.phrase.shape) != (
+            (len(_SPEAKER_CHECKS), terms),
+            (len(_PHRASE_CHECKS), terms),
+        ):
+            raise SettingError(f"a calibration needs {terms} weights for each check")
 
     @classmethod
     def fit(cls, evidence: NDArray, kinds: NDArray, weights: NDArray) -> Self:

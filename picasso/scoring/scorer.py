@@ -21,6 +21,7 @@ class Evidence(NamedTuple):
     cohort: float  # the same for the cohort, whose share of the ratio says nothing of the voice
     voice: float  # the cosine of the voice vectors
     distance: float  # from the client's mean cepstra, state by state; it needs no world to fit the words
+    timbre: float  # the same distance, between what the voice network hears in each state
     # What is said: see `PhraseScores`.
     misfit: float
     similarity: float
@@ -40,11 +41,10 @@ class Scorer:
         self.model, self.phrase = model, model.phrase
         prior = model.phrase.hmm(world)
         template, (count, _, width) = model.template, prior.mixtures.means.shape
-        if (
-            template.cepstra.shape != (count, width)
-            or not len(template.occupancy) == len(template.sounds) == count
-        ):
-            raise SettingError("a client's template needs a row for each mixture of its phrase")
+        parts = template.occupancy, template.cepstra, template.sounds, template.timbre, model.voice
+        rows = [(count, size) for size in (width, world.sound_size, world.timbre_size)]
+        if [part.shape for part in parts] != [(count,), *rows, (world.voice_size,)]:
+            raise SettingError("a client's template and voice vector must fit its phrase and its world")
         self._stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self._check_phrase, self._voice = PhraseCheck(model), unit_length(model.voice)
         # The first few cepstra follow the line and the effort of speaking, and the derivatives the pace.
@@ -52,6 +52,8 @@ class Scorer:
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
         usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
         self._usual = [np.array(each, np.float32, order="C") for each in usual]
+        timbre = template.occupancy, template.timbre, np.ones(template.timbre.shape)
+        self._timbre = [np.array(each, np.float32, order="C") for each in timbre]
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
@@ -70,7 +72,8 @@ class Scorer:
             client - world,
             sum(cohort) / len(cohort) - world,
             float(take.voice @ self._voice),
-            _distance(cepstra[:, self._steady].copy(), mixtures, *self._usual),
+            _distance(cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0),
+            _distance(take.timbre, mixtures, *self._timbre, 0.0),
             *self._check_phrase(take, path),
             spoken / FRAMES_PER_SECOND,
             take.frames.snr_db,
@@ -88,9 +91,12 @@ class Scorer:
 
 @kernel(reorder=True)
 def _distance(
-    cepstra: NDArray, mixtures: NDArray, occupancy: NDArray, means: NDArray, precisions: NDArray
+    values: NDArray, mixtures: NDArray, occupancy: NDArray, means: NDArray, precisions: NDArray, common: float
 ) -> float:
-    """The log distance from the take's mean cepstra to `means` (M, D), averaged over the states."""
+    """The log distance from the take's mean `values` to `means` (M, D), averaged over the states.
+
+    `common` is 1 to leave out the gap that all states share, and 0 to keep it.
+    """
     count, width = means.shape
     # The last row of `gaps` is what all states share, which is mostly the line.
     gaps, weights = np.empty((count + 1, width), np.float32), np.empty(count, np.float32)
@@ -99,7 +105,7 @@ def _distance(
         mixture = np.uintp(mixtures[t])
         weights[mixture] += 1
         for i in range(width):
-            gaps[mixture, i] += cepstra[t, i]
+            gaps[mixture, i] += values[t, i]
     mass = np.float32(1e-9)
     for m in range(GARBAGE + 1, count):
         frames = max(weights[m], np.float32(1))
@@ -107,7 +113,7 @@ def _distance(
         mass += weights[m]
         for i in range(width):
             gaps[m, i] = gaps[m, i] / frames - means[m, i]
-            gaps[count, i] += weights[m] * gaps[m, i]
+            gaps[count, i] += np.float32(common) * weights[m] * gaps[m, i]
     distance = 0.0
     for m in range(GARBAGE + 1, count):
         squares = np.float32(0)

@@ -1,6 +1,7 @@
 """Small time-delay neural networks."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,10 +34,16 @@ class Layer:
     def __post_init__(self) -> None:
         if self.weights.ndim != 3 or self.bias.shape != self.weights.shape[2:]:
             raise SettingError("a layer needs weights (taps, inputs, outputs) and a bias for each output")
+        if 0 in self.weights.shape or (self.residual and (self.inputs, self.stride) != (len(self.bias), 1)):
+            raise SettingError("a layer needs weights and, if it is residual, outputs shaped like its inputs")
         if not (1 <= self.dilation <= 64 and 1 <= self.stride <= 64):
             raise SettingError("a layer's dilation and stride must be from 1 to 64")
         if self.residual and (self.stride, self.weights.shape[1]) != (1, len(self.bias)):
             raise SettingError("a residual layer needs a stride of 1, and as many outputs as inputs")
+
+    @property
+    def inputs(self) -> int:
+        return self.weights.shape[1]
 
     def __call__(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         outputs = self._matrix.convolve(inputs, dilation=self.dilation, stride=self.stride)
@@ -60,6 +67,12 @@ def _activate(outputs: NDArray, bias: NDArray, rectified: bool, residuals: NDArr
             outputs[t, i] += residuals[t, i]
 
 
+def _outputs(layers: tuple[Layer, ...]) -> int:
+    if not layers or any(len(first.bias) != second.inputs for first, second in pairwise(layers)):
+        raise SettingError("a network needs layers, each with an input for each output of the one before")
+    return len(layers[-1].bias)
+
+
 def _run(layers: tuple[Layer, ...], values: NDArray[np.float32]) -> NDArray[np.float32]:
     for layer in layers:
         values = layer(values)
@@ -78,6 +91,10 @@ class PhoneNetwork:
     layers: tuple[Layer, ...]
     log_priors: NDArray[np.float32]  # (M,)
 
+    def __post_init__(self) -> None:
+        if self.log_priors.shape != (_outputs(self.layers),) or any(each.stride > 1 for each in self.layers):
+            raise SettingError("a phone network needs an output for each state in each frame")
+
     def log_posteriors(self, frames: Frames) -> NDArray[np.float32]:
         """(T, M)."""
         return log_softmax(_run(self.layers, network_input(frames)))
@@ -90,8 +107,16 @@ class VoiceNetwork:
     layers: tuple[Layer, ...]
     output: Layer  # from the mean and deviation of the last layer
 
-    def embed(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(E,), from the `network_input` (T, F + 2) of speech."""
-        hidden = _run(self.layers, inputs)
+    def __post_init__(self) -> None:
+        if self.output.inputs != 2 * _outputs(self.layers):
+            raise SettingError("a voice network's output needs two inputs for each of the last layer's")
+
+    def describe(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(T / stride, H): the last layer but one, from the `network_input` (T, F + 2) of speech."""
+        return _run(self.layers[:-1], inputs)
+
+    def embed(self, description: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(E,), from what `describe` gave."""
+        hidden = self.layers[-1](description)
         pooled = np.concatenate([hidden.mean(axis=0), np.sqrt(np.maximum(hidden.var(axis=0), 1e-4))])
         return self.output(pooled[None])[0]

@@ -30,8 +30,12 @@ class Phrase:
     nodes: NDArray[np.int32]  # (S,) the place in the graph of the unit that each state belongs to
 
     def __post_init__(self) -> None:
-        if self.origins.shape != (self.topology.mixtures_needed,) or len(self.nodes) != len(self.topology):
+        if self.origins.shape != (self.topology.mixtures_needed,) or self.nodes.shape != (
+            len(self.topology),
+        ):
             raise SettingError("a phrase needs an origin for each mixture and a node for each state")
+        if self.origins[GARBAGE + 1 :].min(initial=GARBAGE + 1) <= GARBAGE:
+            raise SettingError("only a phrase's first two mixtures may be pause and garbage")
 
     @classmethod
     def join(cls, world: World, transcriber: str, graph: UnitGraph) -> Self:

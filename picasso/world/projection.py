@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.errors import SettingError
 from picasso.lazy import cached_property
 from picasso.matrix import Matrix
 
@@ -22,6 +23,10 @@ def unit_length(vectors: NDArray) -> NDArray:
 class Projection:
     mean: NDArray[np.float32]  # (inputs,)
     matrix: NDArray[np.float32]  # (inputs, outputs)
+
+    def __post_init__(self) -> None:
+        if self.matrix.ndim != 2 or not self.matrix.size or self.mean.shape != self.matrix.shape[:1]:
+            raise SettingError("a projection needs a mean (inputs,) and a matrix (inputs, outputs)")
 
     def __call__(self, vectors: NDArray) -> NDArray[np.float32]:
         return unit_length((vectors - self.mean) @ self._laid_out)
@@ -43,7 +48,17 @@ class Projection:
         return cls(np.concatenate(groups).mean(axis=0), _whitening(residuals, residuals.shape[1]))
 
 
-def _whitening(centred: NDArray, size: int) -> NDArray[np.float32]:
+def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.float32]:
+    """(inputs, size): a map after which a squared distance is the evidence for two different sources.
+
+    `overall` (N, inputs) are deviations among all sources, and `within` those within one.
+    """
+    evened = _whitening(within, within.shape[1], shrinkage=0.03)
+    spreads, directions = np.linalg.eigh(np.cov((overall @ evened).T))
+    return (evened @ directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
+
+
+def _whitening(centred: NDArray, size: int, shrinkage: float = _SHRINKAGE) -> NDArray[np.float32]:
     variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
     variances, directions = variances[-size:], directions[:, -size:]
-    return (directions / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)).astype(np.float32)
+    return (directions / np.sqrt(variances + shrinkage * variances.mean() + 1e-12)).astype(np.float32)

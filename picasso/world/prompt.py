@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from picasso.audio import RATE, Recording
+from picasso.audio.recording import Samples
 from picasso.errors import SettingError
 from picasso.world.phrase import Phrase
 from picasso.world.pronunciation import DIGIT_NAMES, split_words
@@ -20,6 +23,8 @@ OH = "oh"
 MAX_WORDS = 40
 # A cut may fall this many frames inside a word. It goes where this many frames are quietest.
 _SLACK, _QUIET = 2, 7
+# Words were hidden if levelling finds this many times as much speech.
+_HIDDEN = 1.2
 
 _NUMERALS = dict(zip(DIGIT_NAMES, DIGITS, strict=True))
 Spelling = tuple[int, ...]
@@ -74,6 +79,12 @@ class Answer:
         self.recording, self.take = recording, world.hear(recording)
         self._pieces = {(0, len(recording.samples)): self.take}
 
+    @cached_property
+    def whole(self) -> Take:
+        """The take in which words are sought: levelled, if a loud word hides quiet ones from the detector."""
+        levelled = self.take.world.hear(replace(self.recording, samples=_level(self.recording.samples)))
+        return levelled if levelled.speech_seconds > _HIDDEN * self.take.speech_seconds else self.take
+
     def piece(self, start: int, end: int) -> Take:
         """These samples as if said alone: with a level, a mean and a voice vector of their own."""
         if (start, end) not in self._pieces:
@@ -107,8 +118,8 @@ class Joined:
 
         Raises `NoPathError`.
         """
-        frames = answer.take.frames
-        mixtures = self.phrase.mixtures_on(self.phrase.decode(answer.take))
+        frames = answer.whole.frames
+        mixtures = self.phrase.mixtures_on(self.phrase.decode(answer.whole))
         words = np.searchsorted(self.firsts, mixtures, "right") - 1  # -1 in pause and garbage
         spans = [np.flatnonzero(words == word)[[0, -1]] for word in range(len(self.firsts))]
         energy = np.log(np.exp(frames.spectrum).sum(axis=1))
@@ -123,3 +134,17 @@ class Joined:
             Piece(answer.piece(start, end), said[0], said[1], start / RATE)
             for (start, end), said in zip(pairwise(cuts), times, strict=True)
         ]
+
+
+def _level(samples: Samples) -> Samples:
+    """Raise each quarter second's peak to one level, by at most 35 dB, and keep the noise 15 dB below."""
+    block, reach = RATE // 100, 12
+    power = (
+        np.square(np.pad(samples, (0, block - len(samples) % block))).reshape(-1, block).mean(axis=1) + 1e-12
+    )
+    peaks = sliding_window_view(np.pad(power, reach), 2 * reach + 1).max(axis=1)
+    floor = max(power.max() * 10**-3.5, np.percentile(power[power >= min(1e-10, power.max())], 10) * 10**1.5)
+    gains = np.interp(
+        np.arange(len(samples)) / block - 0.5, np.arange(len(power)), np.maximum(peaks, floor) ** -0.5
+    )
+    return (0.1 * gains * samples).astype(np.float32)

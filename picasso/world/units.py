@@ -76,7 +76,7 @@ class Units:
     def __post_init__(self) -> None:
         if self.names[:2] != FILLERS or len(self.names) != len(self.lengths) or self.lengths.min() < 1:
             raise SettingError("units start with pause and garbage, and each has a name and states")
-        if not self.lengths.sum() == len(self.mixtures) == len(self.stay):
+        if self.lengths.ndim != 1 or not (self.lengths.sum(),) == (len(self.mixtures),) == self.stay.shape:
             raise SettingError("units need one mixture and one transition for each state")
 
     @cached_property

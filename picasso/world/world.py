@@ -11,7 +11,7 @@ from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd, widen
 from picasso.hmm import Path, viterbi
 from picasso.lazy import cached_property
 from picasso.world.articulation import is_articulated
-from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
+from picasso.world.network import Layer, PhoneNetwork, VoiceNetwork, network_input
 from picasso.world.projection import Projection, unit_length
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
 from picasso.world.units import GARBAGE, Units
@@ -40,6 +40,7 @@ class World:
     voice_network: VoiceNetwork | None = None
     sound_space: Projection | None = None
     voice_space: Projection | None = None
+    timbre_space: Layer | None = None
 
     def __post_init__(self) -> None:
         if not self.units.keys() & {"hmm", "alisp"}:
@@ -48,6 +49,43 @@ class World:
             raise SettingError("the units were trained on another front end")
         if self.phone_network and len(self.phone_network.log_priors) != len(self.units["hmm"].mixtures):
             raise SettingError("the phone network was trained for other phones")
+        networks = [network for network in (self.phone_network, self.voice_network) if network]
+        if any(network.layers[0].inputs != self.front_end.filters + 2 for network in networks):
+            raise SettingError("a network was trained on another front end")
+        if self.sound_space and len(self.sound_space.mean) != self._states:
+            raise SettingError("the sound space was fitted for other units")
+        if (
+            self.voice_network
+            and self.voice_space
+            and len(self.voice_space.mean) != len(self.voice_network.output.bias)
+        ):
+            raise SettingError("the voice space was fitted for another network")
+        network, space = self.voice_network, self.timbre_space
+        if network and space and (space.inputs, space.stride) != (network.layers[-1].inputs, 1):
+            raise SettingError("the timbre space was fitted for another network")
+
+    @property
+    def sound_size(self) -> int:
+        """P, of `Take.sounds`."""
+        return self.sound_space.matrix.shape[1] if self.sound_space else self._states
+
+    @property
+    def voice_size(self) -> int:
+        """E, of `Take.voice`."""
+        if not self.voice_network:
+            return 0
+        return self.voice_space.matrix.shape[1] if self.voice_space else len(self.voice_network.output.bias)
+
+    @property
+    def timbre_size(self) -> int:
+        """H, of `Take.timbre`."""
+        if not self.voice_network:
+            return 1
+        return len(self.timbre_space.bias) if self.timbre_space else self.voice_network.layers[-1].inputs
+
+    @property
+    def _states(self) -> int:
+        return len(self.transcribers[self.best].units.mixtures)
 
     @cached_property
     def transcribers(self) -> dict[str, Transcriber]:
@@ -126,8 +164,25 @@ class Take:
         network, space = self.world.voice_network, self.world.voice_space
         if not network:
             return np.zeros(0, np.float32)
-        embedding = unit_length(network.embed(network_input(self.frames)[widen(self.frames.speech, 4)]))
+        embedding = unit_length(network.embed(self._description[0]))
         return space(embedding) if space else embedding
+
+    @cached_property
+    def timbre(self) -> NDArray[np.float32]:
+        """(T, H): how the voice network hears each frame. Without that network it is one column of 0."""
+        if not self.world.voice_network:
+            return np.zeros((len(self.frames), 1), np.float32)
+        (description, rows), space = self._description, self.world.timbre_space
+        return (space(description) if space else description)[rows]
+
+    @cached_property
+    def _description(self) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+        """The voice network's outputs for the speech, and the one that stands for each frame."""
+        network, heard = self.world.voice_network, widen(self.frames.speech, 4)
+        assert network
+        description = network.describe(network_input(self.frames)[heard])
+        places = np.maximum(np.cumsum(heard) - 1, 0)
+        return description, places * len(description) // (places[-1] + 1)
 
     @cached_property
     def speech_seconds(self) -> float:

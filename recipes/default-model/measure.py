@@ -72,7 +72,8 @@ def figures(system, corpus, enrolments, trials, workers):
 def listed(name):
     corpus = read_corpus(CORPORA / name)
     enrolments = read_enrolments(CORPORA / name / "enrol.tsv", corpus)
-    return corpus, enrolments, list(read_trials(CORPORA / name / "trials.tsv", corpus=corpus))
+    trials = read_trials(CORPORA / name / "trials.tsv", corpus=corpus, enrolments=enrolments)
+    return corpus, enrolments, list(trials)
 
 
 def passwords(model, names, workers):

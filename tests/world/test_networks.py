@@ -45,7 +45,7 @@ def test_the_voice_network_puts_a_speakers_utterances_together(training):
     speakers, voices = np.arange(24) % 4, rng.standard_normal((4, 12))
     said = [(voices[speaker] + rng.standard_normal((60, 12))).astype(np.float32) for speaker in speakers]
     network = training.train_voice_network(said, speakers, steps=25)
-    vectors = unit_length(np.array([network.embed(utterance) for utterance in said]))
+    vectors = unit_length(np.array([network.embed(network.describe(utterance)) for utterance in said]))
     assert (speakers[(vectors @ vectors.T - np.eye(24)).argmax(axis=1)] == speakers).all()
 
 
