@@ -74,7 +74,7 @@ def hold_out(corpora: Sequence[Corpus], *, unseen: Collection[str] = ()) -> list
 
 
 def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
-    """Plain trials; with fewer takes and with more; in noise; cut tight; and with phrases of several words."""
+    """Plain trials; with fewer takes and with more; in noise; cut tight; and of several words."""
     utterances = list(corpus.values())
     plain = {utterance.id: Rendition((utterance,)) for utterance in utterances}
     noisy = {id: replace(each, snr_db=seeded(id).uniform(*NOISY_SNR_DB)) for id, each in plain.items()}

@@ -85,7 +85,7 @@ class Scorer:
         path = self.phrase.decode(take)
         seconds = np.count_nonzero(self.phrase.mixtures_on(path) > GARBAGE) / FRAMES_PER_SECOND
         return Evidence(
-            0, 0, 0, 0, *self._check_phrase(take, path), seconds, take.frames.snr_db, self.model.takes
+            0, 0, 0, 0, 0, *self._check_phrase(take, path), seconds, take.frames.snr_db, self.model.takes
         )
 
 
