@@ -20,8 +20,7 @@ ROOT = Path(__file__).parents[2]
 CORPORA = Path(os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared/corpora"))
 # For each corpus, the numbers of later takes at which the error is measured.
 STEPS = {"words": (1, 2, 3), "digits-ar": (1, 2, 3), "telephone": (2,), "digits-en": (3, 12, 23)}
-# Only digits-en has enough takes to drift in, and to reach the cap.
-DRIFTS = {"digits-en": 0.005}
+DRIFT = 0.005
 LINES = {"none": (INK, ":"), "batch": (INK, "--")}
 
 
@@ -36,31 +35,28 @@ def main(
         results = track(Workers(jobs).map(method, study, groups), name, total=len(groups))
         return [point for points in results for point in points]
 
-    for name, steps in STEPS.items():
-        study = Study(model, steps)
-        if name in DRIFTS:
-            study = replace(study, impostor_shares=(0.1,), drift=DRIFTS[name])
-            uncapped = replace(
-                study, updating=Updating(memory=float("inf")), impostor_shares=(), baselines=False
-            )
-            points = run(Study.follow, study, name)
-            points += [
-                point._replace(method="supervised, no cap") for point in run(Study.follow, uncapped, name)
-            ]
-            title = f"{name}, drifting {DRIFTS[name]:.1%} a take"
-        else:
-            points, title = run(Study.follow, study, name), name
+    def keep(title, points):
         curves[title] = pool(points)
         for (method, takes), llrs in curves[title].items():
             report(title, f"{method}, {takes} takes", llrs)
+
+    for name in ("words", "digits-ar", "telephone"):
+        keep(name, run(Study.follow, Study(model, STEPS[name]), name))
+
+    points = run(Study.attack, Study(model, ()), "words")
+    for (method, _), llrs in pool(point._replace(takes=0) for point in points).items():
+        changed = [point.takes for point in points if point.method == method]
+        report("words, attacked", f"{method}, {sum(changed)} of {len(changed)} models changed", llrs)
+
+    # Only digits-en has enough takes to drift in, and to reach the cap.
+    study = Study(model, STEPS["digits-en"], impostor_shares=(0.1,), drift=DRIFT)
+    uncapped = replace(study, updating=Updating(memory=float("inf")), impostor_shares=(), baselines=False)
+    points = run(Study.follow, study, "digits-en")
+    points += [p._replace(method="supervised, no cap") for p in run(Study.follow, uncapped, "digits-en")]
+    keep(f"digits-en, drifting {DRIFT:.1%} a take", points)
+
     out.mkdir(parents=True, exist_ok=True)
     plot(curves, out / "curves.png")
-
-    for name in ("words", "digits-ar"):
-        points = run(Study.attack, Study(model, ()), name)
-        for (method, _), llrs in pool(point._replace(takes=0) for point in points).items():
-            changed = [point.takes for point in points if point.method == method]
-            report(f"{name}, attacked", f"{method}, {sum(changed)} of {len(changed)} models changed", llrs)
 
 
 def report(title, method, llrs):

@@ -83,6 +83,14 @@ def test_the_right_answer_is_accepted_with_each_digits_time(verifier, say):
     assert (np.diff(trace.frame_times) > 0).all()
 
 
+def test_a_loud_digit_does_not_hide_the_others(verifier, say):
+    samples, _ = say("47129", 5)
+    samples[RATE:] *= 0.06
+    result = verifier.verify("amal", (samples, RATE), prompt="47129")
+    assert result.accepted
+    assert [int((each.start + each.end) / 2) for each in result.digits] == [0, 1, 2, 3, 4]
+
+
 @pytest.mark.parametrize("said", ["83615", "47059", "27049", "4702", "0123456789" * 3])
 def test_the_clients_own_wrong_answer_is_rejected(verifier, say, said):
     result = verifier.verify("amal", say(said, 5), prompt="47029", limit=1)
