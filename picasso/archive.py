@@ -46,8 +46,11 @@ def dumps(value: object, *, kind: str, version: int = 1) -> bytes:
     return content + zlib.crc32(content).to_bytes(4, "little")
 
 
-def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str) -> T:
-    """The value of type `shape` in `data`. `name` says where the bytes came from, for messages."""
+def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str, finite: bool = False) -> T:
+    """The value of type `shape` in `data`. `name` says where the bytes came from, for messages.
+
+    With `finite`, a NaN or an infinity is damage.
+    """
     if not data.startswith(f'{{"picasso": "{kind}", '.encode()):
         raise FormatError(f"{name}: is not a Picasso {kind}; check the path")
     try:
@@ -58,36 +61,52 @@ def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str
         view = memoryview(data)[:-4]
         if zlib.crc32(view).to_bytes(4, "little") != data[-4:]:
             raise ValueError("its checksum is wrong")
-        return _build(shape, header["value"], view[start:])
+        return _build(shape, header["value"], view[start:], finite)
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise FormatError(f"{name}: the {kind} is damaged ({error}); restore it from a copy") from error
 
 
-def _build(shape: Any, node: Any, body: memoryview) -> Any:
+def _build(shape: Any, node: Any, body: memoryview, finite: bool) -> Any:
     origin, arguments = _parts(shape)
     if origin is UnionType:
         (present,) = set(arguments) - {NoneType}
-        return None if node is None else _build(present, node, body)
+        return None if node is None else _build(present, node, body, finite)
     if origin is np.ndarray:
         dtype, size, offset = node
         if dtype not in _DTYPES or min(size, default=0) < 0:
             raise ValueError("an array has an impossible type or size")
-        return np.frombuffer(body, dtype, math.prod(size), offset).reshape(size)
+        array = np.frombuffer(body, dtype, math.prod(size), offset).reshape(size)
+        if _kind(shape) not in ("", array.dtype.kind):
+            raise TypeError("an array has another kind of number")
+        if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise ValueError("a number is not finite")
+        return array
     if origin is tuple:
         items = arguments[:1] * len(node) if arguments[-1] is ... else arguments
-        return tuple(_build(item, part, body) for item, part in zip(items, node, strict=True))
+        return tuple(_build(item, part, body, finite) for item, part in zip(items, node, strict=True))
     if origin is dict:
-        return {key: _build(arguments[1], part, body) for key, part in node.items()}
+        return {key: _build(arguments[1], part, body, finite) for key, part in node.items()}
     if dataclasses.is_dataclass(origin):
-        return shape(**{key: _build(_hints(shape)[key], part, body) for key, part in node.items()})
+        return shape(**{key: _build(_hints(shape)[key], part, body, finite) for key, part in node.items()})
     if not isinstance(node, int | float if origin is float else origin):
         raise TypeError(f"a value is no {origin.__name__}")
+    if finite and origin is float and not math.isfinite(node):
+        raise ValueError("a number is not finite")
     return node
 
 
 @cache
 def _parts(shape: Any) -> tuple[Any, tuple]:
     return get_origin(shape) or shape, get_args(shape)
+
+
+@cache
+def _kind(shape: Any) -> str:
+    """As "f" for `NDArray[np.float32]`, and nothing for an array of any type."""
+    named = [
+        scalar for dtype in get_args(shape)[1:] for scalar in get_args(dtype) if isinstance(scalar, type)
+    ]
+    return np.dtype(named[0]).kind if named and issubclass(named[0], np.generic) else ""
 
 
 @cache

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from picasso.audio import Recording
 from picasso.audio.recording import Samples
+from picasso.errors import SettingError
 from picasso.matrix import Matrix
 
 SLOTS, BITS = 256, 1024
@@ -33,6 +34,10 @@ class Fingerprints:
     """Those of the last `SLOTS` recordings, the newest first. An empty slot is all zeros."""
 
     table: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((SLOTS, BITS // 8), np.uint8))
+
+    def __post_init__(self) -> None:
+        if self.table.shape != (SLOTS, BITS // 8) or self.table.dtype != np.uint8:
+            raise SettingError(f"fingerprints need {SLOTS} slots of {BITS} bits")
 
     def plus(self, recording: Recording) -> "Fingerprints":
         return Fingerprints(np.vstack([_fingerprints(recording)[0], self.table[:-1]]))

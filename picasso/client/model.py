@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from picasso.client.adaptation import Map, Occupancy, scale_variances
 from picasso.client.template import Template
+from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
 from picasso.world import GARBAGE, Phrase, Take, World
 
@@ -53,6 +54,17 @@ class ClientModel:
     template: Template
     voice: NDArray[np.float32]  # (E,) the mean of the takes' voice vectors
     count: NDArray[np.float32]  # () an array, since that is stored in the same space whatever its value
+
+    def __post_init__(self) -> None:
+        frames = self.template.occupancy
+        if self.count.shape or self.count < 1 or frames.min() < 0 or not frames[GARBAGE + 1 :].any():
+            raise SettingError("a client's model must rest on a take or more")
+        if len(self.cohort) != len(COHORT_WARPS):
+            raise SettingError(f"a client's model needs a cohort of {len(COHORT_WARPS)}")
+        for each in (self.client, *self.cohort):
+            shapes = each.occupancy.gaussians.shape, each.occupancy.arcs.shape
+            if shapes != (each.means.shape[:2], self.phrase.topology.sources.shape):
+                raise SettingError("a client's model needs an occupancy for each Gaussian and each arc")
 
     @property
     def takes(self) -> float:

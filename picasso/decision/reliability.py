@@ -57,6 +57,14 @@ class Reliability:
     rates: Floats  # (G, 2, 2)
     trust: Floats  # (G, CID, 4): the weights of Sc's evidence, QM's and the margin, and an offset
 
+    def __post_init__(self) -> None:
+        count = self.thresholds.size
+        shapes = [each.shape for each in (self.thresholds, self.score, self.quality, self.rates, self.trust)]
+        if not count or shapes != [(count, *rest) for rest in ((), (2, 2, 2), (2, 2), (2, 2), (2, 4))]:
+            raise SettingError("reliability needs a whole network at each of its thresholds")
+        if min(self.score[..., 1].min(), self.quality[..., 1].min(), self.rates.min()) <= 0:
+            raise SettingError("a reliability network's variances and rates must be above 0")
+
     @classmethod
     def fit(cls, llr: ArrayLike, target: ArrayLike, snr_db: ArrayLike) -> Self:
         """Fit on development trials, each argument (rows,), mixed as in use: clean, noisy, wrong phrases.

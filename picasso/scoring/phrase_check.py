@@ -50,7 +50,7 @@ class PhraseCheck:
         scores[:, PAUSE], scores[:, GARBAGE] = _SHARPNESS * np.sqrt(take.pause) - 1, 1
         mixtures = phrase.mixtures_on(viterbi(phrase.topology, scores))
         *summary, frames = _summarise(similarities, mixtures, self._weights, take.loud_speech)
-        return PhraseScores._make((misfit, *summary, abs(math.log(frames / self._usual_frames))))
+        return PhraseScores._make((misfit, *summary, abs(math.log(max(frames, 1) / self._usual_frames))))
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from picasso.errors import SettingError
 from picasso.scoring.calibration import against_rivals
 from picasso.scoring.prompted import HOPELESS, WordEvidence
 
@@ -37,6 +38,13 @@ class PromptCalibration:
     speaker: tuple[float, ...] = (1, 0, 0, 0, 0, 0, 0)
     word: tuple[float, ...] = (1, 0, 0, 0)
     unexplained: float = 0.0  # the weight, in a word's ratio, of other speech beside it
+
+    def __post_init__(self) -> None:
+        if (len(self.speaker), len(self.word)) != (
+            len(PromptCalibration.speaker),
+            len(PromptCalibration.word),
+        ):
+            raise SettingError("the calibration of prompts needs a weight for each of its terms")
 
     @classmethod
     def fit(cls, voices: Sequence[Example], words: Sequence[Example]) -> Self:

@@ -52,7 +52,9 @@ class WorldModel:
 
     @staticmethod
     def from_bytes(data: bytes, *, name: str) -> "WorldModel":
-        model = archive.loads(data, WorldModel, kind="world model", version=FORMAT_VERSION, name=name)
+        model = archive.loads(
+            data, WorldModel, kind="world model", version=FORMAT_VERSION, name=name, finite=True
+        )
         # A model keeps its identity, even if a later release would write it differently.
         vars(model)["data"] = data
         return model

@@ -8,6 +8,7 @@ from picasso import archive
 from picasso.audio import Recording
 from picasso.client import ClientModel
 from picasso.client.fingerprints import Fingerprints
+from picasso.errors import SettingError
 
 FORMAT_VERSION = 1
 # The name of a password's model, which no word has.
@@ -18,6 +19,10 @@ PASSWORD = ""
 class Voiceprint:
     models: dict[str, ClientModel]  # a password's alone, or one for each word that may be prompted
     used: Fingerprints
+
+    def __post_init__(self) -> None:
+        if not self.models or (PASSWORD in self.models and len(self.models) > 1):
+            raise SettingError("a voiceprint holds one password, or some words")
 
     @staticmethod
     def of(models: dict[str, ClientModel], used: Iterable[Recording] = ()) -> "Voiceprint":
@@ -38,7 +43,9 @@ class Voiceprint:
 
     @staticmethod
     def from_bytes(data: bytes, *, name: str) -> "Voiceprint":
-        return archive.loads(data, Voiceprint, kind="voiceprint", version=FORMAT_VERSION, name=name)
+        return archive.loads(
+            data, Voiceprint, kind="voiceprint", version=FORMAT_VERSION, name=name, finite=True
+        )
 
     def to_bytes(self) -> bytes:
         return archive.dumps(self, kind="voiceprint", version=FORMAT_VERSION)
