@@ -32,10 +32,8 @@ class Layer:
     residual: bool = False
 
     def __post_init__(self) -> None:
-        if self.weights.ndim != 3 or self.bias.shape != self.weights.shape[2:]:
+        if self.weights.ndim != 3 or not self.weights.size or self.bias.shape != self.weights.shape[2:]:
             raise SettingError("a layer needs weights (taps, inputs, outputs) and a bias for each output")
-        if 0 in self.weights.shape or (self.residual and (self.inputs, self.stride) != (len(self.bias), 1)):
-            raise SettingError("a layer needs weights and, if it is residual, outputs shaped like its inputs")
         if not (1 <= self.dilation <= 64 and 1 <= self.stride <= 64):
             raise SettingError("a layer's dilation and stride must be from 1 to 64")
         if self.residual and (self.stride, self.weights.shape[1]) != (1, len(self.bias)):
