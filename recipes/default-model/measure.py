@@ -1,6 +1,6 @@
 """Measures a world model on the `eval` speakers, and prints the tables of docs/results.md.
 
-python recipes/default-model/measure.py [passwords] [phrases] [enrolment] [--world FILE] [--only CORPUS]
+python recipes/default-model/measure.py [PART...] [--world FILE] [--only CORPUS]
 """
 
 import argparse
@@ -81,6 +81,11 @@ def passwords(model, names, workers):
     show({name: figures(System(model), *listed(name), workers) for name in names})
 
 
+def fixed(model, names, workers):
+    """The same trials, with the text of the enrolment takes given."""
+    show({name: figures(System(model, "fixed"), *listed(name), workers) for name in names})
+
+
 def phrases(model, names, workers):
     """Three words joined from one speaker's takes. The wrong phrases differ by a word or two."""
     said, renditions = join_words(list(read_corpus(CORPORA / "words").select(split="eval").values()))
@@ -142,7 +147,7 @@ def enrolment(model, names, workers):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (passwords, phrases, enrolment)}
+    parts = {part.__name__: part for part in (passwords, fixed, phrases, enrolment)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--world", type=Path)
