@@ -142,7 +142,7 @@ def main(
     corpora: Path = CORPORA,
     split: str = "eval",
     world: Path | None = None,
-    answers: Annotated[int, typer.Option(help="In all, shared out among the speakers.")] = 400,
+    answers: Annotated[int, typer.Option(help="In all, shared out among the speakers.")] = 240,
     impostors: Annotated[int, typer.Option(help="Other clients that each answer claims to be.")] = 4,
     out: Path = ROOT / "exp/prompted",
     jobs: int = 1,
