@@ -11,7 +11,7 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 def main() -> None:
     # Libraries read these as they load, so the imports come afterwards.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
-    from benchmarks.cases import CASES
+    from benchmarks.cases import CASES, LONG
     from benchmarks.harness import Unavailable, describe_machine, measure
     from benchmarks.report import plot, table
     from picasso.output import whole_file
@@ -23,7 +23,7 @@ def main() -> None:
         epilog=f"cases:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all but {', '.join(LONG)}")
     parser.add_argument("--out", type=Path, default=Path("exp/benchmarks"), help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each contest; default: %(default)s")
     options = parser.parse_args()
@@ -32,14 +32,14 @@ def main() -> None:
 
     results: dict[str, list[dict]] = {}
     skipped = {}
-    for name in options.cases or CASES:
+    for name in options.cases or [name for name in CASES if name not in LONG]:
         try:
             results[name] = [measure(contest, seconds=options.seconds) for contest in CASES[name]()]
             print(table(name, results[name]), flush=True)
         except Unavailable as reason:
             skipped[name] = str(reason)
         except ModuleNotFoundError as error:
-            skipped[name] = f"needs {error.name}; run pip install -r benchmarks/requirements.txt"
+            skipped[name] = f"needs {error.name}; see benchmarks/requirements.txt"
     for name, why in skipped.items():
         print(f"Skipped {name}: {why}")
     if not results:

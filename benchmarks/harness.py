@@ -35,6 +35,7 @@ class Contender:
     run: Callable[[], Any]
     work: float = 1  # how many of the contest's units one call does
     target: float | None = None  # how many times slower than the first contender this should be
+    limit: float | None = None  # or how many times slower it may be at most
 
 
 @dataclass(frozen=True)
@@ -47,19 +48,14 @@ class Contest:
     unit: str = "trial"
     clock: Callable[[], float] = time.thread_time  # work in other processes needs time.perf_counter
     size: float | None = None  # where contests form a growth curve, this one's place on it
+    rounds: int | None = None  # for long work: just so many, with no warm-up. Each one's answers are checked
+    peak_bytes: Callable[[], int] | None = None  # for work in other processes
 
 
 def measure(contest: Contest, *, seconds: float) -> dict[str, Any]:
     """Check the answers, which also warms everything up; then let the contenders take turns."""
     contenders = contest.contenders
-    contest.check(*(contender.run() for contender in contenders))
-    calls = [math.ceil(TURN_SECONDS / max(_turn(contest, contender, 1), 1e-6)) for contender in contenders]
-    rounds: list[list[float]] = []
-    spent = 0.0
-    while len(rounds) < MIN_ROUNDS or spent < seconds:
-        turns = [_turn(contest, contender, n) for contender, n in zip(contenders, calls, strict=True)]
-        rounds.append([t / n / c.work for t, n, c in zip(turns, calls, contenders, strict=True)])
-        spent += sum(turns)
+    rounds = _few_rounds(contest, contest.rounds) if contest.rounds else _many_rounds(contest, seconds)
     times = np.array(rounds)
     # A ratio is taken within a round, so a slow spell of the machine falls on both of its sides.
     low, ratios, high = np.percentile(times / times[:, :1], [25, 50, 75], axis=0).tolist()
@@ -69,7 +65,7 @@ def measure(contest: Contest, *, seconds: float) -> dict[str, Any]:
         "size": contest.size,
         "clock": contest.clock.__name__,
         "rounds": len(rounds),
-        "peak_bytes": _peak_bytes(contenders[0]),
+        "peak_bytes": contest.peak_bytes() if contest.peak_bytes else _peak_bytes(contenders[0]),
         "contenders": [
             {
                 "name": contender.name,
@@ -77,7 +73,10 @@ def measure(contest: Contest, *, seconds: float) -> dict[str, Any]:
                 "ratio": ratios[i],
                 "ratio_quartiles": [low[i], high[i]],
                 "target": contender.target,
-                "met": None if contender.target is None else ratios[i] >= contender.target,
+                "limit": contender.limit,
+                "met": (contender.target or 0) <= ratios[i] <= (contender.limit or math.inf)
+                if contender.target or contender.limit
+                else None,
             }
             for i, contender in enumerate(contenders)
         ],
@@ -89,7 +88,8 @@ def describe_machine() -> dict[str, Any]:
     processor = platform.processor() or platform.machine()
     with suppress(OSError, IndexError):
         processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
-    peers = re.findall(r"^[\w-]+", Path(__file__).with_name("requirements.txt").read_text(), re.MULTILINE)
+    listed = Path(__file__).with_name("requirements.txt").read_text()
+    peers = [*re.findall(r"^[\w-]+", listed, re.MULTILINE), "resemblyzer"]
     versions = {"python": platform.python_version()}
     for name in ("picasso-sv", "numpy", "numba", "llvmlite", *peers):
         with suppress(metadata.PackageNotFoundError):
@@ -101,6 +101,32 @@ def describe_machine() -> dict[str, Any]:
         "threads": {pool["prefix"]: pool["num_threads"] for pool in threadpool_info()},
         "versions": versions,
     }
+
+
+def _many_rounds(contest: Contest, seconds: float) -> list[list[float]]:
+    contenders = contest.contenders
+    contest.check(*(contender.run() for contender in contenders))
+    calls = [math.ceil(TURN_SECONDS / max(_turn(contest, contender, 1), 1e-6)) for contender in contenders]
+    rounds: list[list[float]] = []
+    spent = 0.0
+    while len(rounds) < MIN_ROUNDS or spent < seconds:
+        turns = [_turn(contest, contender, n) for contender, n in zip(contenders, calls, strict=True)]
+        rounds.append([t / n / c.work for t, n, c in zip(turns, calls, contenders, strict=True)])
+        spent += sum(turns)
+    return rounds
+
+
+def _few_rounds(contest: Contest, count: int) -> list[list[float]]:
+    rounds = []
+    for _ in range(count):
+        answers, times = [], []
+        for contender in contest.contenders:
+            start = contest.clock()
+            answers.append(contender.run())
+            times.append((contest.clock() - start) / contender.work)
+        contest.check(*answers)
+        rounds.append(times)
+    return rounds
 
 
 def _turn(contest: Contest, contender: Contender, calls: int) -> float:

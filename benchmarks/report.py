@@ -13,9 +13,8 @@ def table(case: str, contests: list[dict]) -> str:
         rows.append([contest["label"], first["name"], _time(first, contest), "", "", memory])
         for other in others:
             ratio = "{} ({} to {})".format(*map(_round, [other["ratio"], *other["ratio_quartiles"]]))
-            target = (
-                f"≥ {other['target']:g}: {'met' if other['met'] else 'MISSED'}" if other["target"] else ""
-            )
+            bound = f"≥ {other['target']}" if other["target"] else f"≤ {other['limit']}"
+            target = {None: "", True: f"{bound}: met", False: f"{bound}: MISSED"}[other["met"]]
             rows.append(["", other["name"], _time(other, contest), ratio, target, ""])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])

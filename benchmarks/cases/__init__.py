@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.cases import alignment, beam, models
+from benchmarks.cases import alignment, batch, beam, models, product
 from benchmarks.harness import Contest
 
 CASES: dict[str, Callable[[], Iterable[Contest]]] = {
@@ -14,4 +14,13 @@ CASES: dict[str, Callable[[], Iterable[Contest]]] = {
     "emissions": models.emission_rate,
     "frames": alignment.growth_with_frames,
     "states": alignment.growth_with_states,
+    "cepstra": product.cepstra,
+    "verify": product.verify,
+    "start-up": product.start_up,
+    "store": product.store,
+    "workers": batch.workers,
+    "trials": batch.growth_with_trials,
+    "million": batch.million,
 }
+# These run only when they are named.
+LONG = ("million",)
