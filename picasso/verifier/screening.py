@@ -81,4 +81,4 @@ def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
     # Where both of a pair have a model, both directions count.
     square = scores[:, : len(scores)]
     scores[:, : len(scores)] = (square + square.T) / 2
-    return scores.mean(axis=0, where=~np.eye(*scores.shape, dtype=bool))
+    return scores.mean(axis=0, where=np.eye(len(scores), len(takes)) == 0)
