@@ -104,9 +104,8 @@ class FrontEnd:
 
     def reverse(self, frames: Frames) -> Frames:
         """The frames of the same recording played backwards. Their times stay as they are."""
-        spectrum, pitch, speech = (
-            each[::-1].copy() for each in (frames.spectrum, frames.pitch, frames.speech)
-        )
+        spectrum, pitch = frames.spectrum[::-1].copy(), frames.pitch[::-1].copy()
+        speech = frames.speech[::-1].copy()
         return Frames(self.to_cepstra(spectrum, speech), spectrum, pitch, speech, frames.times, frames.snr_db)
 
     @cached_property
