@@ -38,6 +38,9 @@ def callers(corpora):
 def service(callers, tmp_path_factory):
     """A verifier in which every caller is enrolled."""
     with Verifier.open(tmp_path_factory.mktemp("service") / "clients.db") as verifier:
-        for caller in callers:
-            verifier.enroll(caller.name, [(take, 8000) for take in caller.takes[:3]])
+        with pytest.MonkeyPatch.context() as patch:
+            # Takes of so short a word can seem to differ, and the hardest clients are wanted here.
+            patch.setattr("picasso.verifier.screening.MIN_AGREEMENT", -np.inf)
+            for caller in callers:
+                verifier.enroll(caller.name, [(take, 8000) for take in caller.takes[:3]])
         yield verifier
