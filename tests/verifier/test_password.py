@@ -54,7 +54,8 @@ def test_the_threshold_is_the_callers(verifier, demo):
 
 def test_half_the_password_is_not_the_password(verifier, demo):
     samples = load(demo("client-4")).samples
-    for part in (samples[: len(samples) * 6 // 10], samples[len(samples) * 4 // 10 :]):
+    middle = np.searchsorted(np.cumsum(samples**2), np.sum(samples**2) / 2)
+    for part in (samples[:middle], samples[middle:]):
         assert not verifier.verify("alice", (part, RATE), limit=1)
 
 
@@ -69,8 +70,8 @@ def test_silence_is_asked_for_again_and_then_rejected(verifier, demo):
 
 
 def test_one_recording_is_one_presentation_and_a_decided_attempt_is_over(verifier, demo):
-    # With the threshold at the llr itself, the decision is as unsure as it can be.
-    risk = Risk(0.5, np.exp(verifier.verify("alice", demo("client-4")).llr - 0.01), 1)
+    # With the threshold just above the llr, the decision is as unsure as it can be.
+    risk = Risk(0.5, np.exp(verifier.verify("alice", demo("client-4")).llr + 0.01), 1)
     attempt = verifier.attempt("alice", risk=risk, limit=2)
     first = attempt.present(demo("client-4"))
     assert first.decision == "repeat"
