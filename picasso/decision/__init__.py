@@ -1,7 +1,6 @@
 """Ratio to action: Bayes risk, the reliability network and the repair sequence."""
 
 from picasso.decision.combination import Combination, fuse
-from picasso.decision.crossing import crossing_threshold
 from picasso.decision.network import Network
 from picasso.decision.reliability import Reliability
 from picasso.decision.repair import Outcome, Presentation, Repair
@@ -16,6 +15,5 @@ __all__ = [
     "Reliability",
     "Repair",
     "Risk",
-    "crossing_threshold",
     "fuse",
 ]

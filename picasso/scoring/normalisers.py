@@ -7,8 +7,8 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.decision.crossing import crossing_threshold
 from picasso.errors import SettingError
+from picasso.scoring.crossing import crossing_threshold
 from picasso.scoring.ratios import Level, Ratios
 
 # The moments of all of a model's pseudo-impostors count as this many values of a handset, gender or state.

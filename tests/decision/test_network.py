@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from picasso.decision import Network, crossing_threshold
+from picasso.decision import Network
 from picasso.errors import SettingError
+from picasso.scoring.crossing import crossing_threshold
 
 
 @pytest.fixture(scope="module")

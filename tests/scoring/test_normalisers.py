@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from picasso.corpus import read_corpus
-from picasso.decision.crossing import crossing_threshold
 from picasso.errors import FormatError
 from picasso.features import FrontEnd
+from picasso.scoring.crossing import crossing_threshold
 from picasso.scoring.handset import HandsetClassifier
 from picasso.scoring.likelihoods import FrameLikelihoods
 from picasso.scoring.normalisers import (

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from picasso.decision.network import VARIANCE_FLOOR
 from picasso.errors import SettingError
+
+# Equal scores would give a Gaussian of no width.
+VARIANCE_FLOOR = 1e-6
 
 
 def crossing_threshold(client: ArrayLike, impostors: ArrayLike, *, borrowed: int = 2) -> float:
