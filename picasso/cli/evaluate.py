@@ -39,7 +39,6 @@ def evaluate(
     plots: Annotated[Path | None, Option(metavar="DIR", help="Save the plots here as PNG and PDF.")] = None,
 ) -> None:
     """Measure scored trials: EER, detection cost and Cllr, with intervals."""
-    import json
 
     from picasso.corpus import read_corpus, read_scores
     from picasso.decision import Risk
@@ -61,4 +60,4 @@ def evaluate(
             write_report(report, {scores.name: {scores.stem: assessment}})
         if plots:
             save_plots(plots, {scores.stem: assessment})
-    print(json.dumps(assessment.to_dict(), allow_nan=False) if as_json else summary_text(assessment))
+    o.report(as_json, assessment.to_dict(), summary_text(assessment))

@@ -49,8 +49,12 @@ AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the command
 
 
 def report(as_json: bool, value: object, text: str) -> None:
+    say(json.dumps(value, allow_nan=False) if as_json else text)
+
+
+def say(text: str) -> None:
     try:
-        print(json.dumps(value, allow_nan=False) if as_json else text, flush=True)
+        print(text, flush=True)
     except OSError as error:
         # typer would answer a closed pipe with status 1, and Python would try the same bytes again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -39,4 +39,4 @@ def run(
         cache=Cache(cache) if cache else None,
         allow_commands=allow_commands,
     )
-    print(f"{results.summary}\n\nThe report is {out / 'report.html'}; results.md and scores/ are beside it.")
+    o.say(f"{results.summary}\n\nThe report is {out / 'report.html'}; results.md and scores/ are beside it.")

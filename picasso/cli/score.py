@@ -61,4 +61,4 @@ def score(
             kaldi_scores, ((t.model, t.utterance, r[0]) for t, r in zip(todo, rows, strict=True))
         )
     reasons = ", ".join(f"{count} {reason}" for reason, count in unscored.most_common())
-    print(f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons))
+    o.say(f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons))

@@ -63,4 +63,4 @@ def train(
         cache=Cache(cache),
     )
     model.save(out)
-    print(f"{out}: {len(model.data) / 1e6:.1f} MB; it enrols with {model.transcriber} unless told otherwise")
+    o.say(f"{out}: {len(model.data) / 1e6:.1f} MB; it enrols with {model.transcriber} unless told otherwise")
