@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.kernel import inlined, kernel
-from picasso.simd import LANES, full, load, multiply_add, spread, store
+from picasso.simd import LANES, full, load, multiply_add, prefetch, spread, store
 
 # Rows at a time: their sums fill 12 of the 16 registers of AVX2.
 _ROWS = 6
@@ -71,12 +71,15 @@ def _multiply(rows: NDArray, panels: NDArray, count: int, dilation: int, stride:
     sums = np.empty((-(-count // _ROWS) * _ROWS, len(panels) * LANES), np.float32)
     last = (count - 1) * stride
     for panel in range(len(panels)):
+        # All the networks' weights do not fit the cache, and a take has too few rows to hide the wait.
+        coming = min(panel + 1, len(panels) - 1)
         for t in range(0, count, _ROWS):
             a = b = c = d = e = f = full(0.0)
             for tap in range(panels.shape[1]):
                 first, end = t * stride + tap * dilation, last + tap * dilation
                 for i in range(panels.shape[2]):
                     weights = load(panels, (panel, tap, i, 0))
+                    prefetch(panels, (coming, tap, i, 0))
                     a = _step(a, weights, rows, first, end, i)
                     b = _step(b, weights, rows, first + stride, end, i)
                     c = _step(c, weights, rows, first + 2 * stride, end, i)

@@ -59,6 +59,19 @@ def load_column(_: Any, matrix: Any, index: Any, count: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring the 16 values at `array[index]` into the second-level cache. It may lie past the end."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, number = _address(context, builder, signature, values), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(2), number(1)])
+
+    return types.void(array, index), build
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write 16 values, from `array[index]` on."""
 

@@ -48,6 +48,6 @@ def clipped_share(samples: Samples) -> float:
     for peak in (top, bottom):
         if abs(peak) > 0.1 * span > 0:  # else this side is only the resting level, as beside a click
             at = np.flatnonzero(samples >= top - FLAT * span if peak > 0 else samples <= bottom + FLAT * span)
-            joined = np.diff(at, prepend=-2, append=-2) == 1
-            count += int(np.count_nonzero(joined[:-1] | joined[1:]))
+            if (joined := at[1:] - at[:-1] == 1).any():
+                count += int(2 * joined.sum() - (joined[:-1] & joined[1:]).sum())
     return min(count / len(samples), 1.0)

@@ -24,6 +24,7 @@ from picasso.simd import (
     maximum,
     multiply,
     multiply_add,
+    prefetch,
     spread,
     store,
     subtract,
@@ -189,6 +190,9 @@ def _across_dimensions(
             for part in range(frames.shape[1] // LANES):
                 i = part * LANES
                 x = load(frames, (start + lane, i))
+                # A left-right path comes to the next mixture soon. Each frame fetches a quarter of it.
+                prefetch(factors, (m + np.uintp(1), k + lane % _GROUP, _SCALE, i))
+                prefetch(factors, (m + np.uintp(1), k + lane % _GROUP, _SHIFT, i))
                 a = _step(a, x, load(factors, (m, k, _SCALE, i)), load(factors, (m, k, _SHIFT, i)))
                 b = _step(b, x, load(factors, (m, k + 1, _SCALE, i)), load(factors, (m, k + 1, _SHIFT, i)))
                 c = _step(c, x, load(factors, (m, k + 2, _SCALE, i)), load(factors, (m, k + 2, _SHIFT, i)))
