@@ -8,7 +8,8 @@ import dataclasses
 import json
 import math
 import zlib
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -17,6 +18,9 @@ import numpy as np
 from picasso.errors import FormatError
 
 T = TypeVar("T")
+ReadArray = Callable[[Any], np.ndarray]  # the array that an entry of the header points to
+# Changes the header's value, in place, from one version to the next. It may put arrays in place of entries.
+Migration = Callable[[Any, ReadArray], None]
 
 _DTYPES = {"|b1", "|u1", "<i2", "<i4", "<i8", "<u8", "<f2", "<f4", "<f8"}
 _ALIGNMENT = 16
@@ -46,10 +50,19 @@ def dumps(value: object, *, kind: str, version: int = 1) -> bytes:
     return content + zlib.crc32(content).to_bytes(4, "little")
 
 
-def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str, finite: bool = False) -> T:
+def loads(
+    data: bytes,
+    shape: type[T],
+    *,
+    kind: str,
+    version: int = 1,
+    name: str,
+    finite: bool = False,
+    migrations: Mapping[int, Migration] | None = None,
+) -> T:
     """The value of type `shape` in `data`. `name` says where the bytes came from, for messages.
 
-    With `finite`, a NaN or an infinity is damage.
+    With `finite`, a NaN or an infinity is damage. `migrations` are by the version that each one reads.
     """
     if not data.startswith(f'{{"picasso": "{kind}", '.encode()):
         raise FormatError(f"{name}: is not a Picasso {kind}; check the path")
@@ -61,33 +74,46 @@ def loads(data: bytes, shape: type[T], *, kind: str, version: int = 1, name: str
         view = memoryview(data)[:-4]
         if zlib.crc32(view).to_bytes(4, "little") != data[-4:]:
             raise ValueError("its checksum is wrong")
-        return _build(shape, header["value"], view[start:], finite)
+        read = partial(_array, view[start:])
+        for old in range(header["version"], version):
+            (migrations or {})[old](header["value"], read)
+        return _build(shape, header["value"], read, finite)
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise FormatError(f"{name}: the {kind} is damaged ({error}); restore it from a copy") from error
 
 
-def _build(shape: Any, node: Any, body: memoryview, finite: bool) -> Any:
+def _array(body: memoryview, entry: Any) -> np.ndarray:
+    dtype, size, offset = entry
+    if dtype not in _DTYPES or min(size, default=0) < 0:
+        raise ValueError("an array has an impossible type or size")
+    return np.frombuffer(body, dtype, math.prod(size), offset).reshape(size)
+
+
+def _all_finite(array: np.ndarray) -> bool:
+    if array.dtype == np.float16:  # numpy is ten times as slow at these as at their exponents' bits
+        return bool((array.view(np.uint16) & 0x7C00).max(initial=0) < 0x7C00)
+    return bool(np.isfinite(array).all())
+
+
+def _build(shape: Any, node: Any, read: ReadArray, finite: bool) -> Any:
     origin, arguments = _parts(shape)
     if origin is UnionType:
         (present,) = set(arguments) - {NoneType}
-        return None if node is None else _build(present, node, body, finite)
+        return None if node is None else _build(present, node, read, finite)
     if origin is np.ndarray:
-        dtype, size, offset = node
-        if dtype not in _DTYPES or min(size, default=0) < 0:
-            raise ValueError("an array has an impossible type or size")
-        array = np.frombuffer(body, dtype, math.prod(size), offset).reshape(size)
+        array = node if isinstance(node, np.ndarray) else read(node)
         if _kind(shape) not in ("", array.dtype.kind):
             raise TypeError("an array has another kind of number")
-        if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+        if finite and array.dtype.kind == "f" and not _all_finite(array):
             raise ValueError("a number is not finite")
         return array
     if origin is tuple:
         items = arguments[:1] * len(node) if arguments[-1] is ... else arguments
-        return tuple(_build(item, part, body, finite) for item, part in zip(items, node, strict=True))
+        return tuple(_build(item, part, read, finite) for item, part in zip(items, node, strict=True))
     if origin is dict:
-        return {key: _build(arguments[1], part, body, finite) for key, part in node.items()}
+        return {key: _build(arguments[1], part, read, finite) for key, part in node.items()}
     if dataclasses.is_dataclass(origin):
-        return shape(**{key: _build(_hints(shape)[key], part, body, finite) for key, part in node.items()})
+        return shape(**{key: _build(_hints(shape)[key], part, read, finite) for key, part in node.items()})
     if not isinstance(node, int | float if origin is float else origin):
         raise TypeError(f"a value is no {origin.__name__}")
     if finite and origin is float and not math.isfinite(node):

@@ -42,9 +42,23 @@ def coloured_noise(length: int, rng: np.random.Generator) -> Samples:
     return _equalise(white, hertz, rng.normal(0, 4, 10) - rng.uniform(0, 6) * np.log2(hertz / 500))
 
 
+def machine_noise(length: int, rng: np.random.Generator) -> Samples:
+    """A rumble or a hiss with sharp resonances, perhaps with a hum, and swelling in time."""
+    hertz, times = np.geomspace(40, RATE / 2, 24), np.arange(length) / RATE
+    gains = rng.normal(0, 5, len(hertz)) - rng.uniform(-3, 12) * np.log2(
+        np.maximum(hertz, rng.uniform(60, 400))
+    )
+    noise = _equalise(rng.standard_normal(length).astype(np.float32), hertz, gains - gains.max())
+    partials = rng.uniform(45, 200) * np.arange(1, 7)
+    hum = rng.exponential(0.3, 6) @ np.sin(2 * np.pi * np.outer(partials, times)) * (rng.random() < 0.5)
+    swell = 1 + rng.uniform(0, 0.6) * np.sin(2 * np.pi * (rng.uniform(0.5, 12) * times + rng.random()))
+    return (0.05 * (noise / noise.std() + hum) * swell).astype(np.float32)
+
+
 def non_speech(length: int, rng: np.random.Generator) -> Samples:
     """A random run of tones, chords, notes, sweeps, noise bursts or clicks."""
     kind, result = rng.integers(5), np.zeros(length)
+    attack = rng.choice([1e-4, 0.01, 0.08])  # seconds
     for _ in range(rng.integers(1, 7)):
         size = min(length, int(RATE * (rng.uniform(0.001, 0.02) if kind == 4 else rng.uniform(0.08, 0.8))))
         times = np.arange(size) / RATE
@@ -60,6 +74,7 @@ def non_speech(length: int, rng: np.random.Generator) -> Samples:
         strengths = rng.uniform(0.3, 1, len(partials)) * partials ** -rng.uniform(0, 1.5)
         tones = strengths @ np.sin(2 * np.pi * np.outer(partials, times + bend))
         sound = (coloured_noise(size, rng) if kind > 2 else tones) * np.exp(-times * rng.choice([0, 3, 10]))
+        sound *= np.minimum(1, (times + 1 / RATE) / attack) * np.minimum(1, (times[::-1] + 1 / RATE) / attack)
         start = rng.integers(length - size + 1)
         result[start : start + size] += sound * rng.uniform(0.3, 1) / (np.abs(sound).max() + 1e-12)
     return (0.2 * result).astype(np.float32)

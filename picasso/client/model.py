@@ -71,6 +71,11 @@ class ClientModel:
         """How many takes it rests on."""
         return float(self.count)
 
+    @property
+    def usual_frames(self) -> float:
+        """How long the phrase lasts in an average take."""
+        return float(self.template.occupancy[GARBAGE + 1 :].sum()) / self.takes
+
 
 @dataclass(frozen=True)
 class Training:

@@ -1,6 +1,6 @@
 """Scores development trials, and fits on them all that turns measurements into decisions."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,14 +19,25 @@ from picasso.experiment.development import Condition, Rendition
 from picasso.hmm import NoPathError
 from picasso.parallel import Workers
 from picasso.progress import track
-from picasso.scoring import Calibration, Evidence, Scorer
+from picasso.scoring import Evidence, Scorer
+from picasso.scoring.evidence import column
+from picasso.scoring.fitting import fit_calibration
 from picasso.verifier import WorldModel
 from picasso.verifier.enrolment import make_client
 from picasso.verifier.judging import MAX_PRESENTATIONS
 from picasso.world import Take, World
 
 # Each condition's share of its corpus's weight.
-SHARES = {"plain": 1.0, "two takes": 1.0, "six takes": 0.5, "noisy": 0.7, "tight": 0.5, "phrases": 0.7}
+SHARES = {
+    "plain": 1.0,
+    "two takes": 1.0,
+    "six takes": 0.5,
+    "two calls": 0.3,
+    "noisy": 0.5,
+    "machine": 0.4,
+    "tight": 0.5,
+    "phrases": 0.7,
+}
 # A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
 ACROSS_CALLS = 3.0
 # Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
@@ -60,18 +71,18 @@ def measure_conditions(
 def calibrate(world: World, training: Training, measured: Sequence[Measured]) -> WorldModel:
     """`measured` must come from speakers whom the world that scored them had never heard."""
     kinds = np.array([trial.kind for each in measured for trial in each.condition.trials])
-    weights = np.concatenate([_weights(each.condition) for each in measured])
+    weights = np.concatenate(list(map(_weights, measured)))
     calibrations, llrs = {}, {}
     for name in measured[0].evidence.keys() & world.transcribers.keys():
         evidence = np.concatenate([each.evidence[name] for each in measured])
         if np.isfinite(evidence).all(axis=1).mean() > 0.1:
-            calibrations[name] = Calibration.fit(evidence, kinds, weights)
+            calibrations[name] = fit_calibration(evidence, kinds, weights)
             llrs[name] = np.maximum(calibrations[name](evidence).total, -30)
     target = kinds == "TC"
     # Whole words need the text, so they cannot be the default.
     best = min(llrs.keys() - {"words"}, key=lambda name: cllr(llrs[name][target], llrs[name][~target]))
     evidence = np.concatenate([each.evidence[best] for each in measured])
-    llr, snr_db = calibrations[best](evidence).total, evidence[:, Evidence._fields.index("snr_db")]
+    llr, snr_db = calibrations[best](evidence).total, evidence[:, column("snr_db")]
 
     # These two take no weights, so trials are drawn in proportion to theirs.
     rng = np.random.default_rng(0)
@@ -92,9 +103,28 @@ def _share(condition: Condition) -> float:
     return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1)
 
 
-def _weights(condition: Condition) -> NDArray[np.float64]:
-    counts = Counter(trial.kind for trial in condition.trials)
-    return np.array([_share(condition) / counts[trial.kind] for trial in condition.trials])
+def _weights(measured: Measured) -> NDArray[np.float64]:
+    kinds = np.unique([trial.kind for trial in measured.condition.trials], return_inverse=True)[1]
+    counted = ~_unlike(measured)
+    return _share(measured.condition) * counted / np.bincount(kinds, counted)[kinds]
+
+
+def _unlike(measured: Measured) -> NDArray[np.bool_]:
+    """The impostor trials that are too easy to stand for an attack.
+
+    An impostor shares the client's gender. Where that is unknown, the less alike half of the pairs of
+    speakers are taken for those who do not.
+    """
+    condition, pairs = measured.condition, defaultdict(list)
+    for row, trial in enumerate(condition.trials):
+        both = condition.enrolments[trial.model][0].parts[0], condition.tests[trial.utterance].parts[0]
+        if trial.kind == "IC" and not all(each.gender for each in both):
+            pairs[frozenset(each.speaker for each in both)].append(row)
+    voice = np.nan_to_num(next(iter(measured.evidence.values()))[:, column("voice")])
+    likeness = np.full(len(voice), np.nan)
+    for rows in pairs.values():
+        likeness[rows] = voice[rows].mean()
+    return likeness < np.nanmedian(likeness) if pairs else np.zeros(len(voice), bool)
 
 
 def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray[np.intp]:
@@ -151,7 +181,9 @@ def _measure(shared: tuple[World, Training, Samples, Cache, str], condition: Con
         *(r for takes in condition.enrolments.values() for r in takes),
         *(r for v in rows.values() for _, r in v),
     ]
-    inputs = [([identity(part) for part in each.parts], each.snr_db, each.tight) for each in used]
+    inputs = [
+        ([identity(part) for part in each.parts], each.snr_db, each.tight, each.machine) for each in used
+    ]
     return {
         name: cache.fetch("development", digest(key, inputs, name), np.ndarray, lambda: measure_with(name))  # noqa: B023
         for name in world.transcribers

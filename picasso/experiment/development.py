@@ -15,7 +15,8 @@ from picasso.experiment.speech import seeded
 
 # A corpus gives development trials only if this many of its speakers repeat a text.
 MIN_SPEAKERS = 4
-NOISY_SNR_DB = (0.0, 30.0)
+# Of noisy trials: in babble or steady noise, and beside a machine, which masks less at one SNR.
+NOISY_SNR_DB, MACHINE_SNR_DB = (-2.0, 28.0), (-5.0, 20.0)
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Rendition:
     parts: tuple[Utterance, ...]
     snr_db: float | None = None
     tight: bool = False  # with its quiet ends cut off, as by a noise gate or an eager endpointer
+    machine: bool = False  # whether the noise is a machine's
 
     def load(self, crowd: Samples) -> Recording:
         name = "+".join(part.id for part in self.parts)
@@ -38,7 +40,8 @@ class Rendition:
             samples = samples[loud[0] : loud[-1] + 1]
             samples = np.pad(samples, (0, max(0, RATE // 4 - len(samples))))
         if self.snr_db is not None:
-            noise = crowd if rng.random() < 0.6 else simulate.coloured_noise(len(samples), rng)
+            steady = simulate.machine_noise if self.machine else simulate.coloured_noise
+            noise = steady(len(samples), rng) if self.machine or rng.random() < 0.25 else crowd
             samples = simulate.add_noise(samples, noise, self.snr_db, rng)
         return Recording(samples, name)
 
@@ -74,10 +77,14 @@ def hold_out(corpora: Sequence[Corpus], *, unseen: Collection[str] = ()) -> list
 
 
 def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
-    """Plain trials; with fewer takes and with more; in noise; cut tight; and of several words."""
+    """Plain trials; with other numbers of takes and calls; in noise; cut tight; and of several words."""
     utterances = list(corpus.values())
     plain = {utterance.id: Rendition((utterance,)) for utterance in utterances}
     noisy = {id: replace(each, snr_db=seeded(id).uniform(*NOISY_SNR_DB)) for id, each in plain.items()}
+    machine = {
+        id: replace(each, snr_db=seeded(id, 1).uniform(*MACHINE_SNR_DB), machine=True)
+        for id, each in plain.items()
+    }
     tight = {id: replace(each, tight=True) for id, each in plain.items()}
     phrases, joined = join_words(utterances)
     across_calls = len({(u.speaker, u.session) for u in utterances}) > len({u.speaker for u in utterances})
@@ -85,7 +92,9 @@ def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
         ("plain", utterances, 3, plain, plain),
         ("two takes", _backwards(utterances), 2, plain, plain),
         ("six takes", utterances, 6, plain, plain),
+        ("two calls", _two_calls(utterances), 4, plain, plain),
         ("noisy", utterances, 3, plain, noisy),
+        ("machine", _backwards(utterances), 3, plain, machine),
         ("tight", utterances, 3, tight, tight),
         ("phrases", phrases, 3, joined, joined),
     ):
@@ -122,6 +131,19 @@ def _backwards(utterances: Sequence[Utterance]) -> list[Utterance]:
     sessions = sorted({utterance.session for utterance in utterances}, key=natural_order, reverse=True)
     ranks = {session: str(rank) for rank, session in enumerate(sessions)}
     return [replace(utterance, session=ranks[utterance.session]) for utterance in reversed(utterances)]
+
+
+def _two_calls(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """The speakers of three sessions or more, with their first two as one."""
+    sessions = defaultdict(set)
+    for utterance in utterances:
+        sessions[utterance.speaker].add(utterance.session)
+    firsts = {name: sorted(each, key=natural_order)[:2] for name, each in sessions.items() if len(each) > 2}
+    return [
+        replace(u, session=firsts[u.speaker][0]) if u.session in firsts[u.speaker] else u
+        for u in utterances
+        if u.speaker in firsts
+    ]
 
 
 def _trials(

@@ -30,7 +30,7 @@ from picasso.world.prompt import Answer
 # Any text that speakers repeat can stand for a digit, and a client needs this many to have rivals.
 MIN_VOCABULARY, MAX_VOCABULARY = 3, 10
 # The lengths of one speaker's answers.
-LENGTHS = (5, 3, 5, 1, 6, 4, 2, 5)
+LENGTHS = (5, 3, 5, 1, 6, 4, 2, 5, 5, 5)
 IMPOSTORS = 2  # clients that each answer is also played to
 NOISY, NOISY_SNR_DB = 0.25, (5.0, 30.0)
 # With fewer trials of any kind, the calibration is left unfitted.
@@ -101,10 +101,13 @@ def prompt_trials(people: dict[str, Caller]) -> list[PromptTrial]:
 def _near_misses(
     said: tuple[str, ...], vocabulary: Sequence[str], rng: np.random.Generator
 ) -> Iterator[tuple[tuple[str, ...], tuple[int, ...]]]:
-    """Prompts with a word changed, two neighbours swapped or a word left out, and where they go wrong."""
+    """Prompts with a word changed, added or left out, or two swapped, and where they go wrong."""
     for at in rng.permutation(len(said))[:2].tolist():
         other = str(rng.choice([word for word in vocabulary if word != said[at]]))
         yield (*said[:at], other, *said[at + 1 :]), (at,)
+    at = int(rng.integers(len(said) + 1))
+    other = str(rng.choice([word for word in vocabulary if word not in said[max(at - 1, 0) : at + 1]]))
+    yield (*said[:at], other, *said[at:]), tuple(range(max(at - 1, 0), min(at + 1, len(said)) + 1))
     if len(said) > 2 and said[at := int(rng.integers(1, len(said) - 1))] != said[at - 1]:
         yield (*said[: at - 1], said[at], said[at - 1], *said[at + 1 :]), (at - 1, at)
         yield (*said[:at], *said[at + 1 :]), (at - 1, at)
@@ -116,23 +119,34 @@ def calibrate_prompts(
     """`development` holds speakers whom `model.world` has never heard."""
     groups = [people for corpus in development if (people := callers(corpus))]
     results = workers.map(measure_prompts, (model, crowd, cache), groups)
-    voices: list[Example] = []
-    words: list[Example] = []
+    weighted = []
     for measured, people in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):
         across_calls = any(c.calls[0][0].session != c.enrolment[0].session for c in people.values())
-        counts = Counter(trial.kind for trial, _ in measured)
-        for trial, rows in measured:
-            weight, right = (ACROSS_CALLS if across_calls else 1) / counts[trial.kind], trial.kind == "TC"
-            if trial.kind != "TW":
-                voices.append((rows, right, weight))
-            phrase = rows[:, WordEvidence._fields.index("phrase")]
-            if trial.kind != "IC" and phrase.min() > HOPELESS:
-                chosen = rows if right else rows[[min(trial.suspects, key=phrase.__getitem__)]]
+        share, counts = ACROSS_CALLS if across_calls else 1, Counter(trial.kind for trial, _ in measured)
+        weighted += [(trial, rows, share / counts[trial.kind]) for trial, rows in measured]
+    return replace(model, prompting=fit_prompts(weighted) or model.prompting)
+
+
+def fit_prompts(trials: Sequence[tuple[PromptTrial, NDArray, float]]) -> PromptCalibration | None:
+    """From trials with their evidence and weights. None if they are too few."""
+    voices = [(rows, trial.kind == "TC", weight) for trial, rows, weight in trials if trial.kind != "TW"]
+    longer = [(rows, False, weight) for trial, rows, weight in trials if len(trial.answer.parts) > len(rows)]
+    lengths = longer + [example for example in voices if example[1]] if len(longer) >= MIN_TRIALS else []
+    trials = [each for each in trials if each[0].kind != "IC" and len(each[0].answer.parts) <= len(each[1])]
+    calibration = PromptCalibration()
+    # Which suspect of a wrong answer shows its fault is known only once the words can be weighed.
+    for _ in range(3):
+        words: list[Example] = []
+        for trial, rows, weight in trials:
+            if (ratios := calibration(rows).words).min() > HOPELESS:
+                right = trial.kind == "TC"
+                chosen = rows if right else rows[[min(trial.suspects, key=ratios.__getitem__)]]
                 words += ((row, right, weight) for row in chosen)
-    labels = [[right for _, right, _ in examples] for examples in (voices, words)]
-    if min(each.count(label) for each in labels for label in (True, False)) < MIN_TRIALS:
-        return model
-    return replace(model, prompting=PromptCalibration.fit(voices, words))
+        labels = [[right for _, right, _ in examples] for examples in (voices, words)]
+        if min(each.count(label) for each in labels for label in (True, False)) < MIN_TRIALS:
+            return None
+        calibration = PromptCalibration.fit(voices, words, lengths)
+    return calibration
 
 
 def measure_prompts(

@@ -11,7 +11,7 @@ from picasso.client.template import state_means
 from picasso.experiment.speech import CALLED, RECORDED, Speech
 from picasso.progress import track
 from picasso.world import GARBAGE, Take, World
-from picasso.world.network import Layer
+from picasso.world.layers import Layer
 from picasso.world.projection import Projection, discriminant
 
 SOUND_DIMENSIONS, TIMBRE_DIMENSIONS = 48, 96
@@ -31,7 +31,7 @@ def fit_spaces(world: World, speech: Sequence[Speech]) -> Spaces:
     takes = (Take(world, each.versions[RECORDED]) for each in short[:: 1 + len(short) // 1000])
     softened = np.concatenate([take.softened[take.frames.speech] for take in takes])
     sound = Projection.principal(softened, SOUND_DIMENSIONS)
-    if not world.voice_network:
+    if not world.voice_networks:
         return Spaces(sound)
 
     groups = defaultdict(list)

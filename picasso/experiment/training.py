@@ -78,7 +78,7 @@ def train_model(
     )
 
     def world_of(part: Sequence[Speech]) -> World:
-        world = train_world(part, plan, workers=workers, cache=cache)
+        world = train_world(part, plan, crowd=crowd, workers=workers, cache=cache)
         return replace(base.world, units=base.world.units | world.units) if base else world
 
     world = world_of([each for each in speech if keys[each.utterance] not in held])
@@ -93,4 +93,4 @@ def train_model(
         return model
     final = world_of(speech)
     # Too few speakers for a voice network before, and enough now: the calibration knows nothing of it.
-    return replace(model, world=final if world.voice_network else replace(final, voice_network=None))
+    return replace(model, world=final if world.voice_networks else replace(final, voice_networks=()))

@@ -73,19 +73,22 @@ class FrontEnd:
         energies = self.mel_energies(samples)
         activity = detect_speech(energies[:, self._lowest_band :])
         kept = np.flatnonzero(widen(activity.speech, _MARGIN))
-        centres = kept * HOP + WINDOW // 2
-        speech, times = activity.speech[kept], (centres / RATE).astype(np.float32)
+        speech, times = activity.speech[kept], ((kept * HOP + WINDOW // 2) / RATE).astype(np.float32)
         spectrum = np.log(energies[kept] / np.float32(activity.level) + self.floor)
         if not len(kept):
             cepstra, pitch = np.zeros((0, self.dimensions), np.float32), np.zeros((0, 2), np.float32)
             return Frames(cepstra, spectrum, pitch, speech, times, activity.snr_db)
-        hertz, voicing = track_pitch(samples / np.float32(np.sqrt(activity.level)), centres)
-        pitch = np.stack([np.log2(hertz / 150), voicing], axis=1)
+        pitch = self.pitch(samples / np.float32(np.sqrt(activity.level)), kept)
         return Frames(self.to_cepstra(spectrum, speech), spectrum, pitch, speech, times, activity.snr_db)
 
     def mel_energies(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """(T, F): each 25 ms frame's mean square in each mel band."""
         return band_energies(samples, self._window, self._filterbank, self._spans)
+
+    def pitch(self, samples: NDArray[np.float32], frames: NDArray[np.intp]) -> NDArray[np.float32]:
+        """(T, 2): as in `Frames`, for the `frames` of samples whose speech has a mean square of about 1."""
+        hertz, voicing = track_pitch(samples, frames * HOP + WINDOW // 2)
+        return np.stack([np.log2(hertz / 150), voicing], axis=1)
 
     def to_cepstra(self, spectrum: NDArray[np.float32], speech: NDArray[np.bool_]) -> NDArray[np.float32]:
         """(T, D): the cepstra of a log mel `spectrum`, with their derivatives."""
@@ -98,7 +101,7 @@ class FrontEnd:
     def warp(self, frames: Frames, factor: float) -> NDArray[np.float32]:
         """(T, D): the cepstra of the same words from a voice whose frequencies are `factor` times as high."""
         bands = np.arange(self.filters)
-        origins = np.interp(self._edges[1:-1] / factor, self._edges[1:-1], bands)
+        origins = np.interp(self.centres / factor, self.centres, bands)
         shares = np.maximum(1 - np.abs(bands[:, None] - origins), 0).astype(np.float32)
         return self.to_cepstra(frames.spectrum @ Matrix(shares), frames.speech)
 
@@ -115,6 +118,11 @@ class FrontEnd:
         return (10 ** (self.floor_db / 10) * widths / widths.sum()).astype(np.float32)
 
     @cached_property
+    def centres(self) -> NDArray[np.float64]:
+        """(F,): each band's centre, in Hz."""
+        return self._edges[1:-1]
+
+    @cached_property
     def _edges(self) -> NDArray[np.float64]:
         low, high = np.log1p(np.array([self.low_hz, self.high_hz]) / 700)
         return 700 * np.expm1(np.linspace(low, high, self.filters + 2))
@@ -122,7 +130,7 @@ class FrontEnd:
     @cached_property
     def _lowest_band(self) -> int:
         # Speech is detected above the mains hum and rumble, which a telephone line would not pass.
-        return int(np.count_nonzero(self._edges[1:-1] <= 200))
+        return int(np.count_nonzero(self.centres <= 200))
 
     @cached_property
     def _window(self) -> NDArray[np.float32]:

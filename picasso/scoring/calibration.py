@@ -1,133 +1,154 @@
 """Evidence to one calibrated log likelihood ratio."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from picasso.errors import SettingError
-from picasso.scoring.scorer import Evidence
+from picasso.kernel import inlined, kernel
+from picasso.lazy import cached_property
+from picasso.scoring.evidence import Evidence, column
 
 # Of those who are not the client saying the password: another voice saying it, the client saying
 # something else, and another voice saying something else. The first is the attack that matters.
 RIVALS = (0.6, 0.2, 0.2)
+_VOICE, _WORDS, _BOTH = map(math.log, RIVALS)
+# The knots of a phrase's length, on a log scale, and of the takes that a model rests on. Beyond its knots
+# a check stays as it is: development trials go no further.
+_SHORT, _LONG, _FEW, _MANY = 0.25, 2.0, 3.0, 6.0
 
-# The measurements, each with the sign that makes more of it speak for the client.
-_SIGNS = dict.fromkeys(Evidence._fields[:-3], 1.0) | dict.fromkeys(
-    ("cohort", "distance", "timbre", "misfit", "unexplained", "pace"), -1.0
-)
-_SIGN_ROW = np.array(list(_SIGNS.values()))
-# A check is a linear function of some measurements. A phrase must pass three, as it can be wrong in
-# three ways: as a whole, in one part, or by what is added to it.
-_SPEAKER_CHECKS = (("ratio", "cohort", "voice", "distance", "timbre"),)
-_PHRASE_CHECKS = (("misfit", "similarity"), ("misfit", "similarity", "weakest"), ("unexplained", "pace"))
-# Each check has its own weights at the four corners of these ranges, and is interpolated between them.
-# Beyond them it stays as it is: development trials go no further.
-_SECONDS, _SNR_DB, _TAKES = (0.25, 2.0), (5.0, 30.0), (3.0, 6.0)
-_CORNERS = 4
-# The penalty on a standardised weight's square, against a loss that is a mean over trials.
-_RIDGE = 2e-5
+Floats = NDArray[np.float64]
 
 
 class Llr(NamedTuple):
     """Natural-log likelihood ratios, each (N,)."""
 
-    total: NDArray[np.float64]  # the client saying the password, against everything else
-    speaker: NDArray[np.float64]  # against another voice saying it
-    phrase: NDArray[np.float64]  # against the client saying something else
+    total: Floats  # the client saying the password, against everything else
+    speaker: Floats  # against another voice saying it
+    phrase: Floats  # against the client saying something else
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The corners at which a check has its own weights: short and long phrases, at K levels of noise."""
+
+    noise: str  # the measurement of it
+    knots: Floats  # (K,) its levels, rising
+
+    def __post_init__(self) -> None:
+        if self.noise not in Evidence._fields or self.knots.ndim != 1 or len(self.knots) < 2:
+            raise SettingError("a calibration needs a measurement of noise, and two levels of it or more")
+        if not (np.diff(self.knots) > 0).all():
+            raise SettingError("a calibration's levels of noise must rise")
+
+    def __len__(self) -> int:
+        return 2 * len(self.knots)
+
+    def place(self, rows: Floats) -> Floats:
+        """(N, corners + 1): each row's share in each corner, and then its takes, from 0 to 1."""
+        return _place(rows, column("seconds"), column(self.noise), column("takes"), self.knots)
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A linear function of some measurements, interpolated between the corners of a `Grid`."""
+
+    measures: tuple[str, ...]
+    weights: Floats  # (measures + 1, corners); the last row is the offset
+    experience: float  # added in full for a model of many takes
+
+    def __post_init__(self) -> None:
+        if {*self.measures} - {*Evidence._fields} or self.weights.shape[:-1] != (len(self.measures) + 1,):
+            raise SettingError("a check needs known measurements, and weights for each")
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The weights (checks, terms) for the voice and for the phrase. No better measurement lowers a ratio."""
+    """The voice's ratio and the phrase's are each the soft minimum of some checks."""
 
-    speaker: NDArray[np.float64]
-    phrase: NDArray[np.float64]
+    grid: Grid
+    speaker: tuple[Check, ...]
+    phrase: tuple[Check, ...]
 
     def __post_init__(self) -> None:
-        terms = (len(_SIGNS) + 1) * _CORNERS + 1
-        if (self.speaker.shape, self.phrase.shape) != (
-            (len(_SPEAKER_CHECKS), terms),
-            (len(_PHRASE_CHECKS), terms),
-        ):
-            raise SettingError(f"a calibration needs {terms} weights for each check")
-
-    @classmethod
-    def fit(cls, evidence: NDArray, kinds: NDArray, weights: NDArray) -> Self:
-        """From trials: rows of `Evidence`, their kinds (TC, IC or TW), and their weights.
-
-        With no TW trials, as in a corpus of one phrase, the phrase is told apart from other voices instead.
-        """
-        scored = np.isfinite(evidence).all(axis=1)
-        evidence, kinds, weights = evidence[scored], kinds[scored], weights[scored]
-        if not {"TC", "IC"} <= set(kinds):
-            raise SettingError("calibration needs several speakers who each say the same text three times")
-
-        def against(rival: str, checks: Sequence[Sequence[str]]) -> NDArray[np.float64]:
-            rows = (kinds == "TC") | (kinds == rival)
-            return _regress(evidence[rows], kinds[rows] == "TC", weights[rows], checks)
-
-        return cls(against("IC", _SPEAKER_CHECKS), against("TW" if "TW" in kinds else "IC", _PHRASE_CHECKS))
+        sizes = {check.weights.shape[1] for check in (*self.speaker, *self.phrase)}
+        if not (self.speaker and self.phrase) or sizes != {len(self.grid)}:
+            raise SettingError("a calibration needs checks of voice and phrase, with weights for each corner")
 
     def __call__(self, evidence: ArrayLike) -> Llr:
         """For N rows of `Evidence`. A row that is not finite gives -inf."""
-        rows = np.array(evidence, np.float64, ndmin=2)
-        usable = np.isfinite(rows).all(axis=1)
-        rows[~usable] = 1
-        terms = _terms(rows)
-        speaker, phrase = (
-            _soft_minimum(np.einsum("ct,nt->cn", w, terms)) for w in (self.speaker, self.phrase)
-        )
-        return Llr(*np.where(usable, [against_rivals(speaker, phrase), speaker, phrase], -np.inf))
+        rows = np.array(evidence, np.float64, ndmin=2, order="C")
+        if rows.shape[1:] != (len(Evidence._fields),):
+            raise SettingError("a calibration needs whole rows of evidence")
+        return Llr(*_ratios(rows, self.grid.place(rows), self._weights, len(self.speaker)))
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """(checks, corners + 1, fields + 1): for each column of `Grid.place`, slopes and an offset."""
+        checks = *self.speaker, *self.phrase
+        weights = np.zeros((len(checks), len(self.grid) + 1, len(Evidence._fields) + 1))
+        for own, check in zip(weights, checks, strict=True):
+            own[:-1, [*map(column, check.measures), -1]] = check.weights.T
+            own[-1, -1] = check.experience
+        return weights
 
 
-def against_rivals(speaker: NDArray, phrase: NDArray) -> NDArray[np.float64]:
+@kernel
+def against_rivals(speaker: float, phrase: float) -> float:
     """A soft minimum: neither the right voice nor the right words can make up for the other."""
-    voice, words, both = np.log(RIVALS)
-    return -np.logaddexp(np.logaddexp(voice - speaker, words - phrase), both - speaker - phrase)
+    return -_log_add(_log_add(_VOICE - speaker, _WORDS - phrase), _BOTH - speaker - phrase)
 
 
-def _soft_minimum(checks: NDArray) -> NDArray[np.float64]:
-    return -np.logaddexp.reduce(-checks, axis=0)
+@kernel
+def _place(rows: NDArray, seconds: int, noise: int, takes: int, knots: NDArray) -> NDArray:
+    places = np.empty((len(rows), 2 * len(knots) + 1))
+    places[:] = 0
+    for n in range(len(rows)):
+        long = _between(math.log(max(rows[n, seconds], _SHORT)), math.log(_SHORT), math.log(_LONG))
+        k = 0
+        while k + 2 < len(knots) and rows[n, noise] > knots[k + 1]:
+            k += 1
+        clean = _between(rows[n, noise], knots[k], knots[k + 1])
+        places[n, 2 * k], places[n, 2 * k + 1] = (1 - clean) * (1 - long), (1 - clean) * long
+        places[n, 2 * k + 2], places[n, 2 * k + 3] = clean * (1 - long), clean * long
+        places[n, -1] = _between(rows[n, takes], _FEW, _MANY)
+    return places
 
 
-def _terms(rows: NDArray) -> NDArray[np.float64]:
-    """(N, terms): each measurement, and then 1, times the row's nearness to each corner; then its takes."""
-    long = np.interp(np.log(rows[:, -3]), np.log(_SECONDS), (0, 1))
-    clean = np.interp(rows[:, -2], _SNR_DB, (0, 1))
-    corners = np.array([long * clean, long * (1 - clean), (1 - long) * clean, (1 - long) * (1 - clean)]).T
-    products = (rows[:, :-3] * _SIGN_ROW)[:, :, None] * corners[:, None]
-    experience = np.interp(rows[:, -1:], _TAKES, (0, 1))
-    return np.concatenate([products.reshape(len(rows), -1), corners, experience], axis=1)
+@kernel
+def _ratios(rows: NDArray, places: NDArray, weights: NDArray, speaker_checks: int) -> NDArray:
+    ratios = np.empty((3, len(rows)))
+    for n in range(len(rows)):
+        speaker = phrase = np.inf
+        for check in range(len(weights)):
+            value = 0.0
+            for corner in range(places.shape[1]):
+                at_corner = weights[check, corner, -1]
+                for i in range(rows.shape[1]):
+                    at_corner += weights[check, corner, i] * rows[n, i]
+                value += places[n, corner] * at_corner
+            if check < speaker_checks:
+                speaker = -_log_add(-speaker, -value)
+            else:
+                phrase = -_log_add(-phrase, -value)
+        # Any measurement that is not finite makes every check so, even at a weight of 0.
+        if math.isfinite(speaker) and math.isfinite(phrase):
+            ratios[0, n], ratios[1, n], ratios[2, n] = against_rivals(speaker, phrase), speaker, phrase
+        else:
+            ratios[:, n] = -np.inf
+    return ratios
 
 
-def _regress(
-    rows: NDArray, target: NDArray, weights: NDArray, checks: Sequence[Sequence[str]]
-) -> NDArray[np.float64]:
-    """Logistic regression of the checks' soft minimum, with no measurement's weight below 0."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
+@inlined
+def _between(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
 
-    mean, deviation = rows[:, :-3].mean(axis=0), rows[:, :-3].std(axis=0) + 1e-6
-    terms = _terms(np.column_stack([(rows[:, :-3] - mean) / deviation, rows[:, -3:]]))
-    # Both classes weigh the same, so the log odds are a likelihood ratio.
-    weights = weights / (2 * np.bincount(target, weights))[target.astype(int)]
-    side = np.where(target, 1.0, -1.0)
 
-    def loss(flat: NDArray) -> tuple[float, NDArray]:
-        values = flat.reshape(len(checks), -1) @ terms.T
-        llr = _soft_minimum(values)
-        pulls = -side * weights * expit(-side * llr) * np.exp(llr - values)
-        cost = weights @ np.logaddexp(0, -side * llr) + _RIDGE * flat @ flat
-        return cost, (pulls @ terms).ravel() + 2 * _RIDGE * flat
-
-    bounds: list[tuple[int | None, int | None]] = []
-    for check in checks:
-        bounds += [(0, None if name in check else 0) for name in _SIGNS for _ in range(_CORNERS)]
-        bounds += [(None, None)] * (_CORNERS + 1)
-    fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x.reshape(len(checks), -1)
-    slopes = fitted[:, : -_CORNERS - 1].reshape(len(checks), -1, _CORNERS) / deviation[:, None]
-    offsets = fitted[:, -_CORNERS - 1 : -1] - np.einsum("cmk,m->ck", slopes, mean * _SIGN_ROW)
-    return np.column_stack([slopes.reshape(len(checks), -1), offsets, fitted[:, -1]])
+@inlined
+def _log_add(one: float, other: float) -> float:
+    if one == other:  # infinities too
+        return one + math.log(2)
+    return max(one, other) + math.log1p(math.exp(-abs(one - other)))

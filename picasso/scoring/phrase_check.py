@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
-from picasso.hmm import Path, viterbi
+from picasso.hmm import viterbi
 from picasso.kernel import kernel
 from picasso.matrix import Matrix
 from picasso.world import GARBAGE, PAUSE, Take
@@ -17,14 +17,18 @@ from picasso.world.projection import unit_length
 _SHARPNESS = 6.0
 # The states of a short word.
 _WORD = 11
+# What a quiet frame of the phrase counts for in `coverage`, where a loud one counts about 1.
+_QUIET = 0.05
 
 
 class PhraseScores(NamedTuple):
     misfit: float  # how much better any units fit than the phrase's, for each frame, on a log scale
     similarity: float  # to the client's own sounds, as a mean over the states, so none can be hurried past
     weakest: float  # the same for the worst stretch: one wrong word in several
+    coverage: float  # the same as a mean over the loud frames, so no sound can be passed over
     unexplained: float  # the share of the loud speech that is no part of the phrase
     pace: float  # |log| of the phrase's length over its usual length
+    rhythm: float  # the overlap between the states' shares of the time and their usual shares
 
 
 class PhraseCheck:
@@ -37,47 +41,53 @@ class PhraseCheck:
         # A state whose sound varied between takes, as a breath does, has a short mean, and counts for little.
         steadiness = np.square(template.sounds[GARBAGE + 1 :]).sum(axis=1)
         self._weights = np.sqrt(occupancy) * steadiness + 1e-3
-        self._usual_frames = float(occupancy.sum()) / model.takes
+        self._usual_frames, self._shares = model.usual_frames, occupancy / occupancy.sum()
 
-    def __call__(self, take: Take, path: Path) -> PhraseScores:
-        """`path` is the world's."""
+    def __call__(self, take: Take, log_likelihood: float, frames: int) -> PhraseScores:
+        """From the world's path: its `log_likelihood`, and the `frames` that it spends in the phrase."""
         phrase = self._phrase
-        lost = take.free_path(phrase.transcriber).log_likelihood - path.log_likelihood
-        misfit = math.log1p(max(lost, 0) / np.count_nonzero(phrase.mixtures_on(path) > GARBAGE))
+        lost = take.free_path(phrase.transcriber).log_likelihood - log_likelihood
+        misfit = math.log1p(max(lost, 0) / frames)
 
         similarities = take.sounds @ self._sounds
         scores = _SHARPNESS * similarities
         scores[:, PAUSE], scores[:, GARBAGE] = _SHARPNESS * np.sqrt(take.pause) - 1, 1
         mixtures = phrase.mixtures_on(viterbi(phrase.topology, scores))
-        *summary, frames = _summarise(similarities, mixtures, self._weights, take.loud_speech)
-        return PhraseScores._make((misfit, *summary, abs(math.log(max(frames, 1) / self._usual_frames))))
+        *fit, spoken, rhythm = _summarise(
+            similarities, mixtures, self._weights, self._shares, take.loud_speech
+        )
+        pace = abs(math.log(max(spoken, 1) / self._usual_frames))
+        return PhraseScores._make((misfit, *fit, pace, rhythm))
 
 
 @kernel
 def _summarise(
-    similarities: NDArray, mixtures: NDArray, weights: NDArray, speech: NDArray
-) -> tuple[float, float, float, int]:
-    """`similarity`, `weakest`, `unexplained` and the phrase's frames, along the path's `mixtures` (T,)."""
+    similarities: NDArray, mixtures: NDArray, weights: NDArray, shares: NDArray, speech: NDArray
+) -> tuple[float, float, float, float, int, float]:
+    """`similarity` to `unexplained`, the phrase's frames, and `rhythm`, along the path's `mixtures` (T,)."""
     sums, frames = np.empty(len(weights)), np.empty(len(weights))
     sums[:], frames[:] = 0, 0
-    heard, unexplained, spoken = 0.0, 0.0, 0
+    heard, covered, unexplained, spoken = 0.0, 0.0, 0.0, 0
     for t in range(len(mixtures)):
         heard += speech[t]
         if mixtures[t] > GARBAGE:
             sums[mixtures[t] - GARBAGE - 1] += similarities[t, mixtures[t]]
             frames[mixtures[t] - GARBAGE - 1] += 1
+            covered += (speech[t] + _QUIET) * similarities[t, mixtures[t]]
             spoken += 1
         else:
             unexplained += speech[t]
     # Running totals, over the states that the path visits, of weight times mean similarity, and of weight.
     gain, mass, visited = np.empty(len(weights) + 1), np.empty(len(weights) + 1), 0
-    gain[0] = mass[0] = 0
+    gain[0] = mass[0] = rhythm = 0.0
     for m in range(len(weights)):
         if frames[m]:
             gain[visited + 1] = gain[visited] + weights[m] * sums[m] / frames[m]
             mass[visited + 1] = mass[visited] + weights[m]
+            rhythm += math.sqrt(shares[m] * frames[m] / spoken)
             visited += 1
     span, weakest = min(_WORD, visited), np.inf
     for end in range(span, visited + 1):
         weakest = min(weakest, (gain[end] - gain[end - span]) / (mass[end] - mass[end - span]))
-    return gain[visited] / mass[visited], weakest, unexplained / (heard + 1), spoken
+    coverage = covered / (heard + _QUIET * spoken)
+    return gain[visited] / mass[visited], weakest, coverage, unexplained / (heard + 1), spoken, rhythm

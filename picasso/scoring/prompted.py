@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.errors import SettingError
+from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.scoring.calibration import Calibration
-from picasso.scoring.scorer import Evidence, Scorer
+from picasso.scoring.evidence import Evidence, column
+from picasso.scoring.scorer import Scorer
 from picasso.world import Take, World
+from picasso.world.projection import unit_length
 from picasso.world.prompt import Answer, Joined, Piece, meaning, spelling_of
 
 # The ratio of a piece that cannot be the word at all, being silent or too short for it.
@@ -28,7 +31,11 @@ class WordEvidence(NamedTuple):
     speaker_lead: float  # over the client's other word that fits best
     phrase_lead: float
     unexplained: float  # the share of the piece's speech that is no part of the word
-    snr_db: float  # of the whole answer, since a piece has too little pause to tell
+    surplus: float  # the seconds of speech in the piece beyond what the word usually takes
+    shortfall: float  # the share of that usual time which is missing
+    # These are of the whole answer.
+    voice: float  # the cosine between the mean voice vectors of its words and of all the client's
+    snr_db: float
 
 
 class Heard(NamedTuple):
@@ -46,6 +53,7 @@ class PromptScorer:
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(world, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
+        self._voice = unit_length(np.mean([model.voice for model in models.values()], axis=0))
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
@@ -59,12 +67,21 @@ class PromptScorer:
         spellings = [[self._spellings[number] for number in slot] for slot in slots]
         pieces = Joined.of(self._world, self._transcriber, spellings).cut(answer)
         snr_db, heard = answer.take.frames.snr_db, []
+        voices = [piece.take.voice for piece in pieces if len(piece.take.frames)]
+        voice = float(unit_length(np.mean(voices, axis=0)) @ self._voice) if voices else 0.0
         for slot, piece in zip(slots, pieces, strict=True):
             ratios, unexplained = self._weigh(piece.take, snr_db)
             best = slot[ratios[slot, 1].argmax()]
             rivals = np.delete(ratios, slot, axis=0)
             leads = ratios[best] - rivals.max(axis=0) if len(rivals) else (0.0, 0.0)
-            evidence = WordEvidence._make([*ratios[best], *leads, unexplained[best], snr_db])
+            usual = self.scorers[self._words[best]].model.usual_frames
+            surplus, shortfall = (
+                max(piece.heard - usual, 0) / FRAMES_PER_SECOND,
+                max(1 - piece.heard / usual, 0),
+            )
+            evidence = WordEvidence._make(
+                [*ratios[best], *leads, unexplained[best], surplus, shortfall, voice, snr_db]
+            )
             heard.append(Heard(self._words[best], piece, evidence))
         return heard
 
@@ -77,5 +94,5 @@ class PromptScorer:
                     rows[number] = scorer.measure(take)._replace(snr_db=snr_db)
             llr = self._calibration(rows)
             ratios = np.maximum(np.column_stack([llr.speaker, llr.phrase]), HOPELESS)
-            self._weighed[take] = ratios, np.nan_to_num(rows[:, Evidence._fields.index("unexplained")], nan=1)
+            self._weighed[take] = ratios, np.nan_to_num(rows[:, column("unexplained")], nan=1)
         return self._weighed[take]

@@ -1,37 +1,17 @@
 """A take against a client's model: every measurement that the calibration weighs."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
-from picasso.hmm import Alignment, Stack
+from picasso.hmm import Alignment, NoPathError, Stack
 from picasso.kernel import kernel
+from picasso.scoring.evidence import Evidence
 from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import GARBAGE, Take, World
 from picasso.world.projection import unit_length
-
-
-class Evidence(NamedTuple):
-    # Who speaks.
-    ratio: float  # the synchronous client/world log ratio, for each frame of the phrase
-    cohort: float  # the same for the cohort, whose share of the ratio says nothing of the voice
-    voice: float  # the cosine of the voice vectors
-    distance: float  # from the client's mean cepstra, state by state; it needs no world to fit the words
-    timbre: float  # the same distance, between what the voice network hears in each state
-    # What is said: see `PhraseScores`.
-    misfit: float
-    similarity: float
-    weakest: float
-    unexplained: float
-    pace: float
-    # How far all that can be trusted.
-    seconds: float
-    snr_db: float
-    takes: float
 
 
 class Scorer:
@@ -63,29 +43,29 @@ class Scorer:
 
     def measure(self, take: Take) -> Evidence:
         """Raises `NoPathError` if the take is too short to be the phrase."""
-        path = self.phrase.decode(take)
+        said, path = self.measure_phrase(take), self.phrase.decode(take)
         cepstra, mixtures = take.frames.cepstra, self.phrase.mixtures_on(path)
         likelihoods = self._stack.follow(cepstra, path, only=mixtures > GARBAGE)
-        spoken = likelihoods.shape[1]
-        world, client, *cohort = (likelihoods.sum(axis=1) / spoken).tolist()
-        return Evidence(
-            client - world,
-            sum(cohort) / len(cohort) - world,
-            float(take.voice @ self._voice),
-            _distance(cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0),
-            _distance(take.timbre, mixtures, *self._timbre, 0.0),
-            *self._check_phrase(take, path),
-            spoken / FRAMES_PER_SECOND,
-            take.frames.snr_db,
-            self.model.takes,
+        world, client, *cohort = (likelihoods.sum(axis=1) / likelihoods.shape[1]).tolist()
+        return said._replace(
+            ratio=client - world,
+            cohort=sum(cohort) / len(cohort) - world,
+            voice=float(take.voice @ self._voice),
+            distance=_distance(cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0),
+            timbre=_distance(take.timbre, mixtures, *self._timbre, 0.0),
         )
 
     def measure_phrase(self, take: Take) -> Evidence:
         """All that the phrase's ratio rests on, in half the time. The voice's measurements are left at 0."""
         path = self.phrase.decode(take)
-        seconds = np.count_nonzero(self.phrase.mixtures_on(path) > GARBAGE) / FRAMES_PER_SECOND
+        if not (frames := int(np.count_nonzero(self.phrase.mixtures_on(path) > GARBAGE))):
+            raise NoPathError.of(path.states)
         return Evidence(
-            0, 0, 0, 0, 0, *self._check_phrase(take, path), seconds, take.frames.snr_db, self.model.takes
+            *self._check_phrase(take, path.log_likelihood, frames),
+            seconds=frames / FRAMES_PER_SECOND,
+            snr_db=take.frames.snr_db,
+            depth_db=take.depth_db,
+            takes=self.model.takes,
         )
 
 

@@ -13,8 +13,8 @@ from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
-# A short word can sound much the same backwards. It never reaches this phrase_llr.
-_SURE_PHRASE_LLR = 3.5
+# A short word can sound much the same backwards. Of 816 development takes, none reached 4.4 that way.
+_SURE_PHRASE_LLR = 4.8
 
 
 class Judgement(NamedTuple):
@@ -80,17 +80,15 @@ def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
     except NoPathError:
         return Judgement.unscored("too-short", *quality)
     calibration = model.calibration(scorer.phrase.transcriber)
-    total, speaker, phrase = calibration(evidence)
+    total, speaker, phrase = (each.item() for each in calibration(evidence))
     if not take.surely_speech:
         # It may be music, so it is never accepted. It may be the client, so -inf would claim too much.
-        return Judgement(
-            min(float(total[0]), 0.0), float(speaker[0]), float(phrase[0]), *quality, "no-speech"
-        )
-    if total[0] > 0 and phrase[0] < _SURE_PHRASE_LLR:
+        return Judgement(min(total, 0.0), speaker, phrase, *quality, "no-speech")
+    if total > 0 and phrase < _SURE_PHRASE_LLR:
         # If the take is the phrase backwards too, it must fit better as it came.
-        phrase = phrase - max(calibration(scorer.measure_phrase(take.backwards)).phrase[0], 0)
+        phrase -= max(calibration(scorer.measure_phrase(take.backwards)).phrase.item(), 0)
         total = against_rivals(speaker, phrase)
-    return Judgement(float(total[0]), float(speaker[0]), float(phrase[0]), *quality)
+    return Judgement(total, speaker, phrase, *quality)
 
 
 def conclude(

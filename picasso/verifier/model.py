@@ -15,9 +15,10 @@ from picasso.output import whole_file
 from picasso.scoring import Calibration
 from picasso.scoring.prompt_calibration import PromptCalibration
 from picasso.store.records import MAX_WORLD_BYTES
+from picasso.verifier.migration import from_format_1
 from picasso.world import World
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,13 @@ class WorldModel:
     @staticmethod
     def from_bytes(data: bytes, *, name: str) -> "WorldModel":
         model = archive.loads(
-            data, WorldModel, kind="world model", version=FORMAT_VERSION, name=name, finite=True
+            data,
+            WorldModel,
+            kind="world model",
+            version=FORMAT_VERSION,
+            name=name,
+            finite=True,
+            migrations={1: from_format_1},
         )
         # A model keeps its identity, even if a later release would write it differently.
         vars(model)["data"] = data

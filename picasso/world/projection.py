@@ -53,7 +53,7 @@ def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.flo
 
     `overall` (N, inputs) are deviations among all sources, and `within` those within one.
     """
-    evened = _whitening(within, within.shape[1], shrinkage=0.03)
+    evened = _whitening(within, within.shape[1], shrinkage=0.3)
     spreads, directions = np.linalg.eigh(np.cov((overall @ evened).T))
     return (evened @ directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
 

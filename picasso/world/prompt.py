@@ -24,7 +24,7 @@ MAX_WORDS = 40
 # A cut may fall this many frames inside a word. It goes where this many frames are quietest.
 _SLACK, _QUIET = 2, 7
 # Words were hidden if levelling finds this many times as much speech.
-_HIDDEN = 1.2
+_HIDDEN = 1.1
 
 _NUMERALS = dict(zip(DIGIT_NAMES, DIGITS, strict=True))
 Spelling = tuple[int, ...]
@@ -70,6 +70,7 @@ class Piece(NamedTuple):
     start: float
     end: float
     offset: float  # where `take` begins
+    heard: float  # how many of its frames are speech, however quiet beside its loudest word
 
 
 class Answer:
@@ -130,9 +131,11 @@ class Joined:
             cuts.append(max(cuts[-1], round(frames.times[low + level[low : high + 1].argmin()] * RATE)))
         cuts.append(len(answer.recording.samples))
         times = np.round(frames.times.astype(float)[np.array(spans)] + np.array([-0.005, 0.005]), 3).tolist()
+        owners = np.searchsorted(cuts[1:-1], frames.times * RATE)
+        speech = np.bincount(owners, frames.speech * (1 - answer.whole.pause), len(spans)).tolist()
         return [
-            Piece(answer.piece(start, end), said[0], said[1], start / RATE)
-            for (start, end), said in zip(pairwise(cuts), times, strict=True)
+            Piece(answer.piece(start, end), said[0], said[1], start / RATE, heard)
+            for (start, end), said, heard in zip(pairwise(cuts), times, speech, strict=True)
         ]
 
 

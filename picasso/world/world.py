@@ -1,5 +1,6 @@
 """Everything that is known of speech in general, and a recording as it hears it."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +12,8 @@ from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd, widen
 from picasso.hmm import Path, viterbi
 from picasso.lazy import cached_property
 from picasso.world.articulation import is_articulated
-from picasso.world.network import Layer, PhoneNetwork, VoiceNetwork, network_input
+from picasso.world.layers import Layer
+from picasso.world.network import VOICE_MARGIN, VOICE_STRIDE, PhoneNetwork, VoiceNetwork, network_input
 from picasso.world.projection import Projection, unit_length
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
 from picasso.world.units import GARBAGE, Units
@@ -37,7 +39,7 @@ class World:
     units: dict[str, Units]
     lexicon: Lexicon = field(default_factory=dict)  # what it was given beyond the CMU dictionary
     phone_network: PhoneNetwork | None = None
-    voice_network: VoiceNetwork | None = None
+    voice_networks: tuple[VoiceNetwork, ...] = ()
     sound_space: Projection | None = None
     voice_space: Projection | None = None
     timbre_space: Layer | None = None
@@ -49,19 +51,17 @@ class World:
             raise SettingError("the units were trained on another front end")
         if self.phone_network and len(self.phone_network.log_priors) != len(self.units["hmm"].mixtures):
             raise SettingError("the phone network was trained for other phones")
-        networks = [network for network in (self.phone_network, self.voice_network) if network]
-        if any(network.layers[0].inputs != self.front_end.filters + 2 for network in networks):
+        bands, voices = self.front_end.filters, self.voice_networks
+        if (self.phone_network and self.phone_network.layers[0].inputs != bands + 2) or not all(
+            network.reads(bands) for network in voices
+        ):
             raise SettingError("a network was trained on another front end")
         if self.sound_space and len(self.sound_space.mean) != self._states:
             raise SettingError("the sound space was fitted for other units")
-        if (
-            self.voice_network
-            and self.voice_space
-            and len(self.voice_space.mean) != len(self.voice_network.output.bias)
-        ):
+        if voices and self.voice_space and len(self.voice_space.mean) != self._embedding_size:
             raise SettingError("the voice space was fitted for another network")
-        network, space = self.voice_network, self.timbre_space
-        if network and space and (space.inputs, space.stride) != (network.layers[-1].inputs, 1):
+        space = self.timbre_space
+        if voices and space and (space.inputs, space.stride) != (self._description_size, 1):
             raise SettingError("the timbre space was fitted for another network")
 
     @property
@@ -72,16 +72,24 @@ class World:
     @property
     def voice_size(self) -> int:
         """E, of `Take.voice`."""
-        if not self.voice_network:
+        if not self.voice_networks:
             return 0
-        return self.voice_space.matrix.shape[1] if self.voice_space else len(self.voice_network.output.bias)
+        return self.voice_space.matrix.shape[1] if self.voice_space else self._embedding_size
 
     @property
     def timbre_size(self) -> int:
         """H, of `Take.timbre`."""
-        if not self.voice_network:
+        if not self.voice_networks:
             return 1
-        return len(self.timbre_space.bias) if self.timbre_space else self.voice_network.layers[-1].inputs
+        return len(self.timbre_space.bias) if self.timbre_space else self._description_size
+
+    @property
+    def _embedding_size(self) -> int:
+        return sum(len(network.output.bias) for network in self.voice_networks)
+
+    @property
+    def _description_size(self) -> int:
+        return sum(network.layers[-1].inputs for network in self.voice_networks) + self.front_end.filters + 2
 
     @property
     def _states(self) -> int:
@@ -159,30 +167,42 @@ class Take:
         return loudness * self.frames.speech * (1 - self.pause)
 
     @cached_property
+    def depth_db(self) -> float:
+        """How far the bands fall below the level of speech while it lasts, on average.
+
+        Noise fills those valleys, in as many bands as it masks. Unlike the SNR it needs no pauses, and a
+        loud rumble that leaves most bands clear counts for little.
+        """
+        spectrum = np.sort(self.frames.spectrum[self.frames.speech], axis=0)
+        return -10 / math.log(10) * float(spectrum[len(spectrum) // 10].mean())
+
+    @cached_property
     def voice(self) -> NDArray[np.float32]:
         """(E,): a unit vector that says who speaks. It is empty if the world has no voice network."""
-        network, space = self.world.voice_network, self.world.voice_space
-        if not network:
+        networks, space = self.world.voice_networks, self.world.voice_space
+        if not networks:
             return np.zeros(0, np.float32)
-        embedding = unit_length(network.embed(self._description[0]))
-        return space(embedding) if space else embedding
+        pairs = zip(networks, self._descriptions[0][:-1], strict=True)
+        embedding = np.concatenate([unit_length(network.embed(heard)) for network, heard in pairs])
+        return space(embedding) if space else unit_length(embedding)
 
     @cached_property
     def timbre(self) -> NDArray[np.float32]:
-        """(T, H): how the voice network hears each frame. Without that network it is one column of 0."""
-        if not self.world.voice_network:
+        """(T, H): how the voice networks hear each frame. Without them it is one column of 0."""
+        if not self.world.voice_networks:
             return np.zeros((len(self.frames), 1), np.float32)
-        (description, rows), space = self._description, self.world.timbre_space
+        (descriptions, rows), space = self._descriptions, self.world.timbre_space
+        description = np.concatenate(descriptions, axis=1)
         return (space(description) if space else description)[rows]
 
     @cached_property
-    def _description(self) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
-        """The voice network's outputs for the speech, and the one that stands for each frame."""
-        network, heard = self.world.voice_network, widen(self.frames.speech, 4)
-        assert network
-        description = network.describe(network_input(self.frames)[heard])
+    def _descriptions(self) -> tuple[list[NDArray[np.float32]], NDArray[np.intp]]:
+        """Each voice network's outputs for the speech, then their input; and each frame's row in them."""
+        heard = widen(self.frames.speech, VOICE_MARGIN)
+        inputs = network_input(self.frames)[heard]
+        outputs = [network.describe(inputs) for network in self.world.voice_networks]
         places = np.maximum(np.cumsum(heard) - 1, 0)
-        return description, places * len(description) // (places[-1] + 1)
+        return [*outputs, inputs[::VOICE_STRIDE]], places * len(outputs[0]) // len(inputs)
 
     @cached_property
     def speech_seconds(self) -> float:

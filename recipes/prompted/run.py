@@ -41,6 +41,11 @@ def wrong_prompts(said, known, rng):
         "one changed": changed,
         "two swapped": list(swapped),
         "one too many": [*said[:at], *said[at + 1 :]],
+        "one too few": [
+            *said[:at],
+            rng.choice([d for d in known if d not in said[max(at - 1, 0) : at + 1]] or known),
+            *said[at:],
+        ],
     }
     return {attack: prompt for attack, prompt in prompts.items() if prompt and prompt != list(said)}
 

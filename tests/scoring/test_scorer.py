@@ -1,10 +1,14 @@
 """The scorer's kernels against their formulas in numpy."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
+from picasso.audio import RATE, Recording, load
+from picasso.audio.simulate import add_noise
 from picasso.client.template import state_means
 from picasso.errors import SettingError
 from picasso.hmm import follow, viterbi
@@ -13,6 +17,7 @@ from picasso.verifier.enrolment import make_client
 from picasso.world import GARBAGE
 from picasso.world.projection import unit_length
 
+DEMO = Path(__file__).parents[2] / "demo" / "takes"
 TAKES = ["client-4", "impostor-1", "client-wrong-phrase"]
 
 
@@ -66,6 +71,12 @@ def test_the_measures_of_the_phrase(shipped, client, hear, name):
     assert evidence.similarity == pytest.approx(np.average(by_state, weights=weights), abs=1e-4)
     assert evidence.weakest == pytest.approx(min(stretches), abs=1e-4)
     assert evidence.unexplained == pytest.approx(speech[mixtures <= GARBAGE].sum() / (speech.sum() + 1))
+    spoken = mixtures > GARBAGE
+    loud, along = speech + 0.05 * spoken, similarities[np.arange(len(spoken)), mixtures]
+    assert evidence.coverage == pytest.approx(np.average(along * spoken, weights=loud), abs=1e-4)
+    shares = np.bincount(mixtures, minlength=len(template.occupancy))[GARBAGE + 1 :] / spoken.sum()
+    overlap = np.sqrt(shares * template.occupancy[GARBAGE + 1 :] / (3 * usual)).sum()
+    assert evidence.rhythm == pytest.approx(overlap, abs=1e-4)
     assert evidence.pace == pytest.approx(abs(np.log((mixtures > GARBAGE).sum() / usual)), abs=1e-4)
 
 
@@ -73,6 +84,22 @@ def test_the_phrases_ratio_needs_no_measure_of_the_voice(shipped, client, hear):
     scorer, calibration = Scorer(shipped.world, client), shipped.calibration(shipped.transcriber)
     take = hear("client-4")
     assert calibration(scorer.measure_phrase(take)).phrase == calibration(scorer.measure(take)).phrase
+
+
+def test_depth_falls_with_the_bands_that_noise_fills_and_needs_no_pauses(shipped):
+    samples, rng = load(DEMO / "client-4.flac").samples, np.random.default_rng(0)
+    hiss = rng.standard_normal(len(samples), np.float32)
+    rumble = sosfilt(butter(6, 300, fs=RATE, output="sos"), hiss).astype(np.float32)
+    clean, padded, rumbling, hissing = (
+        shipped.world.hear(Recording(each, "take")).depth_db
+        for each in (
+            samples,
+            np.pad(samples, RATE),
+            *(add_noise(samples, n, 10, rng) for n in (rumble, hiss)),
+        )
+    )
+    assert padded == pytest.approx(clean, abs=0.3)
+    assert clean > rumbling > hissing + 8
 
 
 def test_a_path_is_shared_only_by_clients_of_one_phrase(shipped, client, enrol, hear):

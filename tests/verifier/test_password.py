@@ -8,7 +8,6 @@ from picasso import PicassoError, Risk, Verifier
 from picasso.audio import RATE, load
 from picasso.audio.simulate import add_noise
 from picasso.errors import ClientExistsError, EnrolmentError, UnknownClientError
-from picasso.scoring import Calibration
 from picasso.verifier import WorldModel
 
 SILENCE = (np.zeros(RATE), RATE)
@@ -133,7 +132,10 @@ def test_one_short_word_is_a_weak_password(verifier, corpora, takes):
 
 
 def test_a_client_keeps_the_world_model_that_made_it(tmp_path, shipped, demo, takes):
-    harsher = {name: Calibration(c.speaker / 2, c.phrase) for name, c in shipped.calibrations.items()}
+    harsher = {
+        name: replace(c, speaker=tuple(replace(check, weights=check.weights / 2) for check in c.speaker))
+        for name, c in shipped.calibrations.items()
+    }
     replace(shipped, calibrations=harsher).save(tmp_path / "old.world")
     with Verifier.open(tmp_path / "clients.db", world=tmp_path / "old.world") as earlier:
         earlier.enroll("old", takes)

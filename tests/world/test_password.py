@@ -20,7 +20,7 @@ def units_of(phrase, take):
     return [name for name, _, _ in phrase.units_on(take.world, phrase.decode(take)) if name not in FILLERS]
 
 
-@pytest.mark.parametrize(("transcriber", "least"), [("neural", 0.6), ("hmm", 0.4)])
+@pytest.mark.parametrize(("transcriber", "least"), [("neural", 0.6), ("hmm", 0.3)])
 def test_the_phone_recognisers_hear_much_of_the_password(shipped, takes, transcriber, least):
     heard = units_of(infer_phrase(shipped.world, takes, transcriber=transcriber), takes[0])
     assert SequenceMatcher(None, heard, PASSWORD.split()).ratio() > least

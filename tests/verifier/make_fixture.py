@@ -1,31 +1,31 @@
-"""Made the files beside it, which every later release must open and get the same llr from.
+"""Makes the files of today's format, which every later release must open and get the same llr from.
 
-    python tests/verifier/format-1/make.py
+    python tests/verifier/make_fixture.py
 
-Once format 1 is released, never run it here again: copy it into a folder for the next format.
+Run it once for each new format of the world model, and never for one that is released.
 
-The voices are the demo's synthetic ones. The world is the shipped model cut down to a fortieth, with
+The voices are the demo's synthetic ones. The world is the shipped model cut far down, with
 every part present. It is of no use for telling voices apart.
 """
 
 import json
-import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from picasso import Verifier
 from picasso.audio import RATE, load
 from picasso.hmm import Mixtures
 from picasso.verifier import WorldModel
-from picasso.world.network import Layer, PhoneNetwork, VoiceNetwork, network_input
+from picasso.verifier.model import FORMAT_VERSION
+from picasso.world.layers import Layer
+from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
 from picasso.world.projection import Projection
 from picasso.world.units import Units
 
-HERE = Path(__file__).parent
+HERE, AUDIO = (Path(__file__).with_name(f"format-{version}") for version in (FORMAT_VERSION, 1))
 TAKES = HERE.parents[2] / "demo" / "takes"
 CEPSTRA, GAUSSIANS, PHONE_WIDTH, VOICE_WIDTH = 12, 2, 40, 16
 PROMPT = "4 7 0"
@@ -50,16 +50,24 @@ def cut_phone_network(network, heard):
     first = cut_layer(network.layers[0], None, PHONE_WIDTH)
     second = cut_layer(network.layers[3], PHONE_WIDTH, PHONE_WIDTH)
     hidden = np.concatenate([second(first(network_input(frames))) for frames in heard])
-    wanted = np.concatenate([network.log_posteriors(frames) for frames in heard])
+    posteriors = [network.log_posteriors(frames) for frames in heard]
+    wanted = np.concatenate([np.hstack([p[::2], np.vstack([p, p[-1:]])[1::2]]) for p in posteriors])
     fitted = np.linalg.lstsq(np.column_stack([hidden, np.ones(len(hidden))]), wanted, rcond=1e-4)[0]
     output = Layer(fitted[None, :-1].astype(np.float32), fitted[-1].astype(np.float32), rectified=False)
     return PhoneNetwork((first, second, output), network.log_priors)
 
 
+def cut_voice_network(network, bands):
+    """Its first filters, if it has any, and parts of two layers."""
+    filters, width = network.filters[:1], VOICE_WIDTH
+    inputs = bands + 2 + sum(bands // 2 * len(each.layer.bias) for each in filters)
+    layers = cut_layer(network.layers[0], inputs, width), cut_layer(network.layers[2], width, width)
+    return VoiceNetwork(filters, layers, cut_layer(network.output, 2 * width, width))
+
+
 def cut_down(model):
-    world, voice, width = model.world, model.world.voice_network, VOICE_WIDTH
+    world, bands, width = model.world, model.world.front_end.filters, 2 * VOICE_WIDTH
     heard = [world.hear(load(path)).frames for path in sorted(TAKES.glob("*.flac"))]
-    layers = cut_layer(voice.layers[0], None, width), cut_layer(voice.layers[2], width, width)
     small = replace(
         world,
         front_end=replace(world.front_end, cepstra=CEPSTRA, deltas=1),
@@ -69,10 +77,10 @@ def cut_down(model):
         },
         lexicon={"one": world.lexicon["one"]},
         phone_network=cut_phone_network(world.phone_network, heard),
-        voice_network=VoiceNetwork(layers, cut_layer(voice.output, 2 * width, width)),
+        voice_networks=tuple(cut_voice_network(network, bands) for network in world.voice_networks[:2]),
         sound_space=Projection(world.sound_space.mean, world.sound_space.matrix[:, -12:]),
         voice_space=Projection(world.voice_space.mean[:width], world.voice_space.matrix[:width, :width]),
-        timbre_space=cut_layer(world.timbre_space, width, 4),
+        timbre_space=cut_layer(world.timbre_space, width + bands + 2, 4),
     )
     return replace(model, world=small, speakers=model.speakers[:2])
 
@@ -88,9 +96,7 @@ def syllables():
 def main():
     store, takes = HERE / "clients.db", [TAKES / f"client-{number}.flac" for number in (1, 2, 3, 5)]
     digits = list(syllables())
-    soundfile.write(HERE / "digits.flac", np.concatenate([digits[int(d)] for d in PROMPT.split()]), RATE)
-    shutil.copy(TAKES / "client-4.flac", HERE / "client.flac")
-    shutil.copy(TAKES / "impostor-1.flac", HERE / "impostor.flac")
+    HERE.mkdir(exist_ok=True)
     store.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         cut_down(WorldModel.load()).save(world := Path(folder) / "small.world")
@@ -106,7 +112,7 @@ def main():
                 for audio in ("digits.flac" if prompt else "client.flac", "impostor.flac")
             ]
             for trial in trials:
-                result = verifier.verify(trial["client"], HERE / trial["audio"], prompt=trial["prompt"])
+                result = verifier.verify(trial["client"], AUDIO / trial["audio"], prompt=trial["prompt"])
                 trial |= {"llr": result.llr, "reliability": result.reliability, "decision": result.decision}
     (HERE / "results.json").write_text(json.dumps(trials, indent=1) + "\n")
 
