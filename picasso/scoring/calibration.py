@@ -16,9 +16,8 @@ from picasso.scoring.evidence import Evidence, column
 # something else, and another voice saying something else. The first is the attack that matters.
 RIVALS = (0.6, 0.2, 0.2)
 _VOICE, _WORDS, _BOTH = map(math.log, RIVALS)
-# The knots of a phrase's length, on a log scale, and of the takes that a model rests on. Beyond its knots
-# a check stays as it is: development trials go no further.
-_SHORT, _LONG, _FEW, _MANY = 0.25, 2.0, 3.0, 6.0
+# The seconds of a short phrase and of a long one, between which a check changes on a log scale.
+_SHORT, _LONG = 0.25, 2.0
 
 Floats = NDArray[np.float64]
 
@@ -33,23 +32,27 @@ class Llr(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The corners at which a check has its own weights: short and long phrases, at K levels of noise."""
+    """The corners at which a check has its own weights: short and long phrases, at K levels of noise.
+
+    Beyond the outer ones a check stays as it is: development trials go no further.
+    """
 
     noise: str  # the measurement of it
     knots: Floats  # (K,) its levels, rising
+    takes: Floats  # numbers of takes, rising, at which a model's experience goes from 0 to 1 in even steps
 
     def __post_init__(self) -> None:
-        if self.noise not in Evidence._fields or self.knots.ndim != 1 or len(self.knots) < 2:
-            raise SettingError("a calibration needs a measurement of noise, and two levels of it or more")
-        if not (np.diff(self.knots) > 0).all():
-            raise SettingError("a calibration's levels of noise must rise")
+        if self.noise not in Evidence._fields:
+            raise SettingError("a calibration needs a known measurement of noise")
+        if not all(x.ndim == 1 and len(x) > 1 and (np.diff(x) > 0).all() for x in (self.knots, self.takes)):
+            raise SettingError("a calibration needs two or more levels of noise and of takes, which rise")
 
     def __len__(self) -> int:
         return 2 * len(self.knots)
 
     def place(self, rows: Floats) -> Floats:
-        """(N, corners + 1): each row's share in each corner, and then its takes, from 0 to 1."""
-        return _place(rows, column("seconds"), column(self.noise), column("takes"), self.knots)
+        """(N, corners + 1): each row's share in each corner, and then its experience."""
+        return _place(rows, column("seconds"), column(self.noise), column("takes"), self.knots, self.takes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +106,7 @@ def against_rivals(speaker: float, phrase: float) -> float:
 
 
 @kernel
-def _place(rows: NDArray, seconds: int, noise: int, takes: int, knots: NDArray) -> NDArray:
+def _place(rows: NDArray, seconds: int, noise: int, takes: int, knots: NDArray, steps: NDArray) -> NDArray:
     places = np.empty((len(rows), 2 * len(knots) + 1))
     places[:] = 0
     for n in range(len(rows)):
@@ -114,7 +117,8 @@ def _place(rows: NDArray, seconds: int, noise: int, takes: int, knots: NDArray) 
         clean = _between(rows[n, noise], knots[k], knots[k + 1])
         places[n, 2 * k], places[n, 2 * k + 1] = (1 - clean) * (1 - long), (1 - clean) * long
         places[n, 2 * k + 2], places[n, 2 * k + 3] = clean * (1 - long), clean * long
-        places[n, -1] = _between(rows[n, takes], _FEW, _MANY)
+        for step in range(len(steps) - 1):
+            places[n, -1] += _between(rows[n, takes], steps[step], steps[step + 1]) / (len(steps) - 1)
     return places
 
 

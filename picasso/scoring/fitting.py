@@ -18,12 +18,12 @@ PHRASE_CHECKS = (
     ("misfit", "similarity", "weakest", "coverage", "rhythm"),
     ("unexplained", "pace", "coverage", "rhythm"),
 )
-# About as in noise at 0 dB, at 15 dB, and on a clean line.
-GRID = Grid("depth_db", np.array([25.0, 35.0, 45.0]))
+# The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
+GRID = Grid("depth_db", np.array([25.0, 35.0, 45.0]), np.array([2.0, 3.0, 4.0, 6.0]))
 # The penalty on a standardised weight's square, against a loss that is a mean over trials.
 _RIDGE = 6e-6
-# The same for its distance from the measurement's mean weight. One corpus can fill a corner, and would
-# otherwise teach it what is true of that corpus alone.
+# The same for a weight of the voice, by its distance from that measurement's mean weight. One corpus can
+# fill a corner, and would otherwise teach it what is true of that corpus's lines and words alone.
 _TIE = 3e-4
 
 
@@ -37,17 +37,17 @@ def fit_calibration(evidence: NDArray, kinds: NDArray, weights: NDArray) -> Cali
     if not {"TC", "IC"} <= set(kinds):
         raise SettingError("calibration needs several speakers who each say the same text three times")
 
-    def against(rival: str, checks: Sequence[tuple[str, ...]]) -> tuple[Check, ...]:
+    def against(rival: str, checks: Sequence[tuple[str, ...]], tie: float = 0.0) -> tuple[Check, ...]:
         rows = (kinds == "TC") | (kinds == rival)
-        return _regress(evidence[rows], kinds[rows] == "TC", weights[rows], checks)
+        return _regress(evidence[rows], kinds[rows] == "TC", weights[rows], checks, tie)
 
     return Calibration(
-        GRID, against("IC", SPEAKER_CHECKS), against("TW" if "TW" in kinds else "IC", PHRASE_CHECKS)
+        GRID, against("IC", SPEAKER_CHECKS, _TIE), against("TW" if "TW" in kinds else "IC", PHRASE_CHECKS)
     )
 
 
 def _regress(
-    rows: NDArray, target: NDArray, weights: NDArray, checks: Sequence[tuple[str, ...]]
+    rows: NDArray, target: NDArray, weights: NDArray, checks: Sequence[tuple[str, ...]], tie: float
 ) -> tuple[Check, ...]:
     """Logistic regression of the checks' soft minimum."""
     from scipy.optimize import minimize
@@ -80,7 +80,7 @@ def _regress(
         llr = -np.logaddexp.reduce(-values, axis=0)
         pulls = -side * weights * expit(-side * llr) * np.exp(llr - values)
         slopes, penalty = flat[~free].reshape(-1, len(GRID)), _RIDGE * flat
-        penalty[~free] += _TIE * (slopes - slopes.mean(axis=1, keepdims=True)).ravel()
+        penalty[~free] += tie * (slopes - slopes.mean(axis=1, keepdims=True)).ravel()
         cost = weights @ np.logaddexp(0, -side * llr) + penalty @ flat
         return cost, np.concatenate(list(map(np.matmul, pulls, terms))) + 2 * penalty
 

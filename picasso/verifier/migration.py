@@ -33,6 +33,10 @@ def from_format_1(model: dict[str, Any], read: ReadArray) -> None:
                 }
                 for weights in read(calibration[name])
             ]
-        calibration["grid"] = {"noise": "snr_db", "knots": np.array([5.0, 30.0])}
+        calibration["grid"] = {
+            "noise": "snr_db",
+            "knots": np.array([5.0, 30.0]),
+            "takes": np.array([3.0, 6.0]),
+        }
     # An answer's voice vector had no weight, alone or by its length.
     model["prompting"]["speaker"] = np.insert(model["prompting"]["speaker"], [2, 4], 0).tolist()

@@ -21,8 +21,9 @@ MIN_SNR_DB = 10.0
 MAX_CLIPPED = 0.02
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
-# Below this `agreement` with the others, a take is another phrase.
-MIN_AGREEMENT = -1.5
+# Below this `agreement` with the others, a take is another phrase. It is the lowest that still refuses
+# 90% of mixed enrolments on each development corpus.
+MIN_AGREEMENT = -2.0
 # Takes that are modelled alone. More would make the work grow as the square.
 _REFERENCES = 3
 # Comparing waveforms is slow, so a take is held against only this many: those with the nearest fingerprints.

@@ -24,7 +24,9 @@ def calibration():
         Check(names, rng.standard_normal((len(names) + 1, 6)), rng.standard_normal())
         for names in (("voice", "ratio"), ("misfit",), ("pace", "similarity"))
     )
-    return Calibration(Grid("depth_db", np.array([20.0, 30.0, 50.0])), (voice,), tuple(words))
+    return Calibration(
+        Grid("depth_db", np.array([20.0, 30.0, 50.0]), np.array([2.0, 3.0, 6.0])), (voice,), tuple(words)
+    )
 
 
 def test_the_ratios_follow_their_formula(calibration):
@@ -32,7 +34,7 @@ def test_the_ratios_follow_their_formula(calibration):
         each = Evidence(*row)
         corners = np.array([*(getattr(each, name) for name in check.measures), 1]) @ check.weights
         lengths = [np.interp(each.depth_db, [20, 30, 50], corners[start::2]) for start in (0, 1)]
-        experience = np.interp(each.takes, [3, 6], [0, check.experience])
+        experience = check.experience * np.interp(each.takes, [2, 3, 6], [0, 0.5, 1])
         return np.interp(np.log(each.seconds), np.log([0.25, 2]), lengths) + experience
 
     for row in random_rows(50, np.random.default_rng(1)):

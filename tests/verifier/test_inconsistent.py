@@ -129,10 +129,12 @@ def use_world(data, voiceprints, *, retuned=False):
         Client(model, Voiceprint.of({PASSWORD: client})).hear(Answer(model.world, RECORDINGS["client"]))
 
 
-@pytest.fixture(scope="module")
-def files(tmp_path_factory):
+@pytest.fixture(scope="module", params=["format-1", "format-2"])
+def files(request, tmp_path_factory):
     """The bytes of the world model, and of the voiceprints by name."""
-    store = Store(shutil.copy(FIXTURE / "clients.db", tmp_path_factory.mktemp("old")))
+    store = Store(
+        shutil.copy(FIXTURE.with_name(request.param) / "clients.db", tmp_path_factory.mktemp("old"))
+    )
     found = store.world(store.get("updated").world_id), {name: store.get(name).voiceprint for name in PROMPTS}
     store.close()
     return found

@@ -8,6 +8,7 @@ from picasso import PicassoError, Risk, Verifier
 from picasso.audio import RATE, load
 from picasso.audio.simulate import add_noise
 from picasso.errors import ClientExistsError, EnrolmentError, UnknownClientError
+from picasso.scoring.calibration import Check
 from picasso.verifier import WorldModel
 
 SILENCE = (np.zeros(RATE), RATE)
@@ -133,7 +134,7 @@ def test_one_short_word_is_a_weak_password(verifier, corpora, takes):
 
 def test_a_client_keeps_the_world_model_that_made_it(tmp_path, shipped, demo, takes):
     harsher = {
-        name: replace(c, speaker=tuple(replace(check, weights=check.weights / 2) for check in c.speaker))
+        name: replace(c, speaker=tuple(Check(v.measures, v.weights / 2, v.experience / 2) for v in c.speaker))
         for name, c in shipped.calibrations.items()
     }
     replace(shipped, calibrations=harsher).save(tmp_path / "old.world")

@@ -11,6 +11,7 @@ from picasso import PicassoError, Verifier
 from picasso.audio import RATE, load
 from picasso.client.embedded import Said, learn_words
 from picasso.scoring.prompt_calibration import WRONG, against_other_strings
+from picasso.scoring.prompted import WordEvidence
 from picasso.world.prompt import DIGITS, Answer, read_digits
 
 CLIENT, OTHER = "ara01", "ara05"
@@ -63,6 +64,12 @@ def test_the_ratio_of_a_string_is_that_of_every_wrong_string_enumerated():
         -np.log(priors @ np.exp(-wrongs @ words) / priors.sum())
     )
     assert np.isfinite([against_other_strings(np.full(40, llr)) for llr in (-900.0, 900.0)]).all()
+
+
+def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
+    right = WordEvidence(10, 10, 10, 15, unexplained=0, surplus=0, shortfall=0, voice=0.9, snr_db=40)
+    assert shipped.prompting([right] * 5).total > 4
+    assert shipped.prompting([right] * 4 + [right._replace(unexplained=0.5, surplus=0.5)]).total < 2
 
 
 def test_embedded_training_finds_the_digits_without_time_marks(shipped, say):
