@@ -132,8 +132,11 @@ def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray
 
     Each condition gives as many attempts by impostors who know the phrase as by clients, of each length.
     Trial lists seldom draw an impostor twice, so otherwise the length alone would speak for the client.
+
+    Where some attempts are on another call than the enrolment, none is longer than those. Within one
+    session more takes add more than they do on another line, and impostors would be given that gain.
     """
-    attempts, start = [], 0
+    attempts, start, across_calls = [], 0, []
     for condition in (each.condition for each in measured):
         calls: dict[str, dict[tuple, list[int]]] = {kind: defaultdict(list) for kind in ("TC", "IC")}
         for row, trial in enumerate(condition.trials, start):
@@ -147,7 +150,9 @@ def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray
                 for caller in rng.integers(len(callers), size=round(ATTEMPTS * _share(condition))):
                     said_again = rng.permutation(callers[caller])[:length]
                     attempts.append([*said_again, *[-1] * (MAX_PRESENTATIONS - length)])
-    return np.array(attempts, np.intp).reshape(-1, MAX_PRESENTATIONS)
+                across_calls += [length] * condition.across_calls
+    table = np.array(attempts, np.intp).reshape(-1, MAX_PRESENTATIONS)
+    return table[(table >= 0).sum(axis=1) <= max(across_calls, default=MAX_PRESENTATIONS)]
 
 
 def _measure(shared: tuple[World, Training, Samples, Cache, str], condition: Condition) -> dict[str, NDArray]:

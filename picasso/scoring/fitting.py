@@ -20,6 +20,10 @@ PHRASE_CHECKS = (
 )
 # The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
 GRID = Grid("depth_db", np.array([25.0, 35.0, 45.0]), np.array([2.0, 3.0, 4.0, 6.0]))
+# Nats taken off the voice's ratio at each depth. The fit is right for the usual mix of lines and noises, but
+# an impostor can choose one: a steady hiss fills the valleys, yet hides little of a voice. With these,
+# development impostors across calls pass under 2% of clean trials, and about 3% in such a hiss.
+CAUTION = (0.6, 0.6, 0.2)
 # The penalty on a standardised weight's square, against a loss that is a mean over trials.
 _RIDGE = 6e-6
 # The same for a weight of the voice, by its distance from that measurement's mean weight. One corpus can
@@ -41,9 +45,10 @@ def fit_calibration(evidence: NDArray, kinds: NDArray, weights: NDArray) -> Cali
         rows = (kinds == "TC") | (kinds == rival)
         return _regress(evidence[rows], kinds[rows] == "TC", weights[rows], checks, tie)
 
-    return Calibration(
-        GRID, against("IC", SPEAKER_CHECKS, _TIE), against("TW" if "TW" in kinds else "IC", PHRASE_CHECKS)
-    )
+    speaker = against("IC", SPEAKER_CHECKS, _TIE)
+    for check in speaker:
+        check.weights[-1] -= np.repeat(CAUTION, 2)
+    return Calibration(GRID, speaker, against("TW" if "TW" in kinds else "IC", PHRASE_CHECKS))
 
 
 def _regress(

@@ -3,21 +3,21 @@ from pathlib import Path
 import numpy as np
 
 from picasso.corpus import Corpus, Utterance
-from picasso.experiment.calibrating import Measured, _weights
+from picasso.experiment.calibrating import Measured, _attempts, _weights
 from picasso.experiment.development import conditions
 from picasso.scoring import Evidence
 from picasso.scoring.evidence import column
 
 
-def corpus_of(sessions, gender=""):
-    """Each speaker says one word twice in each of so many sessions."""
+def corpus_of(sessions, gender="", takes=2):
+    """Each speaker says one word a few times in each of so many sessions."""
     return Corpus(
         "calls",
         (
             Utterance(f"{who}{call}{take}", Path("unread.wav"), who, "word", str(call), gender)
             for who, count in sessions.items()
             for call in range(count)
-            for take in range(2)
+            for take in range(takes)
         ),
     )
 
@@ -48,3 +48,13 @@ def impostors_that_count(gender):
 def test_only_alike_impostors_count_where_the_gender_is_unknown():
     assert impostors_that_count("") == {"ab", "cd", "ac"}
     assert len(impostors_that_count("f")) == 6
+
+
+def test_no_attempt_is_longer_than_those_across_calls():
+    calls = Measured(condition(corpus_of(dict.fromkeys("abc", 2)), "plain"), {})
+    sitting = Measured(condition(corpus_of(dict.fromkeys("abc", 1), takes=7), "plain"), {})
+    longest = [
+        (_attempts(measured, np.random.default_rng(0)) >= 0).sum(axis=1).max()
+        for measured in ([sitting], [sitting, calls])
+    ]
+    assert longest == [3, 2]

@@ -7,7 +7,7 @@ from picasso.errors import SettingError
 from picasso.scoring import Calibration, Evidence
 from picasso.scoring.calibration import Check, Grid
 from picasso.scoring.evidence import column
-from picasso.scoring.fitting import fit_calibration
+from picasso.scoring.fitting import CAUTION, GRID, fit_calibration
 
 
 def random_rows(count, rng):
@@ -64,5 +64,6 @@ def test_the_fit_finds_the_true_ratio_and_lets_nothing_count_backwards():
     rows[:, column("similarity")] += np.where(kinds == "TW", -1, 1)
     rows[:, column("timbre")] += kinds == "TC"  # a distance that is, absurdly, greater for the client
     llr = fit_calibration(rows, kinds, np.ones(len(rows)))(rows)
-    assert np.abs(llr.speaker - 2 * rows[:, column("voice")]).mean() < 0.25
+    caution = np.interp(rows[:, column("depth_db")], GRID.knots, CAUTION)
+    assert np.abs(llr.speaker + caution - 2 * rows[:, column("voice")]).mean() < 0.25
     assert np.median(np.abs(llr.phrase - 2 * rows[:, column("similarity")])) < 0.25
