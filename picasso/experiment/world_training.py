@@ -21,6 +21,9 @@ from picasso.world.unit_training import train_units
 # Whether each voice network starts with filters, and its share of `voice_steps`: a step without them is
 # quicker. On a few hundred speakers, several brief and unlike networks do better than one long one.
 VOICE_NETWORKS = ((True, 1.0), (False, 1.4), (True, 1.0))
+# Frames for each Gaussian of the ALISP states, about five minutes. With more Gaussians the units fit only
+# the voices that they have heard, and garbage takes the words of any other.
+ALISP_FRAMES = 30_000
 # With fewer speakers, a voice network only learns them by heart.
 MIN_VOICES = 30
 
@@ -51,9 +54,10 @@ def train_world(
         for each in speech
     ]
     key = digest([(s.text, s.speaker, s.frames.cepstra[::50], s.copies[0].cepstra[::50]) for s in spoken])
+    affordable = max(1, sum(len(s.frames) for s in spoken) // ALISP_FRAMES)
     kinds: dict[str, tuple[int, Callable[[], Inventory | None]]] = {
         "hmm": (plan.phone_gaussians, partial(inventories.phones, spoken, plan.lexicon)),
-        "alisp": (plan.alisp_gaussians, partial(inventories.alisp, spoken)),
+        "alisp": (min(plan.alisp_gaussians, affordable), partial(inventories.alisp, spoken)),
         "words": (plan.word_gaussians, partial(inventories.words, spoken)),
     }
     units: dict[str, Units] = {}

@@ -1,3 +1,4 @@
+import json
 import os
 from dataclasses import replace
 
@@ -54,6 +55,8 @@ def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, d
     assert digest(model.world.units["alisp"]) != digest(shipped.world.units["alisp"])
     takes = [demo(f"client-{number}") for number in (1, 2, 3)]
     assert command("enroll", "alice", *takes, "--world", tmp_path / "raw.world")[0] == 0
+    heard = command("verify", "alice", demo("client-4"), "--json")[1]
+    assert json.loads(heard)["phrase_llr"] > 3
     assert [command("verify", "alice", demo(name))[0] for name in ("client-4", "impostor-1")] == [0, 1]
 
 
