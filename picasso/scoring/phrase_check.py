@@ -42,6 +42,9 @@ class PhraseCheck:
         steadiness = np.square(template.sounds[GARBAGE + 1 :]).sum(axis=1)
         self._weights = np.sqrt(occupancy) * steadiness + 1e-3
         self._usual_frames, self._shares = model.usual_frames, occupancy / occupancy.sum()
+        self._nodes = np.zeros(len(occupancy), np.int32)
+        emitters = self._phrase.topology.emitters
+        self._nodes[emitters[emitters > GARBAGE] - GARBAGE - 1] = self._phrase.nodes[emitters > GARBAGE]
 
     def __call__(self, take: Take, log_likelihood: float, frames: int) -> PhraseScores:
         """From the world's path: its `log_likelihood`, and the `frames` that it spends in the phrase."""
@@ -56,6 +59,7 @@ class PhraseCheck:
         *fit, spoken, rhythm = _summarise(
             similarities, mixtures, self._weights, self._shares, take.loud_speech
         )
+        rhythm /= math.sqrt(_share_passed(mixtures, self._nodes, self._shares) + 1e-9)
         pace = abs(math.log(max(spoken, 1) / self._usual_frames))
         return PhraseScores._make((misfit, *fit, pace, rhythm))
 
@@ -91,3 +95,21 @@ def _summarise(
         weakest = min(weakest, (gain[end] - gain[end - span]) / (mass[end] - mass[end - span]))
     coverage = covered / (heard + _QUIET * spoken)
     return gain[visited] / mass[visited], weakest, coverage, unexplained / (heard + 1), spoken, rhythm
+
+
+@kernel
+def _share_passed(mixtures: NDArray, nodes: NDArray, shares: NDArray) -> float:
+    """The usual share of the time in the units that the path goes through: 1, unless it had alternatives."""
+    passed, total = np.empty(len(nodes), np.bool_), 0.0
+    passed[:] = False
+    for t in range(len(mixtures)):
+        if mixtures[t] > GARBAGE:
+            passed[mixtures[t] - GARBAGE - 1] = True
+    start, entered = 0, False
+    for m in range(len(nodes)):
+        entered |= passed[m]
+        if m + 1 == len(nodes) or nodes[m + 1] != nodes[m]:
+            for state in range(start, m + 1 if entered else start):
+                total += shares[state]
+            start, entered = m + 1, False
+    return total

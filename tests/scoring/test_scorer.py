@@ -86,6 +86,19 @@ def test_the_phrases_ratio_needs_no_measure_of_the_voice(shipped, client, hear):
     assert calibration(scorer.measure_phrase(take)).phrase == calibration(scorer.measure(take)).phrase
 
 
+def test_the_alternatives_that_a_take_leaves_aside_do_not_spoil_its_rhythm(shipped, hear):
+    takes = [hear(name) for name in ("client-1", "client-2", "client-3", "impostor-1")]
+    sequence, graph = (
+        Scorer(
+            shipped.world,
+            make_client(shipped.world, shipped.training, takes, transcriber="alisp", graph=graph),
+        )
+        for graph in (False, True)
+    )
+    assert len(graph.phrase.origins) > 1.3 * len(sequence.phrase.origins)
+    assert graph.measure(takes[0]).rhythm > sequence.measure(takes[0]).rhythm - 0.05
+
+
 def test_depth_falls_with_the_bands_that_noise_fills_and_needs_no_pauses(shipped):
     samples, rng = load(DEMO / "client-4.flac").samples, np.random.default_rng(0)
     hiss = rng.standard_normal(len(samples), np.float32)
