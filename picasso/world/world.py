@@ -178,7 +178,7 @@ class Take:
 
     @cached_property
     def voice(self) -> NDArray[np.float32]:
-        """(E,): a unit vector that says who speaks. It is empty if the world has no voice network."""
+        """(E,): a unit vector that says who speaks. It is empty if the world has no voice networks."""
         networks, space = self.world.voice_networks, self.world.voice_space
         if not networks:
             return np.zeros(0, np.float32)
