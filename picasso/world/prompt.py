@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from picasso.audio import RATE, Recording
 from picasso.audio.recording import Samples
 from picasso.errors import SettingError
+from picasso.lazy import cached_property
 from picasso.world.phrase import Phrase
 from picasso.world.pronunciation import DIGIT_NAMES, split_words
 from picasso.world.units import GARBAGE, GARBAGE_WEIGHT, phrase_graph
