@@ -90,7 +90,7 @@ def _array(body: memoryview, entry: Any) -> np.ndarray:
 
 
 def _all_finite(array: np.ndarray) -> bool:
-    if array.dtype == np.float16:  # numpy is ten times as slow at these as at their exponents' bits
+    if array.dtype == np.float16:  # numpy is slower at these than at their exponents' bits
         return bool((array.view(np.uint16) & 0x7C00).max(initial=0) < 0x7C00)
     return bool(np.isfinite(array).all())
 

@@ -23,9 +23,7 @@ class Evidence(NamedTuple):
     ratio: float = 0.0  # the synchronous client/world log ratio, for each frame of the phrase
     cohort: float = 0.0  # the same for the cohort, whose share of the ratio says nothing of the voice
     voice: float = 0.0  # the cosine of the voice vectors
-    distance: float = (
-        0.0  # from the client's mean cepstra, state by state; it needs no world to fit the words
-    )
+    distance: float = 0.0  # from the client's mean cepstra, state by state, however ill the world fits
     timbre: float = 0.0  # the same distance, between what the voice networks hear in each state
 
 

@@ -1,4 +1,4 @@
-"""World models of an earlier format, read as today's. Their clients get the answers that they always got."""
+"""World models of an earlier format, read as today's. Their weights mean what they always did."""
 
 from typing import Any
 

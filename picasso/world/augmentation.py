@@ -1,6 +1,6 @@
 """A new room, noise and line for every crop that a network learns from.
 
-They are made on mel energies, which costs a hundredth of making them on samples.
+They are made on mel energies, so no crop goes through the front end again.
 """
 
 from typing import NamedTuple
