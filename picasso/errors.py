@@ -1,33 +1,85 @@
 """The errors that a user can cause. Each message names the input, what is wrong, and what to do."""
 
+import copy
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
 
 class PicassoError(Exception):
-    """The base of every error below."""
+    """The base of every error below.
+
+    `code` is a fixed word for programs to act on: the class's own, or a narrower one. `settings` names
+    the arguments that would mend the error, as in "raw_format". A message never names a command's
+    flags: the command adds those from `settings`.
+    """
+
+    code = "error"
+
+    def __init__(self, message: str, *, code: str | None = None, settings: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.code, self.settings = code or self.code, tuple(settings)
+
+    def about(self, subject: str) -> Self:
+        """The same error, with the name of its input in front."""
+        error = copy.copy(self)
+        error.args = (f"{subject}: {self}",)
+        return error
 
 
 class AudioError(PicassoError):
     """A recording cannot be read, or is past a limit."""
 
+    code = "bad-audio"
+
 
 class FormatError(PicassoError):
     """A table, model or other file is unreadable, damaged, ambiguous or from a newer release."""
+
+    code = "bad-file"
 
 
 class SettingError(PicassoError, ValueError):
     """An option, an argument or a recipe value is impossible."""
 
+    code = "bad-setting"
+
+
+class Fault(NamedTuple):
+    """What is wrong with one take."""
+
+    index: int  # type: ignore[assignment]  # its place among the takes, from 0
+    code: str
+    message: str
+
 
 class EnrolmentError(PicassoError):
-    """The takes cannot make or update a client."""
+    """The takes cannot make or update a client. `faults` lists every take that is to blame."""
+
+    code = "bad-enrolment"
+    faults: tuple[Fault, ...] = ()
+
+    @classmethod
+    def of(cls, faults: Iterable[Fault]) -> Self:
+        """The error for some bad takes, with a line for each."""
+        found = tuple(sorted(faults))
+        error = cls("\n".join(fault.message for fault in found), code="bad-takes")
+        error.faults = found
+        return error
 
 
 class StoreError(PicassoError):
     """The client store cannot do what was asked."""
 
+    code = "bad-store"
+
 
 class UnknownClientError(StoreError):
     """No client has this name."""
 
+    code = "unknown-client"
+
 
 class ClientExistsError(StoreError):
     """A client has this name already."""
+
+    code = "client-exists"

@@ -46,7 +46,18 @@ def main() -> None:
         app(prog_name="picasso")
     except Exception as error:
         # Even for a bug: Python would exit with 1, which a caller of `verify` would take for a rejection.
-        message = f"picasso: {error}\n" if isinstance(error, PicassoError) else traceback.format_exc()
+        message = _explain(error) if isinstance(error, PicassoError) else traceback.format_exc()
         with suppress(OSError):
             print(message, end="", file=sys.stderr)
         sys.exit(2)
+
+
+def _explain(error: PicassoError) -> str:
+    """The message, with those flags of the running command that would mend the error."""
+    command = typer.main.get_command(app)
+    for word in sys.argv[1:]:
+        command = getattr(command, "commands", {}).get(word, command)
+    wanted = {"--" + setting.replace("_", "-") for setting in error.settings}
+    flags = [flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag in wanted]
+    hint = f" (see {' and '.join(flags)})" if flags else ""
+    return "".join(f"picasso: {line}\n" for line in f"{error}{hint}".split("\n"))
