@@ -7,7 +7,10 @@ from pathlib import Path
 import picasso
 
 PACKAGE = Path(picasso.__file__).parent
-ORDER = "audio features hmm world client scoring decision store verifier corpus evaluation experiment cli"
+ORDER = """
+    numerics audio features hmm networks world client scoring decision store verifier service
+    corpus evaluation batch training experiment cli
+"""
 RANKS = {name: rank for rank, name in enumerate(ORDER.split(), 1)}
 FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

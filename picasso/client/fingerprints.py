@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from picasso.audio import Recording
 from picasso.audio.recording import Samples
 from picasso.errors import SettingError
-from picasso.matrix import Matrix
+from picasso.numerics.matrix import Matrix
 
 SLOTS, BITS = 256, 1024
 # Two recordings are one if at most this share of their bits differ: see docs/updates.md.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.matrix import Matrix
+from picasso.numerics.matrix import Matrix
 from picasso.world import Take
 
 

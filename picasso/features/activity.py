@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 
 # The level of speech is that of this many loudest frames' quietest, so that no click can set it.
 _LOUD_FRAMES = 8

@@ -10,9 +10,9 @@ from picasso.errors import SettingError
 from picasso.features.activity import detect_speech, widen
 from picasso.features.pitch import track_pitch
 from picasso.features.spectra import FFT, HOP, WINDOW, band_energies
-from picasso.kernel import kernel
 from picasso.lazy import cached_property
-from picasso.matrix import Matrix
+from picasso.numerics.kernel import kernel
+from picasso.numerics.matrix import Matrix
 
 FRAMES_PER_SECOND = RATE // HOP
 # Frames kept on each side of speech. Longer pauses are cut out, so they cost nothing and change nothing.

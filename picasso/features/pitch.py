@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import RATE
-from picasso.kernel import inlined, kernel
-from picasso.simd import LANES, full, load, maximum, multiply_add, spread, store, subtract, total
+from picasso.numerics.kernel import inlined, kernel
+from picasso.numerics.simd import LANES, full, load, maximum, multiply_add, spread, store, subtract, total
 
 # Pitch is found at half the rate, below 1 kHz, where a telephone line still leaves several harmonics.
 _HALF = RATE // 2

@@ -5,8 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.kernel import inlined, kernel
-from picasso.simd import LANES, add, full, load, load_column, multiply, multiply_add, spread, store, subtract
+from picasso.numerics.kernel import inlined, kernel
+from picasso.numerics.simd import (
+    LANES,
+    add,
+    full,
+    load,
+    load_column,
+    multiply,
+    multiply_add,
+    spread,
+    store,
+    subtract,
+)
 
 HOP, WINDOW, FFT = 80, 200, 256
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.kernel import inlined, kernel
-from picasso.simd import (
+from picasso.numerics.kernel import inlined, kernel
+from picasso.numerics.simd import (
     LANES,
     add,
     exp,

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from picasso.errors import SettingError
 from picasso.hmm.gaussians import pack
 from picasso.hmm.recursions import find_margins
-from picasso.kernel import kernel
 from picasso.lazy import cached_property
+from picasso.numerics.kernel import kernel
 
 # On arrays as small as a topology's, this is quicker than any, all, min or max.
 _count = np.count_nonzero

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.kernel import inlined, kernel
+from picasso.numerics.kernel import inlined, kernel
 
 # More frames than any utterance has.
 _NEVER = 2**30

@@ -11,7 +11,7 @@ from picasso.hmm.gaussians import evaluate_along, pack
 from picasso.hmm.model import Hmm
 from picasso.hmm.synchronous import check_alike, follow
 from picasso.hmm.viterbi import Path, decode, steps
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 
 
 class Stack:

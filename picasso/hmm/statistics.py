@@ -11,7 +11,7 @@ from picasso.hmm.gaussians import evaluate_along
 from picasso.hmm.model import Hmm, Mixtures
 from picasso.hmm.recursions import all_paths
 from picasso.hmm.viterbi import NoPathError, Path, steps
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 
 # Frames whose posteriors are held at a time, however long the utterance.
 _BLOCK = 512

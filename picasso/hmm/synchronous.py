@@ -12,7 +12,7 @@ from picasso.hmm.gaussians import evaluate_all, evaluate_along, pad
 from picasso.hmm.model import Hmm
 from picasso.hmm.recursions import best_path
 from picasso.hmm.viterbi import NoPathError, Path, decode, search, steps
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 
 _NO_POSTERIORS = np.empty((0, 0), np.float32)
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from picasso.errors import SettingError
-from picasso.kernel import inlined, kernel
 from picasso.lazy import cached_property
+from picasso.numerics.kernel import inlined, kernel
 from picasso.scoring.evidence import Evidence, column
 
 # Of those who are not the client saying the password: another voice saying it, the client saying

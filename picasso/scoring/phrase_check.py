@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.hmm import viterbi
-from picasso.kernel import kernel
-from picasso.matrix import Matrix
+from picasso.numerics.kernel import kernel
+from picasso.numerics.matrix import Matrix
 from picasso.world import GARBAGE, PAUSE, Take
 from picasso.world.projection import unit_length
 

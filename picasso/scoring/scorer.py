@@ -7,7 +7,7 @@ from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import Alignment, NoPathError, Stack
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 from picasso.scoring.evidence import Evidence
 from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import GARBAGE, Take, World

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
-from picasso.kernel import kernel
 from picasso.lazy import cached_property
-from picasso.matrix import Matrix
+from picasso.numerics.kernel import kernel
+from picasso.numerics.matrix import Matrix
 
 
 @dataclass(frozen=True, eq=False)

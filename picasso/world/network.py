@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.features import Frames
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 from picasso.world.layers import Filters, Layer
 
 VOICE_STRIDE = 2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.lazy import cached_property
-from picasso.matrix import Matrix
+from picasso.numerics.matrix import Matrix
 
 # Whitening stops short of directions that hardly vary, as their size is poorly known.
 _SHRINKAGE = 0.1

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import picasso
 from picasso import Verifier
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 from picasso.world.network import Layer
 from picasso.world.transcribers import GaussianTranscriber
 

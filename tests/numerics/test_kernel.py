@@ -9,7 +9,7 @@ import picasso
 
 CALLER = """
 from part import factor
-from picasso.kernel import kernel
+from picasso.numerics.kernel import kernel
 
 @kernel
 def scaled(x):
@@ -17,7 +17,7 @@ def scaled(x):
 
 print(scaled(2), len(scaled.stats.cache_hits))
 """
-PART = "from picasso.kernel import inlined\n@inlined\ndef factor():\n    return {}\n"
+PART = "from picasso.numerics.kernel import inlined\n@inlined\ndef factor():\n    return {}\n"
 # File modes do not bind root, so the refusal comes from an audit hook.
 READ_ONLY = """
 import os, sys

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.kernel import inlined, kernel
-from picasso.simd import LANES, full, load, multiply_add, prefetch, spread, store
+from picasso.numerics.kernel import inlined, kernel
+from picasso.numerics.simd import LANES, full, load, multiply_add, prefetch, spread, store
 
 # Rows at a time: their sums fill 12 of the 16 registers of AVX2.
 _ROWS = 6

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from picasso.matrix import Matrix
+from picasso.numerics.matrix import Matrix
 
 sizes = st.integers(1, 40)
 

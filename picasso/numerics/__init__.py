@@ -1,0 +1,1 @@
+"""What the kernels are made of: their decorator, vectors and matrix products."""
