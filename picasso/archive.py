@@ -1,4 +1,4 @@
-"""Frozen dataclasses of arrays, to bytes and back, with no pickle.
+"""Frozen dataclasses of arrays and bytes, to bytes and back, with no pickle.
 
 An archive is a line of JSON, the raw arrays that it points to, and a CRC-32 of both. The reader says
 which type it expects, so a file can never choose what is built.
@@ -11,26 +11,36 @@ import zlib
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from picasso.errors import FormatError
+from picasso.errors import FormatError, SettingError
 
 T = TypeVar("T")
 ReadArray = Callable[[Any], np.ndarray]  # the array that an entry of the header points to
-# Changes the header's value, in place, from one version to the next. It may put arrays in place of entries.
+# Changes the header's value, in place, from one version to the next. It may put arrays or bytes in place
+# of entries. Bytes are stored as an array of uint8, so `read(entry).tobytes()` gives them back.
 Migration = Callable[[Any, ReadArray], None]
+
+# Makes a value from an entry of the header. The last argument says whether numbers must be finite.
+_Builder = Callable[[Any, ReadArray, bool], Any]
 
 _DTYPES = {"|b1", "|u1", "<i2", "<i4", "<i8", "<u8", "<f2", "<f4", "<f8"}
 _ALIGNMENT = 16
 
 
+class _DamageError(Exception):
+    """The file itself is at fault."""
+
+
 def dumps(value: object, *, kind: str, version: int = 1) -> bytes:
-    """`value` holds dataclasses, arrays, tuples, dicts with text keys, numbers, text and None."""
+    """`value` holds dataclasses, arrays, bytes, tuples, dicts with text keys, numbers, text and None."""
     body = bytearray()
 
     def describe(part: Any) -> Any:
+        if isinstance(part, bytes):
+            part = np.frombuffer(part, np.uint8)
         if isinstance(part, np.ndarray):
             part = np.asarray(part, part.dtype.newbyteorder("<"))
             body.extend(bytes(-len(body) % _ALIGNMENT))
@@ -66,27 +76,57 @@ def loads(
     """
     if not data.startswith(f'{{"picasso": "{kind}", '.encode()):
         raise FormatError(f"{name}: is not a Picasso {kind}; check the path")
+    # A type that cannot be stored is our own fault, and is not caught below.
+    build = _builder(cast(Any, shape))
+    try:
+        header, body = _split(data)
+        if header["version"] > version:
+            raise FormatError(
+                f"{name}: is a {kind} from a newer release; upgrade Picasso", code="newer-release"
+            )
+        _require(
+            zlib.crc32(memoryview(data)[:-4]).to_bytes(4, "little") == data[-4:], "its checksum is wrong"
+        )
+        read = partial(_array, body)
+        for old in range(header["version"], version):
+            _require(old in (migrations or {}), f"there was never a version {old}")
+            (migrations or {})[old](header["value"], read)
+        return build(header["value"], read, finite)
+    except (_DamageError, SettingError) as error:
+        raise FormatError(f"{name}: the {kind} is damaged ({error}); restore it from a copy") from error
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+        # A migration or a constructor failed in a way that nobody foresaw. A copy would fail likewise.
+        raise FormatError(
+            f"{name}: the {kind} is as it was written, but loading it failed ({error!r:.200}); "
+            "if Picasso wrote it, keep it and report this as a bug",
+            code="unloadable",
+        ) from error
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise _DamageError(problem)
+
+
+def _split(data: bytes) -> tuple[dict[str, Any], memoryview]:
     try:
         start = data.index(b"\n") + 1
         header = json.loads(data[:start])
-        if header["version"] > version:
-            raise FormatError(f"{name}: is a {kind} from a newer release; upgrade Picasso")
-        view = memoryview(data)[:-4]
-        if zlib.crc32(view).to_bytes(4, "little") != data[-4:]:
-            raise ValueError("its checksum is wrong")
-        read = partial(_array, view[start:])
-        for old in range(header["version"], version):
-            (migrations or {})[old](header["value"], read)
-        return _build(shape, header["value"], read, finite)
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-        raise FormatError(f"{name}: the {kind} is damaged ({error}); restore it from a copy") from error
+    except (ValueError, RecursionError) as error:
+        raise _DamageError("its header is unreadable") from error
+    _require(isinstance(header.get("version"), int) and "value" in header, "its header is incomplete")
+    return header, memoryview(data)[start:-4]
 
 
 def _array(body: memoryview, entry: Any) -> np.ndarray:
-    dtype, size, offset = entry
-    if dtype not in _DTYPES or min(size, default=0) < 0:
-        raise ValueError("an array has an impossible type or size")
-    return np.frombuffer(body, dtype, math.prod(size), offset).reshape(size)
+    match entry:
+        case [str(dtype), list(size), int(offset)] if dtype in _DTYPES and all(
+            isinstance(count, int) and count >= 0 for count in (*size, offset)
+        ):
+            count = math.prod(size)
+            _require(offset + count * np.dtype(dtype).itemsize <= len(body), "an array runs past the end")
+            return np.frombuffer(body, dtype, count, offset).reshape(size)
+    raise _DamageError("an array has an impossible type or size")
 
 
 def _all_finite(array: np.ndarray) -> bool:
@@ -95,46 +135,73 @@ def _all_finite(array: np.ndarray) -> bool:
     return bool(np.isfinite(array).all())
 
 
-def _build(shape: Any, node: Any, read: ReadArray, finite: bool) -> Any:
-    origin, arguments = _parts(shape)
-    if origin is UnionType:
-        (present,) = set(arguments) - {NoneType}
-        return None if node is None else _build(present, node, read, finite)
+@cache
+def _builder(shape: Any) -> _Builder:
+    """Work out how to build a type from its annotations alone, before any file is looked at."""
+    origin, arguments = get_origin(shape) or shape, get_args(shape)
+    # Since numpy 2.5, `NDArray` is an alias that holds the type in `__value__`.
+    if (aliased := getattr(origin, "__value__", None)) is not None:
+        return _builder(aliased[arguments] if arguments else aliased)
+    if origin in (UnionType, Union) and len(arguments) == 2 and NoneType in arguments:
+        present = _builder(next(each for each in arguments if each is not NoneType))
+        return lambda node, read, finite: None if node is None else present(node, read, finite)
     if origin is np.ndarray:
-        array = node if isinstance(node, np.ndarray) else read(node)
-        if _kind(shape) not in ("", array.dtype.kind):
-            raise TypeError("an array has another kind of number")
-        if finite and array.dtype.kind == "f" and not _all_finite(array):
-            raise ValueError("a number is not finite")
-        return array
+        return partial(_build_array, _kind(arguments))
+    if origin is bytes:
+        return _build_bytes
     if origin is tuple:
-        items = arguments[:1] * len(node) if arguments[-1] is ... else arguments
-        return tuple(_build(item, part, read, finite) for item, part in zip(items, node, strict=True))
+        items = [_builder(item) for item in arguments if item is not ...]
+        return partial(_build_tuple, items, arguments[-1] is ...)
     if origin is dict:
-        return {key: _build(arguments[1], part, read, finite) for key, part in node.items()}
-    if dataclasses.is_dataclass(origin):
-        return shape(**{key: _build(_hints(shape)[key], part, read, finite) for key, part in node.items()})
-    if not isinstance(node, int | float if origin is float else origin):
-        raise TypeError(f"a value is no {origin.__name__}")
-    if finite and origin is float and not math.isfinite(node):
-        raise ValueError("a number is not finite")
-    return node
+        return partial(_build_dict, _builder(arguments[1]))
+    if isinstance(origin, type) and dataclasses.is_dataclass(origin):
+        hints, fields = get_type_hints(origin), dataclasses.fields(origin)
+        needed = {each.name for each in fields if each.default is each.default_factory}  # Both are MISSING.
+        return partial(
+            _build_dataclass, origin, {each.name: _builder(hints[each.name]) for each in fields}, needed
+        )
+    if origin in (bool, int, float, str):
+        return partial(_build_scalar, origin)
+    raise TypeError(f"an archive cannot hold {shape!r}")
 
 
-@cache
-def _parts(shape: Any) -> tuple[Any, tuple]:
-    return get_origin(shape) or shape, get_args(shape)
-
-
-@cache
-def _kind(shape: Any) -> str:
-    """As "f" for `NDArray[np.float32]`, and nothing for an array of any type."""
-    named = [
-        scalar for dtype in get_args(shape)[1:] for scalar in get_args(dtype) if isinstance(scalar, type)
-    ]
+def _kind(arguments: tuple) -> str:
+    """As "f" for the arguments of `NDArray[np.float32]`, and nothing for an array of any type."""
+    named = [scalar for dtype in arguments[1:] for scalar in get_args(dtype) if isinstance(scalar, type)]
     return np.dtype(named[0]).kind if named and issubclass(named[0], np.generic) else ""
 
 
-@cache
-def _hints(shape: type) -> dict[str, Any]:
-    return get_type_hints(shape)
+def _build_array(kind: str, node: Any, read: ReadArray, finite: bool) -> np.ndarray:
+    array = node if isinstance(node, np.ndarray) else read(node)
+    _require(kind in ("", array.dtype.kind), "an array has another kind of number")
+    _require(not finite or array.dtype.kind != "f" or _all_finite(array), "a number is not finite")
+    return array
+
+
+def _build_bytes(node: Any, read: ReadArray, finite: bool) -> bytes:
+    return node if isinstance(node, bytes) else _build_array("u", node, read, finite).tobytes()
+
+
+def _build_tuple(items: list[_Builder], repeated: bool, node: Any, read: ReadArray, finite: bool) -> tuple:
+    _require(isinstance(node, list | tuple) and (repeated or len(node) == len(items)), "a list is malformed")
+    builders = items * len(node) if repeated else items
+    return tuple(build(part, read, finite) for build, part in zip(builders, node, strict=True))
+
+
+def _build_dict(build: _Builder, node: Any, read: ReadArray, finite: bool) -> dict:
+    _require(isinstance(node, dict), "a value is no mapping")
+    return {key: build(part, read, finite) for key, part in node.items()}
+
+
+def _build_dataclass(
+    shape: type, fields: dict[str, _Builder], needed: set[str], node: Any, read: ReadArray, finite: bool
+) -> Any:
+    if not (isinstance(node, dict) and needed <= node.keys() <= fields.keys()):
+        raise _DamageError(f"a value lacks the fields of a {shape.__name__}, or has others")
+    return shape(**{key: fields[key](part, read, finite) for key, part in node.items()})
+
+
+def _build_scalar(shape: type, node: Any, read: ReadArray, finite: bool) -> Any:
+    _require(isinstance(node, (int, float) if shape is float else shape), f"a value is no {shape.__name__}")
+    _require(not finite or shape is not float or math.isfinite(node), "a number is not finite")
+    return node

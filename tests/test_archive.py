@@ -69,3 +69,48 @@ def test_any_header_with_a_right_checksum_gives_a_value_or_a_clear_error(at, cut
         assert isinstance(read(content + zlib.crc32(content).to_bytes(4, "little")), Tree)
     except PicassoError as error:
         assert "oak.bin" in str(error)
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: bytes
+    spare: bytes | None = None
+
+
+def test_bytes_are_stored_raw_and_a_migration_may_supply_them():
+    nodes = bytes(range(256))
+    data = archive.dumps(Graph(nodes, b""), kind="graph")
+    assert nodes in data
+    assert archive.loads(data, Graph, kind="graph", name="g") == Graph(nodes, b"")
+
+    def reverse(value, read):
+        value["nodes"] = read(value["nodes"]).tobytes()[::-1]
+
+    migrated = archive.loads(data, Graph, kind="graph", version=2, name="g", migrations={1: reverse})
+    assert migrated.nodes == nodes[::-1]
+
+
+def test_a_bug_of_ours_is_never_called_damage():
+    @dataclass
+    class Unstorable:
+        nodes: set[int]
+
+    @dataclass
+    class Buggy:
+        nodes: bytes
+        spare: bytes | None
+
+        def __post_init__(self):
+            self.nodes.misspelt()
+
+    data = archive.dumps(Graph(b"x"), kind="graph")
+    with pytest.raises(TypeError, match="cannot hold"):
+        archive.loads(data, Unstorable, kind="graph", name="g")
+    with pytest.raises(FormatError, match="report this as a bug") as raised:
+        archive.loads(data, Buggy, kind="graph", name="g")
+    assert "damaged" not in str(raised.value)
+
+
+def test_an_array_of_another_kind_of_number_is_damage():
+    with pytest.raises(FormatError, match="another kind of number"):
+        read(archive.dumps(Tree({"a": Leaf(np.arange(3), 0.1)}, ("", 0)), kind="tree"))

@@ -1,0 +1,11 @@
+"""Finds the packages, which setup.cfg cannot do while one of them lies outside picasso/."""
+
+from setuptools import find_namespace_packages, setup
+
+setup(
+    packages=[
+        *find_namespace_packages(include=["picasso", "picasso.*"], exclude=["*.__pycache__"]),
+        "picasso.models",
+    ],
+    package_dir={"picasso": "picasso", "picasso.models": "models"},
+)

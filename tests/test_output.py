@@ -1,0 +1,63 @@
+import os
+
+import pytest
+
+from picasso import output
+from picasso.errors import SettingError
+from picasso.output import CLIENT_EXPORT, SCORES, check_writable, whole_file
+
+EARLIER = {
+    output.SCORES: b"model\tutterance\tllr\tdecision\treliability\treason\n",
+    output.KALDI_SCORES: b"ann take-1 -1.25\n",
+    output.CLIENT_EXPORT: b"PICASSO-CLIENT\r\n\1\0",
+    output.WORLD_MODEL: b'{"picasso": "world model", "version": 1',
+}
+OTHERS = [b"SQLite format 3\0", b"ann take-1 1\n", b"take rec 0.5 1.5\n", b"label\tllr\n", b"RIFF"]
+
+
+@pytest.mark.parametrize("kind", [*EARLIER, output.EDITABLE], ids=lambda kind: kind.name)
+def test_an_output_replaces_only_its_own_kind_unless_told_to(tmp_path, kind):
+    path = tmp_path / "file"
+    for content in [b"", *EARLIER.values(), *OTHERS]:
+        path.write_bytes(content)
+        check_writable((path, kind), (None, kind), replace=True)
+        if content in (b"", EARLIER.get(kind)):
+            check_writable((path, kind))
+        else:
+            with pytest.raises(SettingError, match="exists") as raised:
+                check_writable((path, kind))
+            assert (raised.value.code, raised.value.settings) == ("output-exists", ("replace",))
+
+
+def test_an_input_is_never_replaced_under_any_of_its_names(tmp_path):
+    read = tmp_path / "read"
+    read.write_bytes(EARLIER[SCORES])
+    (tmp_path / "soft").symlink_to(read)
+    (tmp_path / "hard").hardlink_to(read)
+    for name in ("read", "soft", "hard", "new/../read"):
+        with pytest.raises(SettingError, match="is an input"):
+            check_writable((tmp_path / name, SCORES), inputs=[None, tmp_path / "absent", read], replace=True)
+
+
+@pytest.mark.parametrize("second", ["out", "OUT", "new/../out", "out/inside"])
+def test_two_outputs_never_share_a_name(tmp_path, second):
+    with pytest.raises(SettingError, match="two outputs"):
+        check_writable((tmp_path / "out", SCORES), (tmp_path / second, CLIENT_EXPORT), replace=True)
+
+
+def test_a_place_that_cannot_be_written_is_refused_at_once(tmp_path):
+    (tmp_path / "file").touch()
+    os.mkfifo(tmp_path / "pipe")
+    for name in (".", "pipe", "file/inside", "x" * 300):
+        with pytest.raises(SettingError, match="cannot be written"):
+            check_writable((tmp_path / name, SCORES), replace=True)
+    with pytest.raises(SettingError, match=r"end it with \.png"):
+        check_writable((tmp_path / "plot.jpg", output.PLOT))
+
+
+def test_writing_to_a_link_keeps_the_link(tmp_path):
+    (tmp_path / "link").symlink_to("file")
+    with whole_file(tmp_path / "link") as draft:
+        draft.write_text("new")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "file").read_text() == "new"
