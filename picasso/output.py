@@ -37,7 +37,7 @@ CLIENT_EXPORT = Kind("an exported client", rb"PICASSO-CLIENT\r\n")
 SCORES = Kind("a table of Picasso's scores", rb"[^\n]*\tllr\tdecision\treliability\treason[\t\r\n]")
 # The score has a point or an exponent, which tells these from a trial list with labels of 0 and 1.
 KALDI_SCORES = Kind("a list of Kaldi scores", rb"\S+ \S+ -?(inf|\d+\.\d+(e[-+]\d+)?|\de[-+]\d+)\n")
-REPORT = Kind("a Picasso report", rb"\s*(?i:<!doctype html>).*<table class=.figures.>", (".html", ".htm"))
+REPORT = Kind("a Picasso report", rb"\s*<!doctype html>.*<header><p>Picasso</p>", (".html", ".htm"))
 PLOT = Kind("a plot", rb"(\x89PNG|%PDF|<\?xml).*Matplotlib v", (".png", ".pdf", ".svg"))
 # People edit manifests and lists, so no such file counts as merely an earlier output.
 EDITABLE = Kind("a file that can safely be made again", rb"(?!)")

@@ -28,7 +28,11 @@ def mix(channels: Samples) -> tuple[Samples, int]:
             parts.append(other if correlation > 0 else -other)
         elif similarity(lead, other) < SAME_SOUND:
             one, two = sorted((live[0] + 1, index + 1))
-            raise AudioError(f"channels {one} and {two} hold different speech; choose one with --channel")
+            raise AudioError(
+                f"channels {one} and {two} hold different speech; choose one",
+                code="different-channels",
+                settings=["channel"],
+            )
     return np.mean(parts, axis=0), live[0]
 
 

@@ -1,96 +1,178 @@
-"""A file's bytes to samples, by its content. libsndfile reads the common formats, and FFmpeg the rest."""
+"""A file's bytes to samples. FFmpeg finds the format and decodes it, and no stated length is believed."""
 
-import io
+import itertools
 import re
-from contextlib import suppress
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from typing import Any, NamedTuple, cast
 
-import soundfile
+import av
+import numpy as np
+from av.container import InputContainer
 
-from picasso.audio.containers import TRUNCATED, check_whole, is_gsm, read_at
-from picasso.audio.limits import Segment, check_layout
-from picasso.audio.recording import RATE, Samples
+from picasso.audio.files import Window
+from picasso.audio.headerless import headerless_format
+from picasso.audio.limits import Segment, check_layout, check_length
 from picasso.errors import AudioError
 
-# libsndfile gets only these. On other input it guesses at formats, and its MP3 decoder prints warnings.
-SNDFILE_MAGIC = {b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC", b"NIST", b".snd", b"caff"}
-OTHER_HEADERS = re.compile(rb"OggS|\x1aE\xdf\xa3|ID3[\2-\4]\0|#!AMR|\0...ftyp", re.DOTALL)
-SNDFILE_SUBTYPES = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
-UNKNOWN_FRAMES = 2**63 - 1  # what libsndfile reports for a streamed FLAC
+# Only containers that hold their own audio, and no protocol at all: a playlist or a URL leads nowhere.
+DEMUXERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
+SEEKABLE = {"flac", "matroska", "mov", "mp3", "ogg", "wav"}  # Any uncompressed audio is seekable too.
+PREROLL_SECONDS = 2  # A lossy decoder needs some audio before the segment to settle.
+MAX_BAD_PACKETS = 2  # A tag, or the packet in which a file was cut off, cannot be decoded.
+# Phones replace each 20 ms of a pause by a frame of one of the last types, which FFmpeg cannot decode.
+AMR_FIRST_PAUSE_TYPE = {"amr_nb": 8, "amr_wb": 9}
+DAMAGED = "is damaged; copy or record it again"
 
-RAW_FORMATS = {
-    "ulaw": ("ULAW", "FILE"),
-    "mulaw": ("ULAW", "FILE"),
-    "alaw": ("ALAW", "FILE"),
-    "u8": ("PCM_U8", "FILE"),
-    "s8": ("PCM_S8", "FILE"),
-    "s16le": ("PCM_16", "LITTLE"),
-    "s16be": ("PCM_16", "BIG"),
-    "s24le": ("PCM_24", "LITTLE"),
-    "s32le": ("PCM_32", "LITTLE"),
-    "f32le": ("FLOAT", "LITTLE"),
-}
+_DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
+# Before release 19, PyAV refuses a file whose tags are not UTF-8 unless it is told to ignore them.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
-def decode(file: BinaryIO, segment: Segment, raw_format: str | None) -> tuple[Samples, int]:
-    """The segment as (frames, channels) float32, and its rate in Hz."""
-    size = file.seek(0, io.SEEK_END)
-    if size == 0:
+class _Block(NamedTuple):
+    samples: np.ndarray  # (frames, channels)
+    rate: int
+    time: float  # seconds from the start of the stream
+
+
+class _UnreadAudioError(AudioError):
+    """Audio goes on after the point at which its header says that it ends."""
+
+
+def decode(file: Window, segment: Segment, raw_format: str | None) -> tuple[np.ndarray, int]:
+    """The segment of the first audio stream as (frames, channels) in the decoder's type, and its rate."""
+    if file.size == 0:
         raise AudioError("is empty; record it again")
-    layout = {} if raw_format is None else _raw_layout(raw_format)
-    opening = read_at(file, 0, 8)
-    for_sndfile = opening[:4] in SNDFILE_MAGIC
-    if for_sndfile or OTHER_HEADERS.match(opening):
-        layout = {}  # a header knows better than the option, which may be meant for another take
-    check_whole(file, size)
-    if for_sndfile or layout:
-        with suppress(soundfile.LibsndfileError), soundfile.SoundFile(_Unnamed(file), **layout) as sound:
-            if sound.subtype.startswith(SNDFILE_SUBTYPES) and 0 < sound.frames < UNKNOWN_FRAMES:
-                return _read(sound, segment), sound.samplerate
-
-    from picasso.audio import ffmpeg
-
-    gsm = is_gsm(file, size)
-    return ffmpeg.decode(_Unnamed(file), segment, gsm=gsm)
-
-
-def _raw_layout(raw_format: str) -> dict[str, Any]:
-    parts = re.fullmatch(r"(\w+)(?::(\d{1,9}))?", raw_format.strip().lower().replace("-", ""))
-    if not parts or parts[1] not in RAW_FORMATS:
-        raise AudioError(
-            f"--raw-format {raw_format!r} is unknown; use one of {', '.join(RAW_FORMATS)}, "
-            "with the rate after a colon if it is not 8000, as in s16le:16000"
-        )
-    subtype, endian = RAW_FORMATS[parts[1]]
-    rate = int(parts[2] or RATE)
-    check_layout(rate, 1)
-    return {"format": "RAW", "subtype": subtype, "endian": endian, "samplerate": rate, "channels": 1}
-
-
-def _read(sound: soundfile.SoundFile, segment: Segment) -> Samples:
-    first, last = segment.within(sound.frames, sound.samplerate, sound.channels)
     try:
-        if first:
-            sound.seek(first)
-        samples = sound.read(last - first, dtype="float32", always_2d=True)
-    except soundfile.LibsndfileError as error:
-        raise AudioError("is truncated or damaged; copy or record it again") from error
-    if len(samples) < last - first:
-        raise AudioError(TRUNCATED)
-    return samples
+        try:
+            return _decode(file, segment, *headerless_format(file, raw_format))
+        except _UnreadAudioError:
+            if file.at(8, 4) != b"WAVE":
+                raise
+            return _decode(file, segment, "wav", {"ignore_length": "1"})
+    except av.FFmpegError as error:
+        raise AudioError(DAMAGED) from error
+    except (AudioError, OSError):
+        raise
+    except Exception as error:
+        raise AudioError(
+            f"the decoder failed ({error!r:.200}); if the file plays elsewhere, report this as a bug",
+            code="decoder-failed",
+        ) from error
 
 
-class _Unnamed:
-    """A file as the decoders see it: from its start, with no name to guess a format from.
+def _decode(
+    file: Window, segment: Segment, demuxer: str | None, options: dict[str, str]
+) -> tuple[np.ndarray, int]:
+    options = {"format_whitelist": demuxer or DEMUXERS, "protocol_whitelist": "none", **options}
+    options["max_probe_packets"] = "1"  # FFmpeg would spend milliseconds looking for DTS inside each WAV.
+    file.seek(0)
+    try:
+        container = av.open(cast(Any, file), "r", demuxer, container_options=options, **_ANY_TAGS)
+    except av.FFmpegError as error:
+        raise AudioError(
+            "is not audio in a known format, or is truncated or damaged; "
+            "if it is headerless telephone audio, give its raw format",
+            settings=["raw_format"],
+        ) from error
+    with container:
+        if not container.streams.audio:
+            raise AudioError("has no audio track; give a sound recording")
+        stream = container.streams.audio[0]
+        if stream.codec_context is None:
+            tool = " with sph2pipe" if _demuxer(container) == "nistsphere" else ""
+            raise AudioError(f"uses a codec that cannot be decoded; convert it to WAV{tool}")
+        sought = _seek(container, stream, segment.start)
+        return _gather(_blocks(file, container, stream), segment, sought=sought)
 
-    A seek to a damaged header's impossible offset stays put, as an exception cannot cross the C code.
-    """
 
-    def __init__(self, file: BinaryIO) -> None:
-        file.seek(0)
-        self._seek, self.tell, self.read = file.seek, file.tell, file.read
+def _gather(blocks: Iterator[_Block], segment: Segment, *, sought: bool) -> tuple[np.ndarray, int]:
+    """Keep what lies in the segment, and stop as soon as that is past a limit."""
+    opening = next(blocks, None)
+    if opening is None:
+        raise AudioError(
+            "ends before the segment does; correct its times"
+            if sought
+            else "is empty: it has a header but no audio; record it again"
+        )
+    rate, channels = opening.rate, opening.samples.shape[1]
+    first, last = segment.bounds(rate)
+    position = round(opening.time * rate) if sought else 0  # the frames that come before the next block
+    kept = [opening.samples[:0]]
+    for samples, block_rate, _ in itertools.chain([opening], blocks):
+        if (block_rate, samples.shape[1]) != (rate, channels):
+            raise AudioError("changes its rate or channels part of the way through; convert it to WAV")
+        if position + len(samples) > first:
+            kept.append(samples[max(first - position, 0) : max(int(min(last - position, len(samples))), 0)])
+        position += len(samples)
+        check_length(int(min(position, last)) - first, rate, channels)
+        if position >= last:
+            break
+    segment.within(position, rate, channels)
+    return np.concatenate(kept), rate
 
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        with suppress(OSError, ValueError, OverflowError):
-            self._seek(offset, whence)
-        return self.tell()
+
+def _seek(container: InputContainer, stream: av.AudioStream, start: float) -> bool:
+    """Jump to a little before `start`, if that is far enough to matter and the format allows it."""
+    seekable = _demuxer(container) in SEEKABLE or stream.codec_context.name.startswith("pcm_")
+    if start < 2 * PREROLL_SECONDS or not stream.time_base or not seekable:
+        return False
+    ticks = (stream.start_time or 0) + int((start - PREROLL_SECONDS) / stream.time_base)
+    try:
+        container.seek(ticks, stream=stream)
+    except av.FFmpegError:  # FLAC's search fails in long silences, and past the end.
+        container.seek(stream.start_time or 0, stream=stream)
+    return True
+
+
+def _blocks(file: Window, container: InputContainer, stream: av.AudioStream) -> Iterator[_Block]:
+    codec, tick = stream.codec_context.codec.canonical_name, float(stream.time_base or 0)
+    origin, pause_type = stream.start_time or 0, AMR_FIRST_PAUSE_TYPE.get(codec)
+    bad = end = 0  # the packets in a row that could not be decoded, and the byte after the last one
+    for packet in container.demux(stream):
+        end = max(end, packet.pos or 0) + packet.size
+        if pause_type and packet.size and bytes(packet)[0] >> 3 & 15 >= pause_type:
+            rate, channels = stream.codec_context.sample_rate, stream.codec_context.layout.nb_channels
+            yield _Block(np.zeros((rate // 50, channels), np.float32), rate, 0.0)
+            continue
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            if (bad := bad + 1) > MAX_BAD_PACKETS:
+                raise
+            continue
+        if bad and packet.size and codec != "mp3":  # Only MP3 has tags between its packets.
+            raise AudioError(DAMAGED)
+        bad = 0
+        for frame in frames:
+            assert isinstance(frame, av.AudioFrame)
+            check_layout(frame.rate, frame.layout.nb_channels)
+            yield _Block(_samples(frame), frame.rate, ((frame.pts or 0) - origin) * tick)
+    if end and len(container.streams) == 1:
+        _check_rest(file, end, _demuxer(container))
+
+
+def _samples(frame: av.AudioFrame) -> np.ndarray:
+    """(frames, channels). PyAV's own `to_ndarray` does not know 64-bit integers."""
+    dtype, channels = _DTYPES[frame.format.name.removesuffix("p")], frame.layout.nb_channels
+    planes: Any = frame.planes
+    if frame.format.is_planar:
+        return np.stack([np.frombuffer(plane, dtype, frame.samples) for plane in planes], axis=1)
+    return np.frombuffer(planes[0], dtype, frame.samples * channels).reshape(-1, channels)
+
+
+def _check_rest(file: Window, end: int, demuxer: str) -> None:
+    """Refuse a file that holds far more than was decoded. Only tags and padding may follow byte `end`."""
+    rest = file.at(end, 65_536)
+    if demuxer in ("aiff", "mov", "wav") and file.at(8, 8) in rest:  # These bytes name the file's type.
+        raise AudioError("is several files joined end to end; join their samples, and save those as one file")
+    chunk = re.match(rb"\0?[\w ]{4}(.{4})", rest, re.DOTALL)
+    fits = (
+        chunk and min(int.from_bytes(chunk[1], "little"), int.from_bytes(chunk[1], "big")) < file.size - end
+    )
+    tags = fits or rest.startswith((b"ID3", b"TAG", b"APETAGEX")) or not any(rest)
+    if demuxer in ("aiff", "wav", "w64") and not tags and file.size - end > end / 20:
+        raise _UnreadAudioError("holds far more audio than its header says; save it again")
+
+
+def _demuxer(container: InputContainer) -> str:
+    return container.format.name.split(",")[0]

@@ -1,6 +1,6 @@
 """Which part of a recording is read, and how large that part may be.
 
-Like the decoders, these raise errors that give the cause alone: `load` adds the recording's name.
+Like the decoder, these raise errors that give the cause alone: `load` adds the recording's name.
 """
 
 import math
@@ -24,7 +24,9 @@ def check_layout(rate: float, channels: int) -> None:
 
 def check_length(frames: int, rate: float, channels: int) -> None:
     if frames > MAX_SECONDS * rate:
-        raise AudioError(f"is longer than the limit of {MAX_SECONDS} s; cut it down to the take")
+        raise AudioError(
+            f"is longer than the limit of {MAX_SECONDS} s; cut it down to the take", code="too-long"
+        )
     if frames * channels > MAX_VALUES:
         raise AudioError(f"holds more than {MAX_VALUES:,} samples; save it in mono or at a lower rate")
 

@@ -1,37 +1,35 @@
 """Any source of audio to a `Recording`."""
 
-import io
 import numbers
 import os
 from dataclasses import replace
-from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
 from picasso.audio.channels import mix
-from picasso.audio.decoding import decode
+from picasso.audio.files import Window, opened
 from picasso.audio.limits import MAX_CHANNELS, Segment
 from picasso.audio.recording import RATE, Recording, Samples
 from picasso.audio.waveform import clipped_share, remove_offset, to_float, to_full_scale
 from picasso.errors import AudioError
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | tuple[ArrayLike, float] | Recording
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | tuple[ArrayLike, float] | Recording
 
-MAX_PIPE_BYTES = 200_000_000  # a pipe cannot seek, so it is read whole
+MAX_NAME = 200  # A longer name is cut in the middle. It may be audio that was given as text.
 
 
 def load(
-    source: Source,
+    source: Source | Window,
     *,
     channel: int | None = None,
     raw_format: str | None = None,
     segment: tuple[float, float | None] | None = None,
     name: str | None = None,
 ) -> Recording:
-    """Read a path, a file's bytes or (samples, rate) as mono audio at 8 kHz, or raise `AudioError`.
+    """Read a path, bytes, an open file or (samples, rate) as mono audio at 8 kHz, or raise `AudioError`.
 
     Samples are floats or integers, shaped (frames,), (frames, channels) or (channels, frames). `channel`
     counts from 1; without it, channels are mixed. `raw_format` describes headerless audio, as in "ulaw" or
@@ -46,41 +44,36 @@ def load(
         part = load((source.samples, RATE), segment=segment, name=name or source.name)
         return replace(part, clipped=source.clipped)
     name = name or (os.fsdecode(source) if isinstance(source, str | os.PathLike) else "recording")
+    name = name if len(name) <= MAX_NAME else f"{name[:40]}…{name[-100:]}"
     try:
         samples, rate = _read(source, Segment(*segment or ()), raw_format)
         return _to_recording(_choose(samples, channel), rate, name)
     except AudioError as error:
-        raise AudioError(f"{name if name.isprintable() else repr(name)}: {error}") from error.__cause__
+        raise error.about(name if name.isprintable() else repr(name)) from error.__cause__
 
 
 def _read(source: object, segment: Segment, raw_format: str | None) -> tuple[Samples, float]:
-    if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source), segment, raw_format)
-    if isinstance(source, bytes | bytearray | memoryview):
-        return decode(io.BytesIO(source), segment, raw_format)
     if isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[1], numbers.Real):
         return _read_array(source[0], float(source[1]), segment)
-    raise AudioError(f"cannot be read from a {type(source).__name__}; give a path, bytes or (samples, rate)")
+    if not (
+        isinstance(source, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(source, "read")
+    ):
+        raise AudioError(
+            f"cannot be read from a {type(source).__name__}; give a path, bytes, a file or (samples, rate)"
+        )
+    from picasso.audio.decoding import decode  # FFmpeg loads only when there is a file to decode.
 
-
-def _read_file(path: Path, segment: Segment, raw_format: str | None) -> tuple[Samples, float]:
-    try:
-        file = path.open("rb")
-    except (OSError, ValueError) as error:
-        raise AudioError(f"cannot be opened: {getattr(error, 'strerror', error)}; check the path") from error
-    try:
-        with file:
-            if file.seekable():
-                return decode(file, segment, raw_format)
-            content = file.read(MAX_PIPE_BYTES + 1)
-    except OSError as error:
-        raise AudioError(f"cannot be read: {error.strerror}; check the file") from error
-    if len(content) > MAX_PIPE_BYTES:
-        raise AudioError(f"is a pipe of more than {MAX_PIPE_BYTES:,} bytes; save the take to a file")
-    return decode(io.BytesIO(content), segment, raw_format)
+    with opened(source) as file:
+        samples, rate = decode(file, segment, raw_format)
+    return to_float(samples), rate
 
 
 def _read_array(samples: ArrayLike, rate: float, segment: Segment) -> tuple[Samples, float]:
+    if isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.format == "B"):
+        raise AudioError(
+            "bytes do not say how wide a sample is; give (numpy.frombuffer(data, 'int16'), rate), "
+            "or the bytes alone with a raw format such as s16le:16000"
+        )
     unusable = AudioError(
         "the samples are not an array of real numbers; give (frames,) or (frames, channels)"
     )
@@ -103,7 +96,8 @@ def _choose(samples: Samples, channel: int | None) -> Samples:
     if channel is None:
         return samples
     if not 1 <= channel <= count:
-        raise AudioError(f"has no channel {channel}; give --channel {'1' if count == 1 else f'1 to {count}'}")
+        choice = "1" if count == 1 else f"1 to {count}"
+        raise AudioError(f"has no channel {channel}; choose channel {choice}", settings=["channel"])
     return samples[:, channel - 1 : channel]
 
 

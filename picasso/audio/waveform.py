@@ -10,7 +10,14 @@ FLAT = 1e-4  # a sample this close to the peak, as a share of the waveform's ran
 
 
 def to_float(values: np.ndarray) -> Samples:
-    """Float32 from any number type. Integers of up to 32 bits are scaled by their type's range."""
+    """Float32 from any number type. Integers of up to 32 bits are scaled by their type's range.
+
+    An int32 may instead hold 16 or 24-bit samples in its low bits. Had they been scaled up to 32 bits, its
+    lowest byte would be empty. Such values get the smallest of those ranges that holds them.
+    """
+    if values.dtype.kind == "i" and values.dtype.itemsize == 4 and (values & 0xFF).any():
+        peak = max(int(values.max()), -int(values.min()))
+        return values.astype(np.float32) / np.float32(next(2.0**n for n in (15, 23, 31) if peak <= 2**n))
     if values.dtype.kind == "f" or values.dtype.itemsize > 4:
         with np.errstate(over="ignore"):
             return values.astype(np.float32)

@@ -33,7 +33,7 @@ def ffmpeg(samples, container, codec, rate, bit_rate=None, **options):
     with av.open(file, "w", container, options=options) as output:
         stream = output.add_stream(codec, rate, layout="mono")
         if bit_rate:
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         output.mux(stream.encode(frame) + stream.encode(None))
     return file.getvalue()
 

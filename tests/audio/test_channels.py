@@ -28,7 +28,7 @@ def test_stereo_with_one_voice_gives_that_voice(speech, partner, order):
 @pytest.mark.parametrize("gain", [1, 0.1])
 def test_two_voices_need_a_choice(speech, other_speech, gain):
     call = sndfile(np.stack([speech, gain * other_speech], axis=1))
-    with pytest.raises(AudioError, match=r"channels 1 and 2 .* --channel"):
+    with pytest.raises(AudioError, match=r"channels 1 and 2 .* choose"):
         load(call)
     assert load(call, channel=1).samples == pytest.approx(speech, abs=1e-3)
     assert load(call, channel=2).samples == pytest.approx(gain * other_speech, abs=1e-3)
@@ -36,5 +36,5 @@ def test_two_voices_need_a_choice(speech, other_speech, gain):
 
 @pytest.mark.parametrize("channel", [0, -1, 3])
 def test_a_channel_that_is_not_there(speech, channel):
-    with pytest.raises(AudioError, match="--channel 1 to 2"):
+    with pytest.raises(AudioError, match="choose channel 1 to 2"):
         load((np.stack([speech, speech]), 8000), channel=channel)

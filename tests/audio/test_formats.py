@@ -1,5 +1,6 @@
 """The same speech, however it is saved, gives the same samples."""
 
+import io
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io.wavfile
 from audio.encoders import LOSSY, ffmpeg, shorten_sphere, sndfile
 
 from picasso.audio import load
@@ -70,7 +72,7 @@ def test_other_codecs(speech, container, subtype):
 
 def test_a_short_gsm_take_is_gsm_and_quiet_a_law_is_not(speech):
     assert correlation(load(sndfile(speech[3000:6200], "RAW", "GSM610")), speech[3000:6200]) > 0.9
-    with pytest.raises(AudioError, match="--raw-format"):
+    with pytest.raises(AudioError, match="raw format"):
         load(sndfile(np.pad(speech[:6600], (33000, 0)), "RAW", "ALAW"))
 
 
@@ -89,11 +91,78 @@ def test_an_mp3_with_tags_at_its_end(speech):
     assert correlation(load(ffmpeg(speech, *LOSSY["mp3"]) + tags), speech) > 0.95
 
 
-@pytest.mark.parametrize("length", [0, 0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF])
-def test_a_streamed_wav(speech, length):
+@pytest.mark.parametrize("length", [0, 2, 4000, 70_000, 2_000_000_000, 0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF])
+def test_a_wav_whose_header_has_another_length(speech, length):
     wav = bytearray(sndfile(speech))
     wav[4:8] = wav[40:44] = length.to_bytes(4, "little")
     assert snr_db(load(bytes(wav)), speech) > 60
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_wav_of_16_bit_values_in_wider_integers(speech, dtype):
+    file = io.BytesIO()
+    scipy.io.wavfile.write(file, 8000, np.round(speech * 32768).astype(dtype))
+    assert snr_db(load(file), speech) > 60
+
+
+def test_a_quiet_24_bit_file_stays_quiet(speech):
+    assert snr_db(load(sndfile(speech / 1000, subtype="PCM_24")), speech / 1000) > 40
+
+
+def test_what_follows_a_wavs_audio_is_not_heard(speech):
+    title = b"INFOINAM\4\0\0\0\xe9t\xe9\0"  # It is in Latin-1.
+    picture = np.random.default_rng(0).bytes(100_000)
+    chunks = [
+        name + len(body).to_bytes(4, "little") + body for name, body in [(b"LIST", title), (b"_PMX", picture)]
+    ]
+    for rest in (*chunks, b"".join(chunks), bytes(50_000), b"TAG" + picture[:125]):
+        assert snr_db(load(sndfile(speech) + rest), speech) > 60
+
+
+def test_sphere_headers_that_are_long_or_count_both_channels(speech):
+    fields = "sample_rate -i 8000\nsample_n_bytes -i 2\n" + f"note -s40 {'x' * 40}\n" * 25
+    for channels in (1, 2):
+        counts = f"channel_count -i {channels}\nsample_count -i {channels * len(speech)}\n"
+        header = f"NIST_1A\n   2048\n{fields}{counts}sample_byte_format -s2 10\nend_head\n"
+        body = np.round(speech * 32768).astype(">i2").repeat(channels).tobytes()
+        assert snr_db(load(header.encode().ljust(2048) + body), speech) > 60
+
+
+@pytest.mark.parametrize("codec", ["ogg", "webm"])
+def test_a_stream_whose_clock_starts_late(speech, codec):
+    assert correlation(load(ffmpeg(speech, *LOSSY[codec], output_ts_offset="500")), speech) > 0.95
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("size-placeholder.wav", "size-doubled.wav", "late-clock.ogg", "int64.wav"),
+        *("count-of-both-channels.sph", "long-header.sph"),
+    ],
+)
+def test_files_as_other_programs_saved_them(corpora, demo, name):
+    recording = load(corpora.parent / "cases" / name)
+    assert recording.seconds == pytest.approx(2.02, abs=0.01)
+    assert correlation(recording, load(demo("client-4")).samples) > 0.9
+
+
+@pytest.mark.parametrize(("container", "subtype"), [("WAV", "PCM_16"), ("OGG", "VORBIS")])
+@pytest.mark.parametrize("channels", [8, 12])
+def test_many_channels(speech, container, subtype, channels):
+    content = sndfile(np.tile(speech[:, None], channels), container, subtype)
+    assert correlation(load(content, channel=channels), speech) > 0.9
+
+
+def test_an_open_file_is_read_whole_and_left_as_it_was(speech, tmp_path):
+    written = io.BytesIO()
+    size = written.write(sndfile(speech))
+    assert snr_db(load(written), speech) > 60
+    assert written.tell() == size
+    (tmp_path / "take").write_bytes(written.getvalue())
+    with (tmp_path / "take").open("rb") as file:
+        assert load(file).digest == load(file).digest == load(written).digest
+    with subprocess.Popen(["cat", tmp_path / "take"], stdout=subprocess.PIPE, bufsize=0) as pipe:
+        assert load(pipe.stdout).digest == load(written).digest
 
 
 def test_a_streamed_flac(speech):
@@ -124,7 +193,7 @@ def test_a_pipe(speech, tmp_path):
 def test_headerless_audio_needs_its_format(speech, raw_format, layout):
     raw = sndfile(speech, "RAW", **layout)
     assert snr_db(load(raw, raw_format=raw_format), speech) > 30
-    with pytest.raises(AudioError, match="--raw-format"):
+    with pytest.raises(AudioError, match="raw format"):
         load(raw)
 
 
@@ -136,7 +205,13 @@ def test_a_header_overrules_the_raw_format(speech):
 def test_arrays_of_any_type_and_shape(speech):
     steps = np.round(speech * 32768)
     stereo = np.stack([speech, speech])
-    integers = [steps.astype(">i2"), steps.astype(np.int32) << 16, (steps + 32768).astype(np.uint16)]
+    integers = [
+        steps.astype(np.int32),
+        np.round(speech * 2**23).astype(np.int32),
+        steps.astype(">i2"),
+        steps.astype(np.int32) << 16,
+        (steps + 32768).astype(np.uint16),
+    ]
     for samples in (speech.astype(float), *integers, steps, steps.astype(int).tolist(), stereo, stereo.T):
         assert snr_db(load((samples, 8000)), speech) > 60
     assert snr_db(load((speech[None], np.int64(8000))), speech) > 60
@@ -176,7 +251,10 @@ def test_silence_and_a_click_are_not_clipped():
 def test_segments_of_a_long_file(speech):
     long = np.concatenate([np.zeros(130 * 8000, np.float32), speech, np.zeros(8000, np.float32)])
     segment = (130, 130 + len(speech) / 8000)
-    for source in (sndfile(long), sndfile(long, "FLAC"), (long, 8000)):
+    for source in (
+        *(sndfile(long, kind) for kind in ("WAV", "FLAC", "NIST", "AIFF", "AU", "CAF", "W64")),
+        (long, 8000),
+    ):
         assert snr_db(load(source, segment=segment), speech) > 60
         assert load(source, segment=(130, None)).seconds == pytest.approx(len(speech) / 8000 + 1)
         with pytest.raises(AudioError, match="before the segment"):
@@ -201,4 +279,4 @@ def test_wav_and_flac_import_nothing_heavy(speech, tmp_path):
     (tmp_path / "a.flac").write_bytes(sndfile(speech, "FLAC"))
     script = "import sys, picasso.audio as a; a.load('a.wav'); a.load('a.flac'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
-    assert "soundfile" in modules and not {"av", "scipy"} & set(modules)
+    assert "av" in modules and not {"soundfile", "scipy"} & set(modules)

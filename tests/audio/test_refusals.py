@@ -1,7 +1,10 @@
 """Bad input gives one line that names the recording and the cause."""
 
+import base64
+import io
 import random
 import socket
+import traceback
 import tracemalloc
 from contextlib import suppress
 from pathlib import Path
@@ -64,22 +67,61 @@ def test_paths_that_are_no_file(tmp_path):
     assert "cannot be opened" in refusal("a\0b")
 
 
-@pytest.mark.parametrize("share", [0.02, 0.5, 0.8, 0.97])
-@pytest.mark.parametrize("kind", [*CONTAINERS, "mp3", "ogg", "webm", "m4a", "gsm wav", "shorten"])
-def test_truncated_files(files, kind, share):
-    assert "truncated" in refusal(files[kind][: int(len(files[kind]) * share)])
+@pytest.mark.parametrize("share", [0.5, 0.8, 0.97])
+@pytest.mark.parametrize("kind", [*CONTAINERS, "mp3", "aac", "webm", "gsm wav", "shorten", "amr"])
+def test_a_file_that_was_cut_off_gives_the_audio_that_it_holds(files, kind, share):
+    whole, part = (load(files[kind][: int(len(files[kind]) * each)]) for each in (1, share))
+    assert share * whole.seconds - 0.6 < part.seconds < whole.seconds
+    assert np.corrcoef(part.samples, whole.samples[: len(part.samples)])[0, 1] > 0.999
 
 
-def test_headers_that_claim_hours_are_refused_before_allocating(files):
+def test_a_file_that_lost_its_index_or_is_damaged_inside_is_refused(files):
+    assert "truncated" in refusal(files["m4a"][:5000])
+    aac = bytearray(files["aac"])
+    second = aac.index(b"\xff\xf1", 3000)  # A packet starts here, with a header of 7 bytes.
+    aac[second + 7 : second + 100] = b"\x7f" * 93
+    assert "damaged" in refusal(aac)
+
+
+@pytest.mark.parametrize("kind", ["WAV", "AIFF", "m4a", "FLAC", "mp3", "ogg", "webm", "aac"])
+def test_files_joined_end_to_end_never_give_the_first_alone(files, kind):
+    if kind in ("WAV", "AIFF", "m4a"):
+        assert "joined end to end" in refusal(files[kind] * 2)
+    else:
+        assert load(files[kind] * 2).seconds > 1.7 * load(files[kind]).seconds
+
+
+def test_the_limit_is_on_what_is_decoded_and_not_on_what_is_claimed(files):
     wav, flac = bytearray(files["WAV"]), bytearray(files["FLAC"])
     wav[40:44] = flac[22:26] = b"\x70\x00\x00\x70"
-    long = sndfile(np.zeros(121 * 8000), "FLAC")
+    assert [load(wav).digest, load(flac).digest] == [load(files[kind]).digest for kind in ("WAV", "FLAC")]
+    hour = sndfile(np.zeros(3600 * 8000, np.int16), "FLAC")
     tracemalloc.start()
-    messages = [refusal(content) for content in (wav, flac, long)]
+    message = refusal(hour)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert "truncated" in messages[0] and "120 s" in messages[1] and "120 s" in messages[2]
-    assert peak < 500_000
+    assert "120 s" in message and peak < 5_000_000
+
+
+def test_a_failure_of_the_decoder_is_an_audio_error_that_blames_no_file(files, monkeypatch):
+    monkeypatch.setattr("av.open", lambda: None)
+    assert "report this as a bug" in refusal(files["WAV"]) and "damaged" not in refusal(files["WAV"])
+
+
+def test_audio_given_as_text_stays_out_of_logs(files):
+    for text in (base64.b64encode(files["WAV"]).decode(), base64.encodebytes(files["WAV"]).decode()):
+        with pytest.raises(AudioError) as caught:
+            load(text)
+        logged = "".join(traceback.format_exception(caught.value))
+        assert len(str(caught.value)) < 250 and len(logged) < 2500
+
+
+def test_files_that_cannot_give_bytes(tmp_path):
+    assert "'rb'" in refusal(io.StringIO("RIFF"))
+    with (tmp_path / "take").open("wb") as file:
+        file.write(b"RIFF")
+        assert "cannot be read" in refusal(file)
+    assert "closed" in refusal(file)
 
 
 def test_a_long_stream_with_no_stated_length_is_refused(files):
@@ -112,6 +154,7 @@ def test_a_playlist_is_not_followed(files, tmp_path, monkeypatch):
         (np.zeros(100), {}, "(samples, rate)"),
         ((["a", "b"], 8000), {}, "real numbers"),
         (([[1], [1, 2]], 8000), {}, "real numbers"),
+        *[((kind(bytes(800)), 8000), {}, "how wide") for kind in (bytes, bytearray, memoryview)],
         (([], 8000), {}, "empty"),
         ((np.zeros(100), 8), {}, "sample rate"),
         ((np.zeros(100), float("nan")), {}, "sample rate"),
@@ -119,7 +162,7 @@ def test_a_playlist_is_not_followed(files, tmp_path, monkeypatch):
         ((np.broadcast_to(0.0, 10**10), 8000), {}, "120 s"),
         ((np.zeros(100), 8000), {"segment": (2, 1)}, "impossible"),
         ((np.zeros(100), 8000), {"segment": (float("nan"), None)}, "impossible"),
-        (bytes(100), {"raw_format": "mp3"}, "--raw-format 'mp3' is unknown"),
+        (bytes(100), {"raw_format": "mp3"}, "raw format 'mp3' is unknown"),
         (bytes(100), {"raw_format": "ulaw:0"}, "sample rate"),
     ],
 )
