@@ -1,0 +1,128 @@
+"""The end-pointer's kernels: what one frame sounds like, and where the speech is in the frames so far.
+
+Speech is told from other sounds by its vowels. They stand above the noise, they have the harmonics of a
+voice, which a click or a breath has not, and they keep changing, which a beep or a key's tone does not.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.numerics.kernel import kernel
+
+FRAME_SECONDS = 0.02
+# Bins are 12.5 Hz apart. Those from 200 to 3400 Hz are heard, and harmonics are sought below 2000 Hz.
+_LOW, _HARMONIC, BINS = 16, 160, 272
+_LEVEL, _VOICING, _TONAL = range(3)
+# A comb for each period of a voice, from 400 down to 65 Hz, in steps of 1/8000 s.
+_COMBS = np.cos(2 * np.pi * np.outer(np.arange(20, 124) / 8000, 12.5 * np.arange(_HARMONIC))).astype("f4")
+# A steady tone's power lies within this many bins of its peak.
+_LOBE = 4
+# A frame is a tone if two peaks hold this share of its power, or if its spectrum is this like the last.
+_PURE, _STEADY = 0.97, 0.99
+# A low or creaky voice shows few harmonics, so a frame that is far above the noise needs less voicing.
+_VOICED, _CREAKY, _CREAKY_DB = 0.3, 0.2, 13.0
+# A vowel lies this far above the noise and this near the loudest vowel. Any other sound needs less.
+_VOWEL_DB, _SOUND_DB, _RANGE_DB = 8.0, 6.0, 22.0
+_QUIETEST_DB = -85.0
+# The noise is the quietest five frames in a row, among this many of the latest.
+_NOISE_FRAMES = 150
+# Speech needs this many frames of vowel, with gaps of no more than `_GAP` frames between them.
+_MIN_VOWEL, _GAP = 3, 4
+# A consonant reaches at most this many frames from its vowel.
+_CONSONANT = 12
+
+
+@kernel(reorder=True)
+def describe(spectrum: NDArray, magnitudes: NDArray, traits: NDArray) -> None:
+    """Fill `traits` (3,) from a complex `spectrum`. `magnitudes` are the last frame's, and are renewed."""
+    power, now, before, shared = 1e-20, 0.0, 0.0, 0.0
+    for k in range(_LOW, BINS):
+        new, old = float(spectrum[k].real) ** 2 + float(spectrum[k].imag) ** 2, float(magnitudes[k]) ** 2
+        power, now, before, shared = power + new, now + new * new, before + old * old, shared + new * old
+        magnitudes[k] = math.sqrt(new)
+    traits[_LEVEL] = 10 * math.log10(power)
+    traits[_VOICING] = _voicing(magnitudes)
+    traits[_TONAL] = shared > _STEADY * math.sqrt(now * before) or _two_peaks(magnitudes) > _PURE * power
+
+
+@kernel(reorder=True)
+def _voicing(magnitudes: NDArray) -> float:
+    """How well the best comb fits, from 0 for a smooth spectrum to 1 for harmonics alone."""
+    total, best = 1e-20, 0.0
+    for k in range(_LOW, _HARMONIC):
+        total += magnitudes[k]
+    for period in range(len(_COMBS)):
+        fit = np.float32(0)
+        for k in range(_LOW, _HARMONIC):
+            fit += magnitudes[k] * _COMBS[period, k]
+        best = max(best, float(fit))
+    return best / total
+
+
+@kernel
+def _two_peaks(magnitudes: NDArray) -> float:
+    """The power in the two strongest peaks, or 0 if the stronger is low enough to be a voice's pitch."""
+    first = second = 0
+    for k in range(_LOW, BINS):
+        if magnitudes[k] > magnitudes[first]:
+            first = k
+    for k in range(_LOW, BINS):
+        if magnitudes[k] > magnitudes[second] and abs(k - first) > _LOBE:
+            second = k
+    power = 0.0
+    for k in range(_LOW, BINS):
+        if min(abs(k - first), abs(k - second)) <= _LOBE:
+            power += magnitudes[k] ** 2
+    return power if first >= 27 else 0.0
+
+
+@kernel
+def find_speech(traits: NDArray) -> tuple[int, int, bool]:
+    """The first and last frame of speech in `traits` (T, 3), or -1 and -1; and if a sound goes on now.
+
+    All frames are judged anew each time, since the noise may only show after the speech.
+    """
+    count, noise = len(traits), math.inf
+    for t in range(max(count - _NOISE_FRAMES, 0), count - 4):
+        total = 0.0
+        for later in range(t, t + 5):
+            total += traits[later, _LEVEL]
+        noise = min(noise, max(total / 5, _QUIETEST_DB))
+    first, last, loudest = _find_vowels(traits, noise, noise + _VOWEL_DB)
+    if first < 0:
+        return -1, -1, False
+    first, last, _ = _find_vowels(traits, noise, max(noise + _VOWEL_DB, loudest - _RANGE_DB))
+    if first < 0:
+        return -1, -1, False
+    audible = max(noise + _SOUND_DB, loudest - _RANGE_DB - 5)
+    start, end = first, last
+    for t in range(first, max(first - _CONSONANT, 0) - 1, -1):
+        if traits[t, _LEVEL] > audible:
+            start = t
+    for t in range(last, min(last + _CONSONANT + 1, count)):
+        if traits[t, _LEVEL] > audible:
+            end = t
+    return start, end, traits[count - 1, _LEVEL] > audible
+
+
+@kernel
+def _find_vowels(traits: NDArray, noise: float, threshold: float) -> tuple[int, int, float]:
+    """The first and last frame of the vowels that are louder than `threshold`, and their highest level."""
+    first = last = start = latest = -1
+    length, peak, loudest = 0, -math.inf, -math.inf
+    for t in range(1, len(traits) - 2):
+        level = traits[t, _LEVEL]
+        if level <= threshold or traits[t, _VOICING] < (_CREAKY if level > noise + _CREAKY_DB else _VOICED):
+            continue
+        if start < 0 or t - latest > _GAP + 1:
+            start, length, peak = t, 0, -math.inf
+        latest = t
+        # A held vowel can pass for a tone, so tones belong to a vowel but do not prove one. A tone's edges
+        # are neither pure nor steady, and reach two frames before it is seen to be steady.
+        if not (traits[t - 1, _TONAL] or traits[t, _TONAL] or traits[t + 1, _TONAL] or traits[t + 2, _TONAL]):
+            length, peak = length + 1, max(peak, level)
+        if length >= _MIN_VOWEL:
+            first, last, loudest = start if first < 0 else first, t, max(loudest, peak)
+    return first, last, loudest
