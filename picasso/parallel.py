@@ -4,6 +4,7 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections import deque
@@ -29,6 +30,11 @@ SCHEDULER_SECONDS, WORKER_SECONDS = 10, 60
 # Tasks that are handed out beyond the oldest unfinished one, for each worker.
 _AHEAD = 4
 
+# A forked worker reads the shared value in place, with no copy. Windows cannot fork, and on macOS the
+# system's libraries crash in a forked child.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+_MAX_WINDOWS_JOBS = 61  # Python's limit there
+
 _shared: Any = None  # in a worker process, the value that all its tasks read
 
 
@@ -41,7 +47,7 @@ class Workers:
 
     def __post_init__(self) -> None:
         if self.jobs < 1:
-            raise SettingError(f"--jobs is {self.jobs}; give 1 or more")
+            raise SettingError(f"the number of jobs is {self.jobs}; give 1 or more", settings=["jobs"])
 
     def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Generator[R, None, None]:
         """`function(shared, item)` for each item. `shared` may be large: it reaches each worker once.
@@ -57,15 +63,16 @@ class Workers:
     def _in_processes(
         self, function: Callable[[S, T], R], shared: S, items: Iterable[T]
     ) -> Generator[R, None, None]:
-        # A forked worker reads `shared` in place, with no copy.
-        forks = "fork" in multiprocessing.get_all_start_methods()
-        context = multiprocessing.get_context("fork" if forks else None)
-        pool = ProcessPoolExecutor(self.jobs, context, _start_worker, (shared,))
+        jobs = min(self.jobs, _MAX_WINDOWS_JOBS) if sys.platform == "win32" else self.jobs
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(START_METHOD), _start_worker, (shared,))
         try:
             yield from _in_order(lambda item: pool.submit(_call, function, item), items, lambda: self.jobs)
         except BrokenProcessPool as error:
+            guard = ", and start a script's work under `if __name__ == '__main__':`" * (
+                START_METHOD == "spawn"
+            )
             raise PicassoError(
-                "a worker process died, perhaps for lack of memory; try fewer --jobs"
+                "a worker process died, perhaps for lack of memory; try fewer jobs" + guard, settings=["jobs"]
             ) from error
         finally:
             pool.shutdown(cancel_futures=True)
@@ -92,8 +99,8 @@ def _cluster(address: str) -> Iterator[Any]:
         from distributed import Client, KilledWorker, rpc
         from distributed.comm import CommClosedError
     except ImportError as error:
-        raise SettingError("--scheduler needs Dask; install Picasso with its `cluster` extra") from error
-    option = f"--scheduler {address}"
+        raise SettingError("a scheduler needs Dask; install Picasso with its `cluster` extra") from error
+    option = f"the scheduler {address}"
 
     async def greet() -> None:
         async with rpc(address, timeout=SCHEDULER_SECONDS) as scheduler:
@@ -106,7 +113,8 @@ def _cluster(address: str) -> Iterator[Any]:
         client = Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingError(
-            f"{option}: no Dask scheduler answers there; give the address that `dask scheduler` prints"
+            f"{option}: no Dask scheduler answers there; give the address that `dask scheduler` prints",
+            settings=["scheduler"],
         ) from error
     with client:
         try:

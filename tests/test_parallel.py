@@ -112,6 +112,14 @@ for _ in Workers(2).map(operator.mul, 1, range(99)):
     assert done.returncode == -signal.SIGKILL
 
 
+def test_spawned_workers_give_the_same_scores_as_on_macos_and_windows(shipped, demo, monkeypatch):
+    monkeypatch.setattr(parallel, "START_METHOD", "spawn")
+    names = ["client-1", "client-2", "impostor-1"]
+    corpus = Corpus("demo", [Utterance(name, demo(name)) for name in names])
+    job = System(shipped), corpus, None, [Trial(one, other) for one in names for other in names]
+    assert score_trials(*job, workers=Workers(2)) == score_trials(*job, workers=Workers())
+
+
 def test_a_cluster_gives_the_same_scores_and_outlives_a_worker(cluster, shipped, demo):
     address, scheduler, processes = cluster(2)
     workers = Workers(scheduler=address)
@@ -157,4 +165,4 @@ def test_a_wrong_address_is_one_clear_line(command, demo, tmp_path, monkeypatch,
         address = form.format(own.getsockname()[1])
         status, _, errors = command("score", *files, "--scheduler", address)
     assert (status, errors.count("\n"), caplog.text) == (2, 1, "")
-    assert f"--scheduler {address}: no Dask scheduler answers" in errors
+    assert f"{address}: no Dask scheduler answers" in errors and "--scheduler" in errors

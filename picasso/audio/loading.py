@@ -97,7 +97,9 @@ def _choose(samples: Samples, channel: int | None) -> Samples:
         return samples
     if not 1 <= channel <= count:
         choice = "1" if count == 1 else f"1 to {count}"
-        raise AudioError(f"has no channel {channel}; choose channel {choice}", settings=["channel"])
+        raise AudioError(
+            f"has no channel {channel}; choose channel {choice}", code="no-channel", settings=["channel"]
+        )
     return samples[:, channel - 1 : channel]
 
 

@@ -11,7 +11,7 @@ from itertools import count, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.corpus.labels import canonical, with_side
+from picasso.corpus.labels import canonical, composed, with_side
 from picasso.corpus.table import Table, parse_number
 from picasso.errors import FormatError
 
@@ -76,10 +76,10 @@ class Columns:
         }
         for name in self.columns.keys() - {"model", "utterance"}:
             self.columns[name] = self.columns[name].renamed(partial(canonical, name))
+        if "model" in self.columns and not all(map(str.isascii, self.columns["model"].names)):
+            self.columns["model"] = self.columns["model"].renamed(composed)
         self.identity = [name for name in ("model", "utterance", "prompt") if name in kept]
         self.named = self.identity[:2] == ["model", "utterance"]
-        if self.named:
-            self._refuse_duplicates()
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -104,19 +104,31 @@ class Columns:
                 raise self.table.error(line, error) from None
         return numbers
 
-    def _refuse_duplicates(self) -> None:
-        keys = row_keys([self.columns[name].codes for name in self.identity])
-        ordered = np.sort(keys)
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        if len(repeated):
-            first, second = np.flatnonzero(keys == repeated[0])[:2]
-            raise self.error(second, f"{self.trial(second)} is on line {self._lines[first]} too; keep one")
+    def keys(self) -> NDArray[np.int64]:
+        """One integer a row, equal where rows are the same trial."""
+        return row_keys([self.columns[name].codes for name in self.identity])
+
+    def refuse_conflicts(self, values: NDArray, what: str) -> None:
+        """Lines may repeat a trial, but must then agree in `values`."""
+        keys = self.keys()
+        if count_repeats(keys):
+            order = np.argsort(keys, kind="stable")
+            earlier, later = order[:-1], order[1:]
+            for at in np.flatnonzero((keys[earlier] == keys[later]) & (values[earlier] != values[later]))[:1]:
+                problem = f"has another {what} on line {self._lines[earlier[at]]}; keep one"
+                raise self.error(later[at], f"{self.trial(later[at])} {problem}")
 
     def trial(self, row: int) -> str:
         return f"{self.columns['model'][row]!r} against {self.columns['utterance'][row]!r}"
 
     def error(self, row: int, problem: object) -> FormatError:
         return self.table.error(self._lines[row], problem)
+
+
+def count_repeats(keys: NDArray[np.int64]) -> int:
+    """How many rows have the key of an earlier one."""
+    ordered = np.sort(keys)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
 def row_keys(columns: Sequence[NDArray[np.int32]]) -> NDArray[np.int64]:

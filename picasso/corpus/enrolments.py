@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from picasso.corpus.cells import column_name
-from picasso.corpus.labels import COLUMNS, with_side
+from picasso.corpus.labels import COLUMNS, composed, with_side
 from picasso.corpus.table import NoHeaderError, StrPath, read_lines, read_table, write_table
 from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError
@@ -20,7 +20,7 @@ def read_enrolments(path: StrPath, corpus: Corpus) -> Enrolments:
             take = corpus.resolve(name)
         except FormatError as error:
             raise FormatError(f"{path}, line {line}: {error}") from None
-        takes = models.setdefault(model, {})
+        takes = models.setdefault(composed(model), {})
         if take in takes:
             raise FormatError(
                 f"{path}, line {line}: {model!r} has {name!r} on line {takes[take]} too; keep one"

@@ -1,11 +1,14 @@
-"""Kaldi data directories: `wav.scp`, and where present `segments`, `utt2spk`, `text` and `spk2gender`."""
+"""Kaldi data directories: `wav.scp`, and the files beside it that cut and label its recordings."""
 
 import math
 import os
+import re
+import secrets
 from collections.abc import Container
 from pathlib import Path
 
-from picasso.corpus.labels import canonical
+from picasso.corpus.labels import canonical, composed
+from picasso.corpus.sources import split_offset
 from picasso.corpus.table import parse_number, read_lines
 from picasso.corpus.utterance import Corpus, Segment, Utterance
 from picasso.errors import FormatError
@@ -34,17 +37,26 @@ def locate(name: str, listed_in: Path) -> Path:
 
 def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus:
     scp = (folder / "wav.scp").absolute()
-    recordings: dict[str, tuple[Path, str | None]] = {}
+    recordings: dict[str, tuple[Path, int | None, str | None]] = {}
     for key, (line, value) in read_keyed(scp).items():
         if not value.rstrip("|"):
             raise FormatError(f"{scp}, line {line}: {key!r} has no file; write `RECORDING PATH`")
         if value.endswith("|") and not allow_commands:
             raise FormatError(
-                f"{scp}, line {line}: {key!r} is a command; if you trust it, pass --allow-commands"
+                f"{scp}, line {line}: {key!r} is a command; if you trust it, allow commands",
+                settings=["allow_commands"],
             )
-        recordings[key] = (scp, value[:-1]) if value.endswith("|") else (locate(value, scp), None)
+        if value.endswith("|"):
+            recordings[key] = scp, None, value[:-1]
+        else:
+            name, offset = split_offset(str(locate(value, scp)), folder)
+            recordings[key] = (
+                Path(name) if offset is None else locate(value.rpartition(":")[0], scp),
+                offset,
+                None,
+            )
 
-    spans: dict[str, tuple[str, Segment | None]] = {key: (key, None) for key in recordings}
+    spans: dict[str, tuple[str, Segment | None, int | None]] = {key: (key, None, None) for key in recordings}
     if (folder / "segments").exists():
         spans = {}
         for key, (line, value) in read_keyed(folder / "segments").items():
@@ -55,30 +67,60 @@ def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus
     if not spans:
         raise FormatError(f"{folder}: no utterances in wav.scp or segments")
 
-    speakers = _labels(folder / "utt2spk", spans)
+    speakers = {key: composed(name) for key, name in _labels(folder / "utt2spk", spans).items()}
     texts = _labels(folder / "text", spans)
     genders = _labels(folder / "spk2gender", set(speakers.values()))
+    sides = _sides(folder / "reco2file_and_channel")
+    reading = secrets.token_hex(8)
     utterances = []
-    for key, (recording, segment) in spans.items():
-        path, command = recordings[recording]
+    for key, (recording, segment, channel) in spans.items():
+        path, offset, command = recordings[recording]
         speaker, text = speakers.get(key, ""), texts.get(key, "")
         gender = canonical("gender", genders.get(speaker, ""))
         row = {"utterance": key, "path": str(path), "speaker": speaker, "text": text, "gender": gender}
         if segment:
             row |= {"recording": recording, "start": repr(segment[0]), "end": repr(segment[1] or -1)}
+        side = None if channel else sides.get(recording)
+        if channel or side:
+            row["channel"] = "ab"[side - 1] if side else str(channel)
         utterances.append(
-            Utterance(key, path, speaker, text, gender=gender, columns=row, segment=segment, command=command)
+            Utterance(
+                key,
+                path,
+                speaker,
+                text,
+                gender=gender,
+                columns=row,
+                segment=segment,
+                channel=channel or side,
+                side=bool(side),
+                command=command,
+                offset=offset,
+                reading=reading if command and segment else "",
+            )
         )
     return Corpus(folder.resolve().name, utterances)
 
 
-def _span(value: str, recordings: Container[str]) -> tuple[str, Segment]:
+def _span(value: str, recordings: Container[str]) -> tuple[str, Segment, int | None]:
+    """The recording, the times and the channel. Kaldi counts channels from 0, and we count from 1."""
     fields = value.split()
-    if len(fields) != 3:
-        raise FormatError("write `UTTERANCE RECORDING START END`")
+    if len(fields) not in (3, 4) or not all(re.fullmatch(r"[0-9]{1,2}", field) for field in fields[3:]):
+        raise FormatError("write `UTTERANCE RECORDING START END`, and then any channel, counted from 0")
     if fields[0] not in recordings:
         raise FormatError(f"the recording {fields[0]!r} is not in wav.scp")
-    return fields[0], parse_segment(fields[1], fields[2])
+    return fields[0], parse_segment(fields[1], fields[2]), int(fields[3]) + 1 if fields[3:] else None
+
+
+def _sides(path: Path) -> dict[str, int]:
+    """Each recording's side of its call, from lines `RECORDING FILE A`. Some corpora write 1 and 2."""
+    sides = {}
+    for key, (line, value) in (read_keyed(path) if path.exists() else {}).items():
+        side = "".join(value.split()[1:]).lower()
+        if side not in ("a", "b", "1", "2"):
+            raise FormatError(f"{path}, line {line}: write `RECORDING FILE A` or `RECORDING FILE B`")
+        sides[key] = 1 if side in ("a", "1") else 2
+    return sides
 
 
 def parse_segment(start: str, end: str) -> Segment:
@@ -91,6 +133,7 @@ def parse_segment(start: str, end: str) -> Segment:
 
 def _labels(path: Path, known: Container[str]) -> dict[str, str]:
     entries = read_keyed(path) if path.exists() else {}
+    entries = {key if key in known else composed(key): entry for key, entry in entries.items()}
     for key, (line, _) in entries.items():
         if key not in known:
             raise FormatError(

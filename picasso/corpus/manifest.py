@@ -5,13 +5,15 @@ from pathlib import Path
 
 from picasso.corpus.kaldi import parse_segment, read_data_directory
 from picasso.corpus.labels import COLUMNS, canonical
+from picasso.corpus.sources import split_offset
 from picasso.corpus.table import StrPath, read_table, write_table
 from picasso.corpus.utterance import Corpus, Utterance
 from picasso.errors import FormatError
 
 MANIFEST = "utterances.tsv"
 LABELS = ("speaker", "text", "session", "gender", "handset", "split")
-_CHANNELS = {"a": 1, "b": 2, "left": 1, "right": 2} | {str(number): number for number in range(1, 65)}
+_SIDES = {"a": 1, "b": 2}
+_CHANNELS = {"left": 1, "right": 2, "l": 1, "r": 2} | {str(number): number for number in range(65)}
 
 
 def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
@@ -34,12 +36,16 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     table = read_table(path, required=("utterance", "path"), aliases=COLUMNS)
     folder = path.parent.resolve()
     utterances, lines = [], dict[str, int]()
-    for line, cells in table:
-        row = {name: canonical(name, cell) for name, cell in zip(table.columns, cells, strict=True)}
+    rows = [
+        (line, {name: canonical(name, cell) for name, cell in zip(table.columns, cells, strict=True)})
+        for line, cells in table
+    ]
+    labelled = _settle_channels([row for _, row in rows])
+    for line, row in rows:
         if (first := lines.setdefault(row["utterance"], line)) != line:
             raise table.error(line, f"the utterance {row['utterance']!r} is on line {first} too; keep one")
         try:
-            utterances.append(from_row(row, folder))
+            utterances.append(from_row(row, folder, labelled=labelled))
         except FormatError as error:
             raise table.error(line, error) from None
     if not utterances:
@@ -47,17 +53,31 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, utterances)
 
 
-def from_row(row: dict[str, str], folder: Path) -> Utterance:
-    """The utterance that a manifest's row describes. Its path starts at `folder`."""
+def _settle_channels(rows: list[dict[str, str]]) -> bool:
+    """Whether the column `channel` holds labels, such as "mobile". Numbers from 0 are moved up by one."""
+    values = {row.get("channel", "").lower() for row in rows} - {""}
+    if "0" in values:
+        for row in rows:
+            if row["channel"].isdecimal() and row["channel"] in _CHANNELS:
+                row["channel"] = str(int(row["channel"]) + 1)
+    return not values & _CHANNELS.keys() and not values <= _SIDES.keys()
+
+
+def from_row(row: dict[str, str], folder: Path, *, labelled: bool = False) -> Utterance:
+    """The utterance that a manifest's row describes. Its path starts at `folder`.
+
+    With `labelled`, the row's `channel` describes the line, and does not choose a channel of the file.
+    """
     start, end = row.get("start"), row.get("end")
     segment = parse_segment(start or "0", end or "-1") if start or end else None
-    channel = row.get("channel", "").lower()
-    if channel and channel not in _CHANNELS:
+    channel = "" if labelled else row.get("channel", "").lower()
+    if channel and not (_SIDES.get(channel) or _CHANNELS.get(channel)):
         raise FormatError(f"the channel {channel!r} is unknown; number channels from 1, or rename the column")
+    name, offset = split_offset(row["path"], folder)
     return Utterance(
         row["utterance"],
-        _locate(folder, row["path"]),
-        speaker=row.get("speaker", ""),
+        _locate(folder, name),
+        speaker=canonical("speaker", row.get("speaker", "")),
         text=row.get("text", ""),
         session=row.get("session", ""),
         gender=row.get("gender", ""),
@@ -65,7 +85,9 @@ def from_row(row: dict[str, str], folder: Path) -> Utterance:
         split=row.get("split", ""),
         columns=row,
         segment=segment,
-        channel=_CHANNELS.get(channel),
+        channel=_SIDES.get(channel) or _CHANNELS.get(channel),
+        side=channel in _SIDES,
+        offset=offset,
         raw_format=row.get("raw_format") or None,
     )
 
@@ -90,6 +112,7 @@ def write_corpus(path: StrPath, corpus: Corpus) -> None:
                 f"{path}: a manifest cannot hold the command of {utterance.id!r}; save its audio"
             )
         relative = Path(os.path.relpath(utterance.path, folder)).as_posix()
+        relative += "" if utterance.offset is None else f":{utterance.offset}"
         return [utterance.id, relative, *(utterance.columns.get(name, "") for name in columns[2:])]
 
     write_table(path, columns, map(cells, corpus.values()))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.corpus.columns import KEPT, Categories, Columns, row_keys
-from picasso.corpus.labels import COLUMNS, is_label, parse_label
+from picasso.corpus.columns import KEPT, Categories, Columns, count_repeats, row_keys
+from picasso.corpus.labels import COLUMNS, bare, is_label, parse_label
 from picasso.corpus.table import StrPath, parse_number, read_table
 from picasso.corpus.trials import read_trial_table
 from picasso.errors import FormatError
@@ -25,11 +25,19 @@ class Scores:
     def __len__(self) -> int:
         return len(self.llr)
 
+    @property
+    def repeats(self) -> int:
+        """How many trials have the model, utterance and prompt of an earlier one."""
+        if not {"model", "utterance"} <= self.columns.keys():
+            return 0
+        named = (self.columns.get(name) for name in ("model", "utterance", "prompt"))
+        return count_repeats(row_keys([column.codes for column in named if column is not None]))
+
 
 def read_scores(path: StrPath, *, trials: StrPath | None = None) -> Scores:
     """Read a table with `label` and `llr`.
 
-    With `trials`, that list gives the labels and the order, and each of its trials needs exactly one score.
+    With `trials`, that list gives the labels and the order, and each of its trials needs a score.
     The scores may then also be Kaldi's `MODEL UTTERANCE SCORE`, or one number a line in the list's order.
     """
     scored = Columns(read_table(path, required=("llr",), aliases=COLUMNS, headerless=_recognise), scores=True)
@@ -42,8 +50,8 @@ def read_scores(path: StrPath, *, trials: StrPath | None = None) -> Scores:
             name: Categories(c.codes[order], c.names) for name, c in columns.items()
         } | labelled.columns
     if "label" not in labelled.columns:
-        advice = "give the trial list with --trials" if trials is None else "use the list that has the key"
-        raise FormatError(f"{labelled.table.path}: no column 'label'; {advice}")
+        advice = "give the trial list too" if trials is None else "use the list that has the key"
+        raise FormatError(f"{labelled.table.path}: no column 'label'; {advice}", settings=["trials"])
     labels = labelled.columns["label"]
     target = np.zeros(len(labels.names), bool)
     for code, name in enumerate(labels.names):
@@ -51,6 +59,8 @@ def read_scores(path: StrPath, *, trials: StrPath | None = None) -> Scores:
             target[code] = parse_label(name) == "target"
         except FormatError as error:
             raise labelled.error(int(np.argmax(labels.codes == code)), error) from None
+    if labelled.named:
+        labelled.refuse_conflicts(target[labels.codes], "label")
     return Scores(llr, target[labels.codes], {name: columns[name] for name in KEPT if name in columns})
 
 
@@ -58,11 +68,13 @@ def write_kaldi_scores(path: StrPath, scores: Iterable[tuple[str, str, float]]) 
     """Write `MODEL UTTERANCE SCORE` lines, with no header."""
     with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         for model, utterance, llr in scores:
-            if f"{model} {utterance}".split() != [model, utterance]:
-                raise FormatError(
-                    f"{path}: Kaldi allows no blank in {model!r} or {utterance!r}; write a table"
-                )
+            check_kaldi_names(path, model, utterance)
             file.write(f"{model} {utterance} {float(llr)!r}\n")
+
+
+def check_kaldi_names(path: StrPath, model: str, utterance: str) -> None:
+    if f"{model} {utterance}".split() != [model, utterance]:
+        raise FormatError(f"{path}: Kaldi allows no blank in {model!r} or {utterance!r}; write a table")
 
 
 def _recognise(cells: list[str]) -> tuple[str, ...] | None:
@@ -96,20 +108,40 @@ def _match(listed: Columns, scored: Columns) -> NDArray[np.intp]:
                 f"{listed.table.path}; give one for each, in order"
             )
         return np.arange(len(listed))
-    both = []
-    for name in (name for name in listed.identity if name in scored.identity):
-        ours, theirs = listed.columns[name], scored.columns[name]
-        merged = Categories.of((*ours.names, *theirs.names)).codes
-        both.append(np.concatenate([ours.codes, merged[len(ours.names) :][theirs.codes]]))
-    wanted, given = np.split(row_keys(both), [len(listed)])
-    del both
-    order = np.argsort(given)
-    order = order[np.searchsorted(given[order], wanted).clip(max=len(given) - 1)]
-    if (missing := given[order] != wanted).any():
+    shared = [name for name in listed.identity if name in scored.identity]
+    keys = row_keys([_joint_codes(listed.columns[name], scored.columns[name]) for name in shared])
+    wanted, given = np.split(keys, [len(listed)])
+    order = np.argsort(given, kind="stable")
+    ordered = given[order]
+    places = np.searchsorted(ordered, wanted).clip(max=len(given) - 1)
+    if (missing := ordered[places] != wanted).any():
         row = int(missing.argmax())
         raise listed.error(row, f"{listed.trial(row)} has no score in {scored.table.path}; score every trial")
-    if (wrong := (uses := np.bincount(order, minlength=len(given))) != 1).any():
-        row = int(wrong.argmax())
-        problem = "fits several trials of" if uses[row] else "is not in"
+    if repeats := count_repeats(wanted):
+        if repeats > count_repeats(listed.keys()):  # Trials with different prompts would share a score.
+            row = int(order[np.bincount(places).argmax()])
+            problem = f"fits several trials of {listed.table.path}; use its own list"
+            raise scored.error(row, f"{scored.trial(row)} {problem}")
+        # The nth line of a repeated trial gets its nth score, or else its last.
+        by_key = np.argsort(wanted, kind="stable")
+        places[by_key] += np.arange(len(wanted)) - np.searchsorted(wanted[by_key], wanted[by_key])
+        places = np.minimum(places, np.searchsorted(ordered, wanted, "right") - 1)
+    spare = np.flatnonzero(np.bincount(places, minlength=len(given)) == 0)
+    # A spare score is harmless only if it repeats the one before it.
+    again = (spare > 0) & (ordered[spare] == ordered[spare - 1])
+    for at in np.flatnonzero(~again | (scored.llr[order[spare]] != scored.llr[order[spare - 1]]))[:1]:
+        row = int(order[spare[at]])
+        problem = "has more scores than lines in" if again[at] else "is not in"
         raise scored.error(row, f"{scored.trial(row)} {problem} {listed.table.path}; use its own list")
-    return order
+    return order[places]
+
+
+def _joint_codes(ours: Categories, theirs: Categories) -> NDArray[np.int32]:
+    """The codes of both columns, one after the other. One may write `call.sph` where the other has `call`."""
+    names = [*ours.names, *theirs.names]
+    merged = Categories.of(names)
+    if len(merged.names) > len(ours.names) and all(
+        len(set(map(bare, column.names))) == len(column.names) for column in (ours, theirs)
+    ):
+        merged = Categories.of(map(bare, names))
+    return np.concatenate([merged.codes[ours.codes], merged.codes[len(ours.names) :][theirs.codes]])

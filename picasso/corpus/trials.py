@@ -5,7 +5,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from picasso.corpus.labels import COLUMNS, KINDS, canonical, is_label, parse_label, with_side
+from picasso.corpus.labels import COLUMNS, KINDS, canonical, composed, is_label, parse_label, with_side
 from picasso.corpus.table import Row, StrPath, Table, read_table, write_table
 from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError
@@ -27,20 +27,25 @@ class Trial(NamedTuple):
 
 
 class TrialList:
-    """A list's own `columns`, and its trials, read from the file each time it is iterated."""
+    """A list's own `columns`, and its trials, read from the file each time it is iterated.
+
+    After a whole pass, `repeats` is the number of lines that repeat an earlier trial.
+    """
 
     def __init__(self, path: StrPath, corpus: Corpus | None, enrolments: Container[str] | None) -> None:
         self._unread = [read_trial_table(path)]  # kept for the first pass, since a pipe opens only once
         self._corpus, self._enrolments = corpus, enrolments
         self.path = Path(path)
         self.columns = self._unread[0].columns
+        self.repeats = 0
 
     def __iter__(self) -> Iterator[Trial]:
         table = self._unread.pop() if self._unread else read_trial_table(self.path)
         names = (*TRIAL_COLUMNS, "prompt", "side")
         pick = itemgetter(*(table.columns.index(name) if name in table.columns else -1 for name in names))
         shared: dict[str, str] = {}  # one copy of each name, however many trials hold it
-        lines: dict[tuple[str, str, str], int] = {}
+        lines: dict[tuple[str, str, str], int] = {}  # A trial's first line, negated if it is a target.
+        repeats = 0
         for line, cells in table:
             model, utterance, label, kind, prompt, side = pick([*cells, ""])
             try:
@@ -49,14 +54,21 @@ class TrialList:
             except FormatError as error:
                 raise table.error(line, error) from None
             model, utterance = shared.setdefault(model, model), shared.setdefault(utterance, utterance)
-            if (first := lines.setdefault((model, utterance, prompt), line)) != line:
-                raise table.error(line, f"{model!r} against {utterance!r} is on line {first} too; keep one")
+            signed = -line if label == "target" else line
+            first = lines.setdefault((model, utterance, prompt), signed)
+            if first * signed < 0:
+                raise table.error(
+                    line, f"{model!r} against {utterance!r} has another label on line {abs(first)}; keep one"
+                )
+            repeats += first != signed
             yield Trial(model, utterance, label, canonical("kind", kind), prompt, tuple(cells), line)
         if not lines:
             raise FormatError(f"{self.path}: no trials below the header")
+        self.repeats = repeats
 
     def _resolve(self, model: str, utterance: str) -> tuple[str, str]:
-        if self._enrolments is not None and model not in self._enrolments:
+        enrolled = self._enrolments
+        if enrolled is not None and model not in enrolled and (model := composed(model)) not in enrolled:
             raise FormatError(f"the model {model!r} is not in the enrolment list; add it or correct the name")
         if self._corpus is None:
             return model, utterance

@@ -1,21 +1,23 @@
 """An utterance, and a corpus of them."""
 
 import re
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from picasso.corpus.cells import column_name
-from picasso.corpus.labels import COLUMNS, canonical
+from picasso.corpus.labels import COLUMNS, bare, canonical, composed
+from picasso.corpus.sources import archive_entry, command_output
 from picasso.errors import AudioError, FormatError, SettingError
 
 if TYPE_CHECKING:
     from picasso.audio import Recording
 
 Segment = tuple[float, float | None]  # start and end in seconds; None is the end of the file
+
 
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{1,3}$")
 
@@ -37,26 +39,32 @@ class Utterance:
     channel: int | None = None  # from 1
     raw_format: str | None = None  # for headerless audio, such as "s16le:16000"
     command: str | None = None  # a shell command that prints the audio; `path` is then its wav.scp
+    offset: int | None = None  # the byte at which the audio starts, if `path` is a Kaldi archive
+    side: bool = False  # Whether `channel` is a side of a call, which a mono file holds already.
+    reading: str = field(default="", compare=False, repr=False)  # see `command_output`
 
     def load(self) -> "Recording":
         from picasso.audio import load
 
-        return load(
-            self._run(self.command) if self.command else self.path,
-            channel=self.channel,
-            raw_format=self.raw_format,
-            segment=self.segment,
-            name=self.id if self.command else None,
-        )
-
-    def _run(self, command: str) -> bytes:
-        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True)
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise AudioError(
-                f"{self.path}: the command for {self.id!r} exited with {done.returncode}: {said}"
-            )
-        return done.stdout
+        name = self.id if self.command else str(self.path) + f":{self.offset}" * (self.offset is not None)
+        with ExitStack() as stack:
+            source: Any = self.path
+            try:
+                if self.command:
+                    source = command_output(self.command, self.reading)
+                elif self.offset is not None:
+                    source = archive_entry(stack.enter_context(self.path.open("rb")), self.offset)
+            except OSError as error:
+                raise AudioError(f"{name}: cannot be read: {error.strerror}; check the path") from None
+            except AudioError as error:
+                raise error.about(f"{self.path}: {self.id!r}") from None
+            read = partial(load, source, raw_format=self.raw_format, segment=self.segment, name=name)
+            try:
+                return read(channel=self.channel)
+            except AudioError as error:
+                if self.side and error.code == "no-channel":
+                    return read()
+                raise
 
 
 class Corpus(Mapping[str, Utterance]):
@@ -68,6 +76,15 @@ class Corpus(Mapping[str, Utterance]):
         for utterance in utterances:
             if self._by_id.setdefault(utterance.id, utterance) is not utterance:
                 raise FormatError(f"{name}: two utterances are named {utterance.id!r}; rename one")
+        spellings: dict[str, Utterance] = {}
+        for utterance in self._by_id.values():
+            first = spellings.setdefault(utterance.speaker.casefold(), utterance)
+            if first.speaker != utterance.speaker:
+                raise FormatError(
+                    f"{name}: the speakers {first.speaker!r} (of {first.id!r}) and {utterance.speaker!r} "
+                    f"(of {utterance.id!r}) differ only in letter case; spell one person one way, "
+                    "or give two people different names"
+                )
 
     def __getitem__(self, key: str) -> Utterance:
         return self._by_id[key]
@@ -103,21 +120,30 @@ class Corpus(Mapping[str, Utterance]):
         """The identifier of the utterance that a list names, by identifier or by the end of its path."""
         if name in self._by_id:
             return self._by_id[name].id
-        posix = name.replace("\\", "/").removeprefix("./")
-        bare = _SUFFIX.sub("", posix)
-        for key in (posix, bare):
-            if key in self._by_tail:
-                if (found := self._by_tail[key]) is None:
-                    raise FormatError(f"{name!r} fits several utterances of {self.name}; use its identifier")
-                return found
+        posix = composed(name).replace("\\", "/").removeprefix("./")
+        fits = [self._by_tail[key] for key in (posix, _SUFFIX.sub("", posix)) if key in self._by_tail][:1]
+        # Both sides of a call share a path, and a command has none, so `call.sph` may also mean `call`.
+        fits += [self._by_bare_id[key] for key in (posix, bare(posix)) if key in self._by_bare_id]
+        if found := next(filter(None, fits), None):
+            return found
+        if fits:
+            raise FormatError(f"{name!r} fits several utterances of {self.name}; use its identifier")
         raise FormatError(f"the utterance {name!r} is not in {self.name}; add it there or correct the name")
+
+    @cached_property
+    def _by_bare_id(self) -> dict[str, str | None]:
+        """Each identifier, less any suffix. None marks one that several utterances share."""
+        ids: dict[str, str | None] = {}
+        for id in self:
+            ids[bare(id)] = None if bare(id) in ids else id
+        return ids | {composed(id): id for id in self if ids.get(composed(id), id) is not None}
 
     @cached_property
     def _by_tail(self) -> dict[str, str | None]:
         """Each ending of each path, less the suffix. None marks one that several utterances share."""
         tails: dict[str, str | None] = {}
         for utterance in self.values():
-            parts = _SUFFIX.sub("", utterance.path.as_posix()).split("/")
+            parts = _SUFFIX.sub("", composed(utterance.path.as_posix())).split("/")
             for start in range(len(parts)):
                 tail = "/".join(parts[start:])
                 tails[tail] = None if tail in tails else utterance.id

@@ -62,6 +62,7 @@ class Assessment:
                 for name, by in self.by.items()
             },
             "by_client": {name: spread.summary() for name, spread in self.spread.items()},
+            "repeats": self.scores.repeats,
             "notes": list(self.notes),
         }
 
@@ -133,6 +134,8 @@ def _notes(
         if not figures.hull:
             missing = "nontarget" if figures.targets else "target"
             yield f"There are no {missing} trials{place}, so there is no EER, DCF or Cllr."
+    if repeats := scores.repeats:
+        yield f"Lines that repeat an earlier trial, and count again: {repeats:,}."
     unscored = np.isneginf(scores.llr)
     if unscored.any():
         yield f"Trials that could not be scored (llr -inf) and count as rejections: {unscored.sum():,}."

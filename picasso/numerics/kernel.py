@@ -2,14 +2,15 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import config, njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 from picasso.forking import no_fork
@@ -29,16 +30,30 @@ def kernel(function: Callable | None = None, *, reorder: bool = False) -> Any:
     if function is None:
         return partial(kernel, reorder=reorder)
     flags: Any = {"arcp", "contract", "nsz", "reassoc"} if reorder else {"contract"}
-    compiled: Any = njit(nogil=True, fastmath=flags, **_OPTIONS)(function)
+    with _jit_enabled():
+        compiled: Any = njit(nogil=True, fastmath=flags, **_OPTIONS)(function)
     compiled._cache = _Cache(function)
-    compiled.compile = no_fork()(compiled.compile)
+    compiled.compile = _jit_enabled()(compiled.compile)
     return compiled
 
 
 def inlined(function: Callable) -> Any:
     """A part of kernels, which runs in place. Python cannot call it, so it compiles sooner."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
-    return njit(forceinline=True, fastmath=False, **options)(function)
+    with _jit_enabled():
+        return njit(forceinline=True, fastmath=False, **options)(function)
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Set NUMBA_DISABLE_JIT aside for our kernels alone: Python cannot run their vector instructions."""
+    settings: Any = config
+    with no_fork(), global_compiler_lock:
+        disabled, settings.DISABLE_JIT = settings.DISABLE_JIT, False
+        try:
+            yield
+        finally:
+            settings.DISABLE_JIT = disabled
 
 
 class _ReadOnlyLocator(InTreeCacheLocator):

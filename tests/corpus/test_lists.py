@@ -54,7 +54,7 @@ def test_a_trial_keeps_its_own_cells_and_may_recur_with_another_prompt(write):
     [
         ("m u1 target\nm u9 target\n", "line 2: the utterance 'u9' is not in mine"),
         ("m u1 target\nx u1 target\n", "line 2: the model 'x'"),
-        ("m u1 target\nm u2 target\nm f1/take.wav target\n", "line 3: 'm' against 'u1' is on line 1"),
+        ("m u1 target\nm u2 target\nm f1/take.wav imp\n", "line 3: .* another label on line 1"),
         ("m take.wav target\n", "line 1: 'take.wav' fits several"),
         ("m u1 target\nm u2 maybe\n", "line 2: the label 'maybe'"),
         ("m,u1,Y,N,Y,N\n", "line 1: the flags"),
@@ -118,6 +118,43 @@ def test_labels_and_order_come_from_the_trials(write, text):
     assert [scores.columns["kind"][row] for row in range(3)] == ["TC", "TW", "IC"]
 
 
+def test_a_repeated_trial_counts_on_each_line(write):
+    key = write("m,u1,Y,N,N,N\nm,u3,N,N,Y,N\nm,u1,Y,N,N,N\nm,u1,Y,N,N,N\n", "key")
+    trials = read_trials(key, corpus=CORPUS, enrolments={"m"})
+    assert ([trial.utterance for trial in trials], trials.repeats) == (["u1", "u3", "u1", "u1"], 2)
+    for text, expected in [
+        ("m u3 -1\nm u1 1\nm u1 2\nm u1 3\n", [1, -1, 2, 3]),
+        ("m u1 1\nm u3 -1\n", [1, -1, 1, 1]),
+        ("m u3 -1\nm u1 1\nm u3 -1\n", [1, -1, 1, 1]),
+    ]:
+        scores = read_scores(write(text), trials=key)
+        assert (scores.llr.tolist(), scores.repeats) == (expected, 2)
+    with pytest.raises(FormatError, match=r"line 3: .* another label on line 2"):
+        read_scores(write("model utterance label llr\nm a target 1\nm a nontarget 1\n"))
+
+
+def test_nist_names_with_a_suffix_fit_identifiers_without(write):
+    ids = ["call", "call:b", "x.flac", "take.a"]
+    corpus = Corpus("sre", [Utterance(id, Path("/data/call.sph")) for id in ids])
+    key = write(
+        "modelid segmentid side targettype\nm call.sph a target\nm call.sph b imp\nm x a imp\n", "key"
+    )
+    assert [trial.utterance for trial in read_trials(key, corpus=corpus, enrolments={"m"})] == ids[:3]
+    assert read_scores(write("m call:b 2\nm x.flac 3\nm call 1\n"), trials=key).llr.tolist() == [1, 2, 3]
+    with pytest.raises(FormatError, match="is not in"):
+        corpus.resolve("take.b")
+
+
+def test_names_match_in_either_unicode_form(write):
+    one, two = "Zo\u00eb", "Zoe\u0308"
+    corpus = Corpus("c", [Utterance(f"{two}-1", Path("a.wav")), Utterance(f"{one}-2", Path("b.wav"))])
+    enrolments = read_enrolments(write(f"{one} {one}-1\n{two} {two}-2\n"), corpus)
+    assert enrolments == {one: tuple(corpus)}
+    key = write(f"{two} {one}-1 target\n", "key")
+    assert [t[:2] for t in read_trials(key, corpus=corpus, enrolments=enrolments)] == [(one, f"{two}-1")]
+    assert read_scores(write(f"{one} {two}-1 4\n"), trials=key).llr.tolist() == [4]
+
+
 def test_prompts_tell_scores_apart(write):
     key = write("model utterance prompt label\nm a 12 target\nm a 21 nontarget\n", "key")
     assert read_scores(
@@ -133,7 +170,7 @@ def test_prompts_tell_scores_apart(write):
         ("m a 1\nm b nan\n", "line 2: 'nan' is not a number"),
         ("m a 1\n", "key, line 2: 'm' against 'b' has no score"),
         ("m a 1\nm b 2\nm c 3\n", "line 3: 'm' against 'c' is not in"),
-        ("m a 1\nm b 2\nm a 3\n", "line 3: 'm' against 'a' is on line 1"),
+        ("m a 1\nm b 2\nm a 3\n", "line 3: 'm' against 'a' has more scores than lines"),
         ("m a 1,234\nm b 0.5\n", "line 1: '1,234' is ambiguous"),
         ("1\n2\n3\n", "3 scores for the 2 trials"),
     ],
@@ -151,7 +188,7 @@ def test_kaldi_scores_round_trip_over_several_blocks(write, tmp_path):
     scores = read_scores(tmp_path / "scores", trials=key)
     assert scores.llr.tolist() == [llr for *_, llr in written]
     assert (scores.target == (scores.llr > 0)).all()
-    with pytest.raises(FormatError, match="--trials"):
+    with pytest.raises(FormatError, match="give the trial list"):
         read_scores(tmp_path / "scores")
     with pytest.raises(FormatError, match="no blank"):
         write_kaldi_scores(tmp_path / "scores", [("a b", "u", 0.0)])

@@ -35,6 +35,17 @@ for method in ("viterbi", "baum-welch"):
 track_pitch(np.ones(800, np.float32), np.arange(0, 800, 80))
 print("scipy.linalg" in sys.modules)
 """
+WITHOUT_JIT = """
+import numba, numpy as np
+from picasso.numerics.kernel import kernel
+from picasso.numerics.simd import load, total
+
+@kernel
+def summed(x):
+    return total(load(np.full(16, x, np.float32), (0,)))
+
+print(summed(3.0), numba.njit(summed.py_func) is summed.py_func)
+"""
 
 
 def run(code, folder):
@@ -55,6 +66,12 @@ def test_the_cache_is_optional_is_read_when_read_only_and_follows_called_code(tm
     assert run(READ_ONLY + "import caller", tmp_path) == ["6", "1"]
     (tmp_path / "part.py").write_text(PART.format(5))
     assert run("import caller", tmp_path) == ["10", "0"]
+
+
+def test_kernels_compile_even_where_a_program_turns_numba_off(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    (tmp_path / "vectors.py").write_text(WITHOUT_JIT)
+    assert run("import vectors", tmp_path) == run("import vectors", tmp_path) == ["48.0", "True"]
 
 
 def test_cached_kernels_load_without_scipys_linear_algebra(tmp_path):
