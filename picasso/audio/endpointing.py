@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from picasso.audio.listening import BINS, FRAME_SECONDS, describe, find_speech
+from picasso.audio.listening import BINS, FRAME_SECONDS, TRAITS, describe, find_speech
 from picasso.audio.loading import load
 from picasso.audio.recording import RATE, Recording, Samples
 from picasso.audio.waveform import to_float
@@ -43,7 +43,7 @@ class EndPointer:
         window = np.hanning(2 * self._hop + 2)[1:-1]
         self._window = (window / window.sum()).astype(np.float32)
         self._magnitudes = np.zeros(BINS, np.float32)
-        self._traits = np.zeros((self._patience + self._longest + 1, 3), np.float32)
+        self._traits = np.zeros((self._patience + self._longest + 1, TRAITS), np.float32)
         self._heard: list[Samples] = []
         self._pending: Samples = np.zeros(0, np.float32)
         self._first = self._last = -1

@@ -14,7 +14,8 @@ from picasso.numerics.kernel import kernel
 FRAME_SECONDS = 0.02
 # Bins are 12.5 Hz apart. Those from 200 to 3400 Hz are heard, and harmonics are sought below 2000 Hz.
 _LOW, _HARMONIC, BINS = 16, 160, 272
-_LEVEL, _VOICING, _TONAL = range(3)
+TRAITS = 4
+_LEVEL, _VOICING, _TONAL, _DRONE = range(TRAITS)
 # A comb for each period of a voice, from 400 down to 65 Hz, in steps of 1/8000 s.
 _COMBS = np.cos(2 * np.pi * np.outer(np.arange(20, 124) / 8000, 12.5 * np.arange(_HARMONIC))).astype("f4")
 # A steady tone's power lies within this many bins of its peak.
@@ -25,9 +26,13 @@ _PURE, _STEADY = 0.97, 0.99
 _VOICED, _CREAKY, _CREAKY_DB = 0.3, 0.2, 13.0
 # A vowel lies this far above the noise and this near the loudest vowel. Any other sound needs less.
 _VOWEL_DB, _SOUND_DB, _RANGE_DB = 8.0, 6.0, 22.0
-_QUIETEST_DB = -85.0
+# In dB of full scale: a breath is seldom louder than the first, and noise counts as no fainter than the second.
+_BREATH_DB, _QUIETEST_DB = -42.0, -60.0
 # The noise is the quietest five frames in a row, among this many of the latest.
 _NOISE_FRAMES = 150
+# Noise also starts and stops. This many frames are noise, however loud, if their level keeps this steady
+# and they have less voicing than a held vowel.
+_DRONE_FRAMES, _DRONE_DB, _HELD = 20, 2.0, 0.35
 # Speech needs this many frames of vowel, with gaps of no more than `_GAP` frames between them.
 _MIN_VOWEL, _GAP = 3, 4
 # A consonant reaches at most this many frames from its vowel.
@@ -36,14 +41,14 @@ _CONSONANT = 12
 
 @kernel(reorder=True)
 def describe(spectrum: NDArray, magnitudes: NDArray, traits: NDArray) -> None:
-    """Fill `traits` (3,) from a complex `spectrum`. `magnitudes` are the last frame's, and are renewed."""
+    """Fill `traits` from a complex `spectrum`. `magnitudes` are the last frame's, and are renewed."""
     power, now, before, shared = 1e-20, 0.0, 0.0, 0.0
     for k in range(_LOW, BINS):
         new, old = float(spectrum[k].real) ** 2 + float(spectrum[k].imag) ** 2, float(magnitudes[k]) ** 2
         power, now, before, shared = power + new, now + new * new, before + old * old, shared + new * old
         magnitudes[k] = math.sqrt(new)
     traits[_LEVEL] = 10 * math.log10(power)
-    traits[_VOICING] = _voicing(magnitudes)
+    traits[_VOICING], traits[_DRONE] = _voicing(magnitudes), False
     traits[_TONAL] = shared > _STEADY * math.sqrt(now * before) or _two_peaks(magnitudes) > _PURE * power
 
 
@@ -80,11 +85,13 @@ def _two_peaks(magnitudes: NDArray) -> float:
 
 @kernel
 def find_speech(traits: NDArray) -> tuple[int, int, bool]:
-    """The first and last frame of speech in `traits` (T, 3), or -1 and -1; and if a sound goes on now.
+    """The first and last frame of speech in `traits` (T, 4), or -1 and -1; and if a sound goes on now.
 
     All frames are judged anew each time, since the noise may only show after the speech.
     """
     count, noise = len(traits), math.inf
+    if count >= _DRONE_FRAMES:
+        _mark_drone(traits[count - _DRONE_FRAMES :])
     for t in range(max(count - _NOISE_FRAMES, 0), count - 4):
         total = 0.0
         for later in range(t, t + 5):
@@ -99,12 +106,25 @@ def find_speech(traits: NDArray) -> tuple[int, int, bool]:
     audible = max(noise + _SOUND_DB, loudest - _RANGE_DB - 5)
     start, end = first, last
     for t in range(first, max(first - _CONSONANT, 0) - 1, -1):
-        if traits[t, _LEVEL] > audible:
+        if traits[t, _LEVEL] > audible and not traits[t, _DRONE]:
             start = t
     for t in range(last, min(last + _CONSONANT + 1, count)):
-        if traits[t, _LEVEL] > audible:
+        if traits[t, _LEVEL] > audible and not traits[t, _DRONE]:
             end = t
-    return start, end, traits[count - 1, _LEVEL] > audible
+    return start, end, traits[count - 1, _LEVEL] > audible and not traits[count - 1, _DRONE]
+
+
+@kernel
+def _mark_drone(traits: NDArray) -> None:
+    """Mark all of these frames as noise, if their level is steady and they are not one long vowel."""
+    mean = square = voicing = 0.0
+    for t in range(len(traits)):
+        mean += traits[t, _LEVEL] / len(traits)
+        square += traits[t, _LEVEL] ** 2 / len(traits)
+        voicing += traits[t, _VOICING] / len(traits)
+    if square - mean**2 < _DRONE_DB**2 and voicing < _HELD:
+        for t in range(len(traits)):
+            traits[t, _DRONE] = True
 
 
 @kernel
@@ -114,7 +134,8 @@ def _find_vowels(traits: NDArray, noise: float, threshold: float) -> tuple[int, 
     length, peak, loudest = 0, -math.inf, -math.inf
     for t in range(1, len(traits) - 2):
         level = traits[t, _LEVEL]
-        if level <= threshold or traits[t, _VOICING] < (_CREAKY if level > noise + _CREAKY_DB else _VOICED):
+        needed = _CREAKY if level > max(noise + _CREAKY_DB, _BREATH_DB) else _VOICED
+        if level <= threshold or traits[t, _VOICING] < needed or traits[t, _DRONE]:
             continue
         if start < 0 or t - latest > _GAP + 1:
             start, length, peak = t, 0, -math.inf

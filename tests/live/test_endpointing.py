@@ -126,3 +126,9 @@ def test_real_calls_end_soon_after_their_word(corpora):
         _, given = takes(line(quiet(1), samples, quiet(8), noise=0.0005))[0]
         delays.append(given - 1 - frames.times[frames.speech][-1])
     assert np.mean([0.2 < delay < 0.8 for delay in delays]) > 0.9
+
+
+def test_noise_that_stops_or_starts_is_no_take(phrase):
+    rumble = np.convolve(line(quiet(2), noise=0.01), np.hanning(12), "same")
+    [(_, given)] = takes(np.concatenate([rumble, quiet(1.5), rumble, quiet(1), phrase, quiet(1)]))
+    assert given > 7.5
