@@ -1,0 +1,1 @@
+"""The synthetic takes, which are installed with Picasso for the demo of its service."""
