@@ -1,9 +1,11 @@
+import json
 import os
 
 import pytest
 
 from picasso import output
 from picasso.errors import SettingError
+from picasso.evaluation import PLOT_FILES
 from picasso.output import CLIENT_EXPORT, SCORES, check_writable, whole_file
 
 EARLIER = {
@@ -13,6 +15,17 @@ EARLIER = {
     output.WORLD_MODEL: b'{"picasso": "world model", "version": 1',
 }
 OTHERS = [b"SQLite format 3\0", b"ann take-1 1\n", b"take rec 0.5 1.5\n", b"label\tllr\n", b"RIFF"]
+RECIPE = """
+resamples = 0
+save_frames = true
+[corpora.words]
+nontargets = 2
+[populations]
+world = { speaker = ["wrd01", "wrd02"], text = ["open"] }
+test = { speaker = ["wrd16", "wrd17"], text = ["open"] }
+[systems.hmm]
+world.gaussians = 1
+"""
 
 
 @pytest.mark.parametrize("kind", [*EARLIER, output.EDITABLE], ids=lambda kind: kind.name)
@@ -61,3 +74,34 @@ def test_writing_to_a_link_keeps_the_link(tmp_path):
         draft.write_text("new")
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "file").read_text() == "new"
+
+
+def test_evaluate_replaces_its_own_files_and_no_others(command, tmp_path):
+    (tmp_path / "s.tsv").write_text(
+        "model utterance label llr\nm a target 1\nm b nontarget 0\nm a target 1\n"
+    )
+    report, plots = tmp_path / "report.html", tmp_path / "plots"
+    call = "evaluate", tmp_path / "s.tsv", "--report", report, "--plots", plots
+    report.write_text("<!doctype html><p>My own page")
+    status, _, errors = command(*call)
+    assert (status, "--replace" in errors, plots.exists()) == (2, True, False)
+    assert "My own page" in report.read_text()
+    assert command(*call, "--replace")[0] == 0
+    assert {path.name for path in plots.iterdir()} <= set(PLOT_FILES)
+    status, said, _ = command(*call, "--json")
+    assert (status, json.loads(said)["repeats"]) == (0, 1)
+    (plots / "det.png").write_bytes(b"\x89PNG and then a photograph")
+    assert command(*call)[0] == 2
+
+
+def test_run_replaces_its_own_files_and_no_others(command, corpora, tmp_path):
+    (tmp_path / "recipe.toml").write_text(RECIPE)
+    call = "run", tmp_path / "recipe.toml", "--corpora", corpora, "--out", tmp_path, "--json"
+    (tmp_path / "results.md").write_text("# My notes\n")
+    assert (command(*call)[0], (tmp_path / "cache").exists()) == (2, False)
+    assert command(*call, "--replace")[0] == 0
+    status, said, _ = command(*call)
+    (section,) = json.loads(said)["sections"]
+    assert (status, section["corpus"], section["systems"]["hmm"]["targets"] > 0) == (0, "words", True)
+    next(tmp_path.glob("scores/*/hmm.tsv")).write_text("My notes\n")
+    assert "hmm.tsv: exists" in command(*call)[2]

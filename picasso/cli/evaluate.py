@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.cli.outputs import ReplaceFiles
 
 
 def evaluate(
@@ -37,18 +38,21 @@ def evaluate(
     as_json: o.Json = False,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")] = None,
     plots: Annotated[Path | None, Option(metavar="DIR", help="Save the plots here as PNG and PDF.")] = None,
+    replace: ReplaceFiles = False,
 ) -> None:
     """Measure scored trials: EER, detection cost and Cllr, with intervals."""
-
+    from picasso import output
     from picasso.corpus import read_corpus, read_scores
     from picasso.decision import Risk
-    from picasso.errors import SettingError
-    from picasso.evaluation import assess, summary_text, with_labels
+    from picasso.evaluation import PLOT_FILES, assess, summary_text, with_labels
 
     risk = Risk(impostor_prior, cost_fa, cost_fr)
-    # A slip such as `--report scores.tsv` must not replace an input.
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise SettingError(f"--report {report}: not a page's file name; end it with .html")
+    output.check_writable(
+        (report, output.REPORT),
+        *((plots / name, output.PLOT) for name in PLOT_FILES if plots),
+        inputs=[scores, trials, corpus],
+        replace=replace,
+    )
     scored = read_scores(scores, trials=trials)
     if corpus:
         scored = with_labels(scored, read_corpus(corpus))

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.cli.outputs import ReplaceFiles
 
 
 def run(
@@ -23,14 +24,18 @@ def run(
     allow_commands: o.AllowCommands = False,
     jobs: o.Jobs = 1,
     scheduler: o.Scheduler = None,
+    replace: ReplaceFiles = False,
+    as_json: o.Json = False,
 ) -> None:
     """Run an experiment: train, score and compare systems, and write a report."""
     from picasso.experiment.cache import Cache
     from picasso.experiment.recipe import read_recipe, run_recipe
+    from picasso.experiment.recipe.outputs import check_folder
     from picasso.parallel import Workers
 
     workers, read = Workers(jobs, scheduler), read_recipe(recipe)
     out = out or Path("exp", read.name)
+    check_folder(out, read, source=recipe, replace=replace)
     results = run_recipe(
         read,
         out,
@@ -39,4 +44,17 @@ def run(
         cache=Cache(cache) if cache else None,
         allow_commands=allow_commands,
     )
-    o.say(f"{results.summary}\n\nThe report is {out / 'report.html'}; results.md and scores/ are beside it.")
+    sections = [
+        {
+            "corpus": section.corpus,
+            "takes": section.takes,
+            "role": section.role,
+            "systems": {name: system.to_dict() for name, system in section.systems.items()},
+        }
+        for section in results.sections
+    ]
+    o.report(
+        as_json,
+        {"out": str(out), "report": str(out / "report.html"), "sections": sections},
+        f"{results.summary}\n\nThe report is {out / 'report.html'}; results.md and scores/ are beside it.",
+    )

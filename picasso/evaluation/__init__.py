@@ -15,7 +15,13 @@ from picasso.evaluation.metrics import (
 from picasso.evaluation.speakers import with_labels
 from picasso.evaluation.tables import comparison_markdown, summary_text
 
+# What `report.save_plots` may write. It is here so that the names can be checked before matplotlib loads.
+PLOT_FILES = [
+    f"{name}.{kind}" for name in ("det", "bayes-error", "scores", "clients") for kind in ("png", "pdf")
+]
+
 __all__ = [
+    "PLOT_FILES",
     "Assessment",
     "Estimate",
     "Figures",

@@ -102,7 +102,7 @@ def test_the_command_needs_only_label_and_llr(tmp_path):
     assert json.loads(run(tmp_path / "s.tsv", "--json", "--cost-fa", 1.1))["act_dcf"] == pytest.approx(0.55)
     assert re.search(r"all +2 +2 +25.00 +0.500", run(tmp_path / "s.tsv"))
     with pytest.raises(SettingError, match=r"\.html"):
-        run(tmp_path / "s.tsv", "--report", tmp_path / "s.tsv")
+        run(tmp_path / "s.tsv", "--report", tmp_path / "r.tsv")
 
 
 def test_the_command_joins_a_manifest_and_saves_plots(corpora, tmp_path):
