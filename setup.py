@@ -1,4 +1,4 @@
-"""Finds the packages, which setup.cfg cannot do while one of them lies outside picasso/."""
+"""Finds the packages, which setup.cfg cannot do while some of them lie outside picasso/."""
 
 from setuptools import find_namespace_packages, setup
 
@@ -6,6 +6,7 @@ setup(
     packages=[
         *find_namespace_packages(include=["picasso", "picasso.*"], exclude=["*.__pycache__"]),
         "picasso.models",
+        "picasso.takes",
     ],
-    package_dir={"picasso": "picasso", "picasso.models": "models"},
+    package_dir={"picasso": "picasso", "picasso.models": "models", "picasso.takes": "demo/takes"},
 )

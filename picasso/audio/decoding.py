@@ -21,6 +21,7 @@ PREROLL_SECONDS = 2  # A lossy decoder needs some audio before the segment to se
 MAX_BAD_PACKETS = 2  # A tag, or the packet in which a file was cut off, cannot be decoded.
 # Phones replace each 20 ms of a pause by a frame of one of the last types, which FFmpeg cannot decode.
 AMR_FIRST_PAUSE_TYPE = {"amr_nb": 8, "amr_wb": 9}
+MAX_PLANES = 7  # PyAV reads past the end of its list of planes if there are more, and may crash.
 DAMAGED = "is damaged; copy or record it again"
 
 _DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
@@ -128,6 +129,7 @@ def _blocks(file: Window, container: InputContainer, stream: av.AudioStream) -> 
     codec, tick = stream.codec_context.codec.canonical_name, float(stream.time_base or 0)
     origin, pause_type = stream.start_time or 0, AMR_FIRST_PAUSE_TYPE.get(codec)
     bad = end = 0  # the packets in a row that could not be decoded, and the byte after the last one
+    packer: av.AudioResampler | None = None
     for packet in container.demux(stream):
         end = max(end, packet.pos or 0) + packet.size
         if pause_type and packet.size and bytes(packet)[0] >> 3 & 15 >= pause_type:
@@ -146,7 +148,11 @@ def _blocks(file: Window, container: InputContainer, stream: av.AudioStream) -> 
         for frame in frames:
             assert isinstance(frame, av.AudioFrame)
             check_layout(frame.rate, frame.layout.nb_channels)
-            yield _Block(_samples(frame), frame.rate, ((frame.pts or 0) - origin) * tick)
+            time = ((frame.pts or 0) - origin) * tick
+            if frame.format.is_planar and frame.layout.nb_channels > MAX_PLANES:
+                packer = packer or av.AudioResampler(frame.format.packed)
+                (frame,) = packer.resample(frame)
+            yield _Block(_samples(frame), frame.rate, time)
     if end and len(container.streams) == 1:
         _check_rest(file, end, _demuxer(container))
 
