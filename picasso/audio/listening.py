@@ -26,7 +26,7 @@ _PURE, _STEADY = 0.97, 0.99
 _VOICED, _CREAKY, _CREAKY_DB = 0.3, 0.2, 13.0
 # A vowel lies this far above the noise and this near the loudest vowel. Any other sound needs less.
 _VOWEL_DB, _SOUND_DB, _RANGE_DB = 8.0, 6.0, 22.0
-# In dB of full scale: a breath is seldom louder than the first, and noise counts as no fainter than the second.
+# In dB of full scale: a breath is seldom louder than the first, and noise counts as at least the second.
 _BREATH_DB, _QUIETEST_DB = -42.0, -60.0
 # The noise is the quietest five frames in a row, among this many of the latest.
 _NOISE_FRAMES = 150
