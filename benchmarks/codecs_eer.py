@@ -16,12 +16,13 @@ from pathlib import Path
 import numpy as np
 
 from picasso.audio import load
+from picasso.batch.scoring import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.evaluation import eer
-from picasso.experiment.batch import System
 from picasso.scoring import Scorer
 from picasso.verifier import WorldModel
 from picasso.verifier.judging import judge
+from picasso.world import Take
 from tests.audio.encoders import ffmpeg, sndfile
 
 
@@ -57,13 +58,13 @@ def score(system, folder, tests):
 
     @cache
     def scorer(name):
-        return Scorer(model.world, system.enrol([corpus[id] for id in enrolments[name]]))
+        return Scorer(model.extractor, system.enrol([corpus[id] for id in enrolments[name]]))
 
     llrs = {codec: {"TC": [], "IC": []} for codec in CODECS}
     for id in random.Random(0).sample(sorted(claims), min(tests, len(claims))):
         samples = np.clip(corpus[id].load().samples, -1, 1)
         for codec, encode in CODECS.items():
-            take = model.world.hear(load(encode(samples)))
+            take = Take.of(model.extractor, load(encode(samples)))
             for trial in claims[id]:
                 llrs[codec][trial.kind].append(judge(model, scorer(trial.model), take).llr)
     return llrs

@@ -13,12 +13,13 @@ import numpy as np
 
 from benchmarks.workloads import corpora
 from picasso.audio import RATE, load, simulate
+from picasso.batch.scoring import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.decision import DEFAULT_RISK
-from picasso.experiment.batch import System
 from picasso.scoring import Scorer
 from picasso.verifier import WorldModel
 from picasso.verifier.judging import conclude, judge
+from picasso.world import Take
 from tests.audio.encoders import sndfile
 from tests.verifier.test_non_speech import SOUNDS, in_a_quiet_room
 
@@ -57,7 +58,7 @@ def callers(model):
         said = {(trial.model, trial.kind): corpus[trial.utterance] for trial in trials}
         tried = [client for client in enrolments if (client, "TC") in said and (client, "IC") in said]
         for client in random.Random(0).sample(tried, CLIENTS):
-            scorer = Scorer(model.world, System(model).enrol([corpus[id] for id in enrolments[client]]))
+            scorer = Scorer(model.extractor, System(model).enrol([corpus[id] for id in enrolments[client]]))
             yield Caller(scorer, *(said[client, kind].load().samples for kind in ("TC", "IC")))
 
 
@@ -66,7 +67,7 @@ def main():
     everyone = list(callers(model))
 
     def verify(caller, audio, limit=3):
-        heard = judge(model, caller.scorer, model.world.hear(load(audio)))
+        heard = judge(model, caller.scorer, Take.of(model.extractor, load(audio)))
         return conclude(model, [heard], DEFAULT_RISK, limit=limit)
 
     trials = [(caller, samples) for caller in everyone for samples in (caller.own, caller.impostor)]
@@ -83,7 +84,7 @@ def main():
     rng, tried, accepted, speech = np.random.default_rng(0), Counter(), Counter(), 0
     for number, caller in enumerate(everyone):
         sounds = [in_a_quiet_room(make(rng)) for make in list(SOUNDS.values())[number % 3 :: 3]]
-        speech += sum(model.world.hear(load(sound)).surely_speech for sound in sounds)
+        speech += sum(Take.of(model.extractor, load(sound)).surely_speech for sound in sounds)
         loud = caller.impostor / np.abs(caller.impostor).max()
         attempts = {
             "noise, hum, tones, DTMF, synthesised music and clicks": sounds,

@@ -1,8 +1,16 @@
 """The errors that a user can cause. Each message names the input, what is wrong, and what to do."""
 
 import copy
+import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
+
+# Input that is too long to quote, with quotation marks or without: it may be audio, and messages reach logs.
+_LONG = re.compile(r"""(?<!\w)'[^'\n]{199,}'(?!\w)|(?<!\w)"[^"\n]{199,}"|\S{201,}""")
+
+
+def _shortened(message: str) -> str:
+    return _LONG.sub(lambda long: f"{long[0][:40]}…{long[0][-100:]}", message)
 
 
 class PicassoError(Exception):
@@ -16,13 +24,13 @@ class PicassoError(Exception):
     code = "error"
 
     def __init__(self, message: str, *, code: str | None = None, settings: Iterable[str] = ()) -> None:
-        super().__init__(message)
+        super().__init__(_shortened(message))
         self.code, self.settings = code or self.code, tuple(settings)
 
     def about(self, subject: str) -> Self:
         """The same error, with the name of its input in front."""
         error = copy.copy(self)
-        error.args = (f"{subject}: {self}",)
+        error.args = (_shortened(f"{subject}: {self}"),)
         return error
 
 

@@ -1,6 +1,5 @@
 """Progress of long work, on standard error."""
 
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextvars import ContextVar
@@ -13,21 +12,23 @@ shown: ContextVar[bool] = ContextVar("shown", default=False)
 
 
 def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterator[T]:
-    """Yield `items`, counting them off: in place on a terminal, and in a log a line every half minute."""
+    """Yield `items`, counting them off: in a bar on a terminal, and in a log by a line when they end."""
     if not shown.get():
         yield from items
         return
-    total = len(items) if isinstance(items, Sized) else total
-    terminal = sys.stderr.isatty()
-    started = last = time.monotonic()
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
 
-    def show(state: str, end: str) -> None:
-        print("\r\x1b[K" * terminal + f"{label}: {state}", end=end, file=sys.stderr, flush=True)
-
-    for done, item in enumerate(items, 1):
-        yield item
-        if (now := time.monotonic()) - last > (0.2 if terminal else 30):
-            left = f" of {total}, {(now - started) * (total - done) / done:.0f} s left" if total else ""
-            show(f"{done}{left}", "" if terminal else "\n")
-            last = now
-    show(f"done in {time.monotonic() - started:.0f} s", "\n")
+    # With no thread of its own, the bar cannot hold a lock while workers are forked.
+    bar = Progress(
+        console=Console(stderr=True), auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+    )
+    task, drawn = bar.add_task(escape(label), total=len(items) if isinstance(items, Sized) else total), 0.0
+    with bar:
+        for item in items:
+            yield item
+            bar.advance(task)
+            if time.monotonic() - drawn > 0.2:
+                bar.refresh()
+                drawn = time.monotonic()

@@ -37,8 +37,9 @@ def shipped():
 def hear(shipped, demo):
     """A demo take as the shipped world hears it."""
     from picasso.audio import load
+    from picasso.world import Take
 
-    return lambda name: shipped.world.hear(load(demo(name)))
+    return lambda name: Take.of(shipped.extractor, load(demo(name)))
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import picasso
 from picasso import parallel
+from picasso.batch.scoring import System, score_trials
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.errors import PicassoError
-from picasso.experiment.batch import System, score_trials
 from picasso.parallel import Workers
 
 HERE = {**os.environ, "PYTHONPATH": str(Path(picasso.__file__).parent.parent)}

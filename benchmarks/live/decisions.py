@@ -13,16 +13,16 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from picasso.world.prompt import Answer
 
 from benchmarks.live.lines import FRAME, on_a_line
 from picasso.audio import RATE
 from picasso.audio.endpointing import EndPointer
+from picasso.batch.scoring import System
 from picasso.corpus import make_trials, read_corpus, read_enrolments, read_trials
-from picasso.experiment.batch import System
 from picasso.verifier import WorldModel
-from picasso.verifier.client import Client
+from picasso.verifier.judge import Judge
 from picasso.verifier.judging import conclude
-from picasso.world.prompt import Answer
 
 
 def stream(line):
@@ -48,7 +48,7 @@ def measure(system, folder, split):
 
     @cache
     def client(name):
-        return Client(model, system.voiceprint([corpus[id] for id in enrolments[name]]))
+        return Judge(model, system.voiceprint([corpus[id] for id in enrolments[name]]))
 
     def decide(name, answer):
         return conclude(model, [client(name).hear(answer, ()).judgement], system.risk).decision

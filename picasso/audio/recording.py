@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-RATE = 8000
+RATE, WIDE_RATE = 8000, 16_000
 MAX_SECONDS = 120
 
 Samples = NDArray[np.float32]
@@ -18,15 +18,22 @@ class Recording:
 
     `samples` is (samples,) float32, with full scale 1 and no DC offset. `name` is for messages. `clipped`
     is the share of the original samples, before resampling, that sit in flat tops at the waveform's peak.
+    `wide` is the same sound at 16 kHz, for outside networks, if its source had a higher rate than 8 kHz.
     """
 
     samples: Samples
     name: str = "recording"
     clipped: float = 0.0
+    wide: Samples | None = None
 
     @property
     def seconds(self) -> float:
         return len(self.samples) / RATE
+
+    def part(self, start: int, end: int) -> "Recording":
+        """From one of its `samples` up to another."""
+        wide = None if self.wide is None else self.wide[start * WIDE_RATE // RATE : end * WIDE_RATE // RATE]
+        return Recording(self.samples[start:end], self.name, self.clipped, wide)
 
     @property
     def digest(self) -> bytes:

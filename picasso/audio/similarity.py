@@ -1,10 +1,8 @@
-"""Whether two signals are one sound. Nobody says a word twice with the same waveform."""
+"""Whether two channels hear one sound."""
 
 import numpy as np
 
-from picasso.audio.recording import RATE, Recording, Samples
-
-SAME_RECORDING = 0.43  # between honest takes and low-rate copies of train speakers: see docs/recordings.md
+from picasso.audio.recording import RATE, Samples
 
 FRAME = RATE // 50
 EXCERPT = 8 * RATE  # enough to tell, so that long takes cost no more than this
@@ -12,11 +10,6 @@ BAND_HZ = (200, 3400)  # what every telephone codec keeps
 LEVEL_FLOOR = 0.1  # of the peak power: quieter parts are not raised, or pauses would count as much as speech
 WHITENING = 0.75  # 1 would keep only the phase, and let bands with no speech count in full
 TINY = 1e-12
-
-
-def same_recording(a: Recording, b: Recording) -> bool:
-    """True for a copy, also at another gain or rate, through a lossy codec, padded or trimmed."""
-    return np.array_equal(a.samples, b.samples) or similarity(a.samples, b.samples) >= SAME_RECORDING
 
 
 def similarity(a: Samples, b: Samples) -> float:

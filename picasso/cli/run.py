@@ -28,7 +28,7 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Run an experiment: train, score and compare systems, and write a report."""
-    from picasso.experiment.cache import Cache
+    from picasso.batch.cache import Cache
     from picasso.experiment.recipe import read_recipe, run_recipe
     from picasso.experiment.recipe.outputs import check_folder
     from picasso.parallel import Workers

@@ -39,10 +39,10 @@ def score(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Enrol a corpus's models and score its trials."""
+    from picasso.batch.score_file import PackedTrials, write_scores
+    from picasso.batch.scoring import System, score_packed
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.decision import Risk
-    from picasso.experiment.batch import System, score_packed
-    from picasso.experiment.score_file import PackedTrials, write_scores
     from picasso.output import check_outputs
     from picasso.parallel import Workers
     from picasso.verifier import WorldModel

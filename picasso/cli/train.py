@@ -20,6 +20,9 @@ def train(
     base: Annotated[
         Path | None, Option(metavar="PATH", help="The world model to build on. Default: the shipped one.")
     ] = None,
+    embedder: Annotated[
+        Path | None, Option(metavar="MODEL.onnx", help="Add this speaker network to the base's evidence.")
+    ] = None,
     networks: Annotated[bool, Option(help="From scratch: train the networks, which takes PyTorch.")] = True,
     lexicon: Annotated[
         list[Path] | None, Option(metavar="FILE", help="From scratch: words that the CMU dictionary lacks.")
@@ -31,36 +34,48 @@ def train(
         bool, Option("--keep-held-out", help="Do not retrain with the speakers that it was calibrated on.")
     ] = False,
     cache: Annotated[Path | None, Option(metavar="DIR", help="Keep stages here, to resume from.")] = None,
+    overwrite: Annotated[bool, Option("--replace", help="Overwrite a file that is no world model.")] = False,
     allow_commands: o.AllowCommands = False,
     jobs: o.Jobs = 1,
     scheduler: o.Scheduler = None,
+    as_json: o.Json = False,
 ) -> None:
     """Train and calibrate a world model."""
     from dataclasses import replace
 
+    from picasso.batch.cache import Cache
     from picasso.corpus import read_corpus, read_lexicon
     from picasso.errors import SettingError
-    from picasso.experiment.cache import Cache
-    from picasso.experiment.training import train_model, training_part
-    from picasso.experiment.world_training import WorldPlan
-    from picasso.output import check_outputs
+    from picasso.networks.embedder import WeSpeaker
+    from picasso.output import WORLD_MODEL, check_writable
     from picasso.parallel import Workers
+    from picasso.training.extractor import Plan
+    from picasso.training.model import train_model, training_part
+    from picasso.training.outside import add_embedder
     from picasso.verifier import WorldModel
 
-    check_outputs([out], inputs=[*corpora, *(lexicon or ())])
-    if base if from_scratch else lexicon:
-        raise SettingError("--lexicon goes with --from-scratch, and --base without it; leave one out")
-    plan = WorldPlan(
-        lexicon={word: said for path in lexicon or () for word, said in read_lexicon(path).items()}
-    )
-    model = train_model(
-        [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora],
-        plan if networks else replace(plan, phone_steps=0, voice_steps=0),
-        base=None if from_scratch else WorldModel.load(base),
-        unseen=unseen or (),
-        keep_held_out=keep_held_out,
-        workers=Workers(jobs, scheduler),
-        cache=Cache(cache),
-    )
+    check_writable((out, WORLD_MODEL), inputs=[*corpora, *(lexicon or ()), embedder], replace=overwrite)
+    if (base or embedder) if from_scratch else lexicon:
+        raise SettingError(
+            "--lexicon goes with --from-scratch, and --base and --embedder without it; leave one out"
+        )
+    outside = WeSpeaker.load(embedder) if embedder else None
+    plan = Plan(lexicon={word: said for path in lexicon or () for word, said in read_lexicon(path).items()})
+    speech = [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora]
+    workers, stages = Workers(jobs, scheduler), Cache(cache)
+    if outside:
+        model = add_embedder(WorldModel.load(base), outside, speech, workers=workers, cache=stages)
+    else:
+        model = train_model(
+            speech,
+            plan if networks else replace(plan, phone_steps=0, voice_steps=0),
+            base=None if from_scratch else WorldModel.load(base),
+            unseen=unseen or (),
+            keep_held_out=keep_held_out,
+            workers=workers,
+            cache=stages,
+        )
     model.save(out)
-    o.say(f"{out}: {len(model.data) / 1e6:.1f} MB; it enrols with {model.transcriber} unless told otherwise")
+    size, transcriber = len(model.data), model.calibration.transcriber
+    text = f"{out}: {size / 1e6:.1f} MB; it enrols with {transcriber} unless told otherwise"
+    o.report(as_json, {"file": str(out), "bytes": size, "transcriber": transcriber}, text)

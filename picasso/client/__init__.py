@@ -1,6 +1,6 @@
-"""A client's model: adaptation from the world model, and the strategies for its variances."""
+"""A client's model: adaptation from the world model, and its updates."""
 
 from picasso.client.adaptation import Map, Occupancy
-from picasso.client.model import ClientModel, Training
+from picasso.client.model import ClientModel, enrol
 
-__all__ = ["ClientModel", "Map", "Occupancy", "Training"]
+__all__ = ["ClientModel", "Map", "Occupancy", "enrol"]

@@ -1,5 +1,6 @@
 """MAP adaptation. Enrolment adapts the world model, and an update adapts the client's in the same way."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -47,6 +48,11 @@ class Map:
     def __post_init__(self) -> None:
         if not all(value is None or 0 < value < np.inf for value in vars(self).values()):
             raise SettingError("a relevance must be a number above 0")
+
+    @classmethod
+    def of(cls, relevances: Mapping[str, float]) -> Self:
+        """A parameter that is not named is left alone."""
+        return cls(**{"means": None, "shift": None, **relevances})
 
     def __call__(self, prior: Hmm, stats: Statistics, seen: Occupancy | None = None) -> Hmm:
         """A new model. `prior` is the world's, or one that was adapted from it and has `seen` some frames."""

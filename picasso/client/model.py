@@ -13,11 +13,7 @@ from picasso.client.adaptation import Map, Occupancy, scale_variances
 from picasso.client.template import Template
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
-from picasso.world import GARBAGE, Phrase, Take, World
-
-# Nobody else has said the password, so the cohort is made of the client's own takes, as a longer and a
-# shorter vocal tract would say them. What they gain over the world is due to the words, not the voice.
-COHORT_WARPS = (0.88, 1.13)
+from picasso.world import GARBAGE, Extractor, Phrase, Take
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +46,16 @@ class Adapted:
 class ClientModel:
     phrase: Phrase
     client: Adapted
-    cohort: tuple[Adapted, ...]  # one for each of COHORT_WARPS
+    cohort: tuple[Adapted, ...]  # one for each of the extractor's cohort warps
     template: Template
     voice: NDArray[np.float32]  # (E,) the mean of the takes' voice vectors
     count: NDArray[np.float32]  # () an array, since that is stored in the same space whatever its value
+    embedding: NDArray[np.float32]  # the mean of the takes' vectors from an outside network, or empty
 
     def __post_init__(self) -> None:
         frames = self.template.occupancy
         if self.count.shape or self.count < 1 or frames.min() < 0 or not frames[GARBAGE + 1 :].any():
             raise SettingError("a client's model must rest on a take or more")
-        if len(self.cohort) != len(COHORT_WARPS):
-            raise SettingError(f"a client's model needs a cohort of {len(COHORT_WARPS)}")
         for each in (self.client, *self.cohort):
             shapes = each.occupancy.gaussians.shape, each.occupancy.arcs.shape
             if shapes != (each.means.shape[:2], self.phrase.topology.sources.shape):
@@ -77,39 +72,31 @@ class ClientModel:
         return float(self.template.occupancy[GARBAGE + 1 :].sum()) / self.takes
 
 
-@dataclass(frozen=True)
-class Training:
-    """How a client's model is made. Its variances start as `alpha` times the world's."""
+def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> ClientModel:
+    """Adapt the phrase's world HMM along its own paths through `takes`. Raises `NoPathError`."""
+    prior, paths = phrase.hmm(extractor), [phrase.decode(take) for take in takes]
+    settings, warp = extractor.settings.enrolling, extractor.front_end.warp
 
-    adaptation: Map = Map()  # noqa: RUF009 (it is immutable)
-    alpha: float = 1.0
+    def adapted(rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0, whole: bool = False) -> Adapted:
+        stats = spoken_statistics(prior, cepstra, paths)
+        model = rule(scale_variances(prior, alpha), stats)
+        return Adapted.of(model, Occupancy.zeros_like(prior).plus(stats), whole=whole)
 
-    def enrol(self, world: World, phrase: Phrase, takes: Sequence[Take]) -> ClientModel:
-        """Adapt the phrase's world HMM along its own paths through `takes`. Raises `NoPathError`."""
-        prior, paths = phrase.hmm(world), [phrase.decode(take) for take in takes]
-
-        def adapted(
-            rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0, whole: bool = False
-        ) -> Adapted:
-            stats = spoken_statistics(prior, cepstra, paths)
-            model = rule(scale_variances(prior, alpha), stats)
-            return Adapted.of(model, Occupancy.zeros_like(prior).plus(stats), whole=whole)
-
-        means_only = Map(self.adaptation.means, self.adaptation.shift)
-        templates = (
-            Template.of(take, phrase.mixtures_on(path), len(phrase.origins))
-            for take, path in zip(takes, paths, strict=True)
-        )
-        return ClientModel(
-            phrase,
-            adapted(self.adaptation, [take.frames.cepstra for take in takes], self.alpha, whole=True),
-            tuple(
-                adapted(means_only, [world.front_end.warp(t.frames, w) for t in takes]) for w in COHORT_WARPS
-            ),
-            reduce(add, templates),
-            np.mean([take.voice for take in takes], axis=0),
-            np.array(len(takes), np.float32),
-        )
+    adaptation = Map.of(settings.relevances)
+    means_only = Map(adaptation.means, adaptation.shift)
+    templates = (
+        Template.of(take, phrase.mixtures_on(path), len(phrase.origins))
+        for take, path in zip(takes, paths, strict=True)
+    )
+    return ClientModel(
+        phrase,
+        adapted(adaptation, [take.frames.cepstra for take in takes], settings.alpha, whole=True),
+        tuple(adapted(means_only, [warp(t.frames, w) for t in takes]) for w in settings.cohort_warps),
+        reduce(add, templates),
+        np.mean([take.voice for take in takes], axis=0),
+        np.array(len(takes), np.float32),
+        np.mean([take.embedding for take in takes], axis=0),
+    )
 
 
 def spoken_statistics(model: Hmm, cepstra: Sequence[NDArray], paths: Sequence[Path]) -> Statistics:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client.adaptation import Map
-from picasso.client.model import COHORT_WARPS, Adapted, ClientModel, Training, spoken_statistics
+from picasso.client.model import Adapted, ClientModel, spoken_statistics
 from picasso.client.template import Template
 from picasso.errors import SettingError
 from picasso.hmm import Mixtures, Moments
-from picasso.world import Take, World
+from picasso.world import Take
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Updating:
 
     def __post_init__(self) -> None:
         if not self.memory >= 2:
-            raise SettingError(f"--memory is {self.memory}; give 2 takes or more")
+            raise SettingError(f"the memory is {self.memory}; give 2 takes or more", settings=["memory"])
 
-    def __call__(self, world: World, training: Training, model: ClientModel, take: Take) -> ClientModel:
-        """`training` is what enrolled `model`. Raises `NoPathError`."""
-        phrase, enrolling = model.phrase, training.adaptation
-        prior, path = phrase.hmm(world), phrase.decode(take)
+    def __call__(self, model: ClientModel, take: Take) -> ClientModel:
+        """Raises `NoPathError`."""
+        phrase, extractor, settings = model.phrase, take.extractor, take.extractor.settings.enrolling
+        prior, path, enrolling = phrase.hmm(extractor), phrase.decode(take), Map.of(settings.relevances)
         kept = min(1.0, (self.memory - 1) / model.takes)
 
         def adapted(old: Adapted, rule: Map, cepstra: NDArray) -> Adapted:
@@ -62,12 +62,13 @@ class Updating:
             phrase,
             adapted(model.client, everything, take.frames.cepstra),
             tuple(
-                adapted(old, means_only, world.front_end.warp(take.frames, warp))
-                for old, warp in zip(model.cohort, COHORT_WARPS, strict=True)
+                adapted(old, means_only, extractor.front_end.warp(take.frames, warp))
+                for old, warp in zip(model.cohort, settings.cohort_warps, strict=True)
             ),
             model.template.scaled(kept) + Template.of(take, phrase.mixtures_on(path), len(phrase.origins)),
             (model.voice + (take.voice - model.voice) / count).astype(model.voice.dtype),
             count,
+            (model.embedding + (take.embedding - model.embedding) / count).astype(np.float32),
         )
 
 

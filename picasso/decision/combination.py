@@ -7,8 +7,8 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from picasso.decision.logistic import Floats, fit_logistic
 from picasso.errors import SettingError
+from picasso.numerics.logistic import Floats, fit_logistic
 
 RULES = ("weighted", "last", "most-reliable", "mean")
 # Keeps the weighted mean defined when every reliability has rounded to 0.
@@ -56,7 +56,8 @@ class Combination:
             # Each class weighs the same over all attempts, so the fitted log odds are a likelihood ratio.
             sizes = np.bincount(target)
             weights = (sizes.min() / sizes)[target[rows].astype(np.intp)]
-            scale, offset = fit_logistic(pooled[:, None], target[rows], weights, default=np.array([1.0, 0.0]))
+            design = np.column_stack([pooled, np.ones(len(pooled))])
+            scale, offset = fit_logistic([design], target[rows], weights, default=[1, 0], rising=[1, 0])
             scales.append(float(scale))
             offsets.append(float(offset))
         return cls(rule, tuple(scales), tuple(offsets))
@@ -92,10 +93,11 @@ class Judged(Protocol):
 
 
 def fuse(result: Judged, other_llr: float, *, other_reliability: float = 1.0) -> float:
-    """Add an independent biometric's natural-log likelihood ratio to a result's, each times its reliability.
+    """Add an independent biometric's natural-log likelihood ratio to a result's.
 
-    Compare the sum with `Risk.threshold`. Speech that could not be scored gives -inf, so staying silent is
-    no way to be judged on the other biometric alone.
+    The result's own ratio is calibrated, and counts in full. The other's is scaled by `other_reliability`,
+    which is how far you trust that system. Compare the sum with `Risk.threshold`. Speech that could not be
+    scored gives -inf, so staying silent is no way to be judged on the other biometric alone.
 
         result = verifier.verify("alice", "attempt.wav")
         accepted = fuse(result, face_llr, other_reliability=0.8) > result.threshold
@@ -106,7 +108,7 @@ def fuse(result: Judged, other_llr: float, *, other_reliability: float = 1.0) ->
         raise SettingError(f"other_reliability is {other_reliability}; give a probability from 0 to 1")
     if result.llr is None or result.reliability is None or not math.isfinite(result.llr):
         return -math.inf
-    return result.reliability * result.llr + other_reliability * other_llr
+    return result.llr + other_reliability * other_llr
 
 
 def _pool(llr: Floats, weights: Floats) -> Floats:

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from picasso.decision.logistic import Floats, sigmoid
 from picasso.errors import SettingError
+from picasso.numerics.logistic import Floats, sigmoid
 
 # A node whose rows all agree would otherwise have an infinite density.
 VARIANCE_FLOOR = 1e-6

@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from picasso.decision.logistic import Floats, fit_logistic, sigmoid
 from picasso.decision.network import FAR, LogRatio, Network, client_odds
 from picasso.decision.risk import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
 from picasso.lazy import cached_property
+from picasso.numerics.logistic import Floats, fit_logistic, sigmoid
 
 # A network is fitted only at thresholds that leave this many rows of each right and wrong outcome.
 MIN_ROWS = 10
@@ -171,8 +171,11 @@ def _fit_trust(
         network.score_evidence(accepted).over(score_node(past)),
         network.quality_evidence().over(snr_db[rows]),
         past,
+        np.ones(len(past)),
     ]
     uncorrected = np.array([1.0, 1.0, 0.0, network.rate_odds(accepted)])
-    fitted = fit_logistic(np.column_stack(evidence), right, weights, default=uncorrected)
+    fitted = fit_logistic(
+        [np.column_stack(evidence)], right, weights, default=uncorrected, rising=[1, 1, 1, 0]
+    )
     fitted[-1] -= uncorrected[-1]
     return fitted

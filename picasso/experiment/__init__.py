@@ -1,1 +1,1 @@
-"""Experiments: training stages, batch scoring, recipes and their cache."""
+"""Recipes, and the strategies that only they use."""

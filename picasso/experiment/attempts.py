@@ -9,8 +9,8 @@ from picasso.audio import Recording, simulate
 from picasso.audio.recording import Samples
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
-from picasso.experiment.speech import seeded
 from picasso.scoring import Scorer
+from picasso.training.speech import seeded
 from picasso.verifier import Result, WorldModel
 from picasso.verifier.judging import MAX_PRESENTATIONS, Judgement, conclude, judge
 from picasso.world import Take
@@ -80,7 +80,7 @@ class Listener:
     def judge(self, client: str, take: Utterance) -> Judgement:
         if take.id not in self._takes:
             recording = self._noise.add_to(take.load(), name=take.id) if self._noise else take.load()
-            self._takes[take.id] = self._model.world.hear(recording)
+            self._takes[take.id] = Take.of(self._model.extractor, recording)
         if (key := (client, take.id)) not in self._judgements:
             self._judgements[key] = judge(self._model, self._scorers[client], self._takes[take.id])
         return self._judgements[key]

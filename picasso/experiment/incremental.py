@@ -10,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.audio import simulate
-from picasso.client.embedded import Said
 from picasso.client.updating import Updating
+from picasso.client.words import Said
 from picasso.corpus import Corpus, Utterance
 from picasso.corpus.protocol import natural_order
 from picasso.errors import EnrolmentError
-from picasso.experiment.speech import seeded
+from picasso.training.speech import seeded
 from picasso.verifier import WorldModel
-from picasso.verifier.client import Client
 from picasso.verifier.enrolment import make_client
+from picasso.verifier.judge import Judge
 from picasso.verifier.updates import GATE, Gate, learn_if_sure, learn_vouched
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
-from picasso.world.prompt import Answer
+from picasso.world.strings import Answer
 
 ENROLMENT_TAKES = 3
 # An attacker with few takes plays each at several speeds, within this much of its own.
@@ -67,7 +67,7 @@ def histories(corpus: Corpus, *, later: int) -> list[list[History]]:
 
 @dataclass(frozen=True)
 class Study:
-    """Every update goes through the checks of `picasso update`, or the gate of `verify --adapt`."""
+    """Every update goes through the checks of `picasso update`, or the gate of adaptation."""
 
     model: WorldModel
     steps: tuple[int, ...]  # the numbers of later takes after which the tests are scored
@@ -102,7 +102,7 @@ class Study:
                     batch = self._enrol(first + later[:step]) if step else enrolled
                     clients = {"none": enrolled, "batch": batch or enrolled} | clients
                 tests = [hear(u, self._speed(step)) for u in own.tests], [hear(u) for u in rivals]
-                scored: dict[Client, list[list[float]]] = {}
+                scored: dict[Judge, list[list[float]]] = {}
                 for method, client in clients.items():
                     if client not in scored:
                         scored[client] = [_llrs(client, each) for each in tests]
@@ -127,7 +127,7 @@ class Study:
                 points.append(Point(method, int(client is not enrolled), *after))
         return points
 
-    def _clients(self, people: Sequence[History]) -> Iterator[tuple[History, list[History], Client]]:
+    def _clients(self, people: Sequence[History]) -> Iterator[tuple[History, list[History], Judge]]:
         for own in people:
             gender = own.enrolment[0].gender
             others = [other for other in people if other is not own and other.enrolment[0].gender == gender]
@@ -140,36 +140,37 @@ class Study:
 
     def _hear(self, utterance: Utterance, speed: float = 1.0) -> Said:
         recording = utterance.load()
-        recording = replace(recording, samples=simulate.change_speed(recording.samples, speed))
-        return Said(Answer(self.model.world, recording), ())
+        if speed != 1:
+            recording = replace(recording, samples=simulate.change_speed(recording.samples, speed), wide=None)
+        return Said(Answer(self.model.extractor, recording), ())
 
-    def _enrol(self, said: Sequence[Said]) -> Client | None:
+    def _enrol(self, said: Sequence[Said]) -> Judge | None:
         model, takes = self.model, [answer.take for answer, _ in said if answer.take.has_speech]
         try:
-            client = make_client(model.world, model.training, takes, transcriber=model.transcriber)
+            client = make_client(model.extractor, takes, transcriber=model.calibration.transcriber)
         except EnrolmentError:
             return None
-        return Client(model, Voiceprint.of({PASSWORD: client}))
+        return Judge(model, Voiceprint.of({PASSWORD: client}))
 
-    def _supervised(self, enrolled: Client, takes: Sequence[Said]) -> Iterator[Client]:
+    def _supervised(self, enrolled: Judge, takes: Sequence[Said]) -> Iterator[Judge]:
         yield (client := enrolled)
         for said in takes:
             with suppress(EnrolmentError):
-                client = Client(
+                client = Judge(
                     self.model, learn_vouched(client, enrolled.voiceprint, [said], self.updating)[0]
                 )
             yield client
 
-    def _unsupervised(self, enrolled: Client, calls: Sequence[Sequence[Said]]) -> Iterator[Client]:
+    def _unsupervised(self, enrolled: Judge, calls: Sequence[Sequence[Said]]) -> Iterator[Judge]:
         yield (client := enrolled)
         for attempts in calls:
             for said in attempts:
                 if voiceprint := learn_if_sure(client, enrolled, said, self.updating, self.gate):
-                    client = Client(self.model, voiceprint)
+                    client = Judge(self.model, voiceprint)
             yield client
 
 
-def _llrs(client: Client, tests: Sequence[Said]) -> list[float]:
+def _llrs(client: Judge, tests: Sequence[Said]) -> list[float]:
     return [client.hear(*said).judgement.llr for said in tests]
 
 

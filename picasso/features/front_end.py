@@ -1,22 +1,21 @@
 """Samples to frames. The same samples always give the same frames, whatever their gain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import RATE
 from picasso.errors import SettingError
-from picasso.features.activity import detect_speech, widen
-from picasso.features.pitch import track_pitch
+from picasso.features.activity import SpeechDetector, widen
+from picasso.features.pitch import PitchTracker
 from picasso.features.spectra import FFT, HOP, WINDOW, band_energies
 from picasso.lazy import cached_property
 from picasso.numerics.kernel import kernel
 from picasso.numerics.matrix import Matrix
+from picasso.settings import Bounded, within
 
 FRAMES_PER_SECOND = RATE // HOP
-# Frames kept on each side of speech. Longer pauses are cut out, so they cost nothing and change nothing.
-_MARGIN = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Frames:
 
 
 @dataclass(frozen=True)
-class FrontEnd:
+class FrontEnd(Bounded):
     """The settings of the analysis. A world model carries its own."""
 
     filters: int = 40
@@ -53,8 +52,15 @@ class FrontEnd:
     deltas: int = 2  # 1 adds Δ, and 2 adds ΔΔ too
     floor_db: float = -50.0  # white noise this far below speech hides digital silence and dither
     subtract_mean: bool = True  # of the speech frames, which takes out much of the line
+    # Frames kept on each side of speech. Longer pauses are cut out, so they cost nothing and change nothing.
+    margin: int = within(16, 0, 1000)
+    # Speech is detected above the mains hum and rumble, which a telephone line would not pass.
+    rumble_hz: float = within(200.0, 0, 900)
+    detector: SpeechDetector = field(default_factory=SpeechDetector)
+    tracker: PitchTracker = field(default_factory=PitchTracker)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 2 <= self.cepstra <= self.filters <= 64:
             raise SettingError("the front end needs 2 ≤ cepstra ≤ filters ≤ 64")
         if not 0 <= self.low_hz <= self.high_hz - 1000 <= RATE / 2 - 1000:
@@ -71,8 +77,8 @@ class FrontEnd:
     def analyse(self, samples: NDArray[np.float32]) -> Frames:
         """The frames of mono `samples` at 8 kHz."""
         energies = self.mel_energies(samples)
-        activity = detect_speech(energies[:, self._lowest_band :])
-        kept = np.flatnonzero(widen(activity.speech, _MARGIN))
+        activity = self.detector(energies[:, self._lowest_band :])
+        kept = np.flatnonzero(widen(activity.speech, self.margin))
         speech, times = activity.speech[kept], ((kept * HOP + WINDOW // 2) / RATE).astype(np.float32)
         spectrum = np.log(energies[kept] / np.float32(activity.level) + self.floor)
         if not len(kept):
@@ -87,7 +93,7 @@ class FrontEnd:
 
     def pitch(self, samples: NDArray[np.float32], frames: NDArray[np.intp]) -> NDArray[np.float32]:
         """(T, 2): as in `Frames`, for the `frames` of samples whose speech has a mean square of about 1."""
-        hertz, voicing = track_pitch(samples, frames * HOP + WINDOW // 2)
+        hertz, voicing = self.tracker(samples, frames * HOP + WINDOW // 2)
         return np.stack([np.log2(hertz / 150), voicing], axis=1)
 
     def to_cepstra(self, spectrum: NDArray[np.float32], speech: NDArray[np.bool_]) -> NDArray[np.float32]:
@@ -129,8 +135,7 @@ class FrontEnd:
 
     @cached_property
     def _lowest_band(self) -> int:
-        # Speech is detected above the mains hum and rumble, which a telephone line would not pass.
-        return int(np.count_nonzero(self.centres <= 200))
+        return int(np.count_nonzero(self.centres <= self.rumble_hz))
 
     @cached_property
     def _window(self) -> NDArray[np.float32]:

@@ -1,40 +1,51 @@
 """Pitch and voicing, by normalised cross-correlation and a smoothest track."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import RATE
+from picasso.lazy import cached_property
 from picasso.numerics.kernel import inlined, kernel
 from picasso.numerics.simd import LANES, full, load, maximum, multiply_add, spread, store, subtract, total
+from picasso.settings import Bounded, within
 
 # Pitch is found at half the rate, below 1 kHz, where a telephone line still leaves several harmonics.
 _HALF = RATE // 2
 _LOW_PASS = (np.sinc(np.arange(-16, 17) / 4) * np.hamming(33) / 4).astype(np.float32)
-_LAGS = np.arange(_HALF // 440, _HALF // 60 + 1)
 _WINDOW = 7 * LANES
-# Every multiple of the period correlates as well as the period does, so longer lags pay a little.
-_LAG_COST = 0.2
-# The cost of a jump between frames, for each squared unit of log pitch.
-_JUMP_COST = 6.0
-
-_GAINS = (1 - _LAG_COST * _LAGS / _LAGS[-1]).astype(np.float32)
-# (from, to), with `to` padded to whole vectors.
-_JUMPS = np.zeros((len(_LAGS), -(-len(_LAGS) // LANES) * LANES), np.float32)
-_JUMPS[:, : len(_LAGS)] = _JUMP_COST * (np.log(_LAGS)[:, None] - np.log(_LAGS)) ** 2
 
 
-def track_pitch(samples: NDArray, centres: NDArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The pitch in Hz and the voicing (a correlation, up to 1) around each of the rising indices `centres`.
+@dataclass(frozen=True)
+class PitchTracker(Bounded):
+    low_hz: int = within(60, 30, 150)
+    high_hz: int = within(440, 200, 1000)
+    # Every multiple of the period correlates as well as the period does, so longer lags pay a little.
+    lag_cost: float = within(0.2, 0, 1)
+    # The cost of a jump between frames, for each squared unit of log pitch.
+    jump_cost: float = within(6.0, 0, 1000)
 
-    The track goes on through unvoiced frames, where only its low voicing tells.
-    """
-    margin = _WINDOW + _LAGS[-1]
-    padded = np.zeros(len(samples) + 4 * margin + len(_LOW_PASS) - 1, np.float32)
-    padded[2 * margin + len(_LOW_PASS) // 2 :][: len(samples)] = samples
-    low = _halve(padded[::2].copy(), padded[1::2].copy())
-    correlations = _correlate(low, centres // 2 + margin, _LAGS)
-    hertz, voicing = _refine(correlations, _smoothest(correlations * _GAINS, _JUMPS))
-    return hertz, voicing
+    def __call__(self, samples: NDArray, centres: NDArray) -> NDArray[np.float32]:
+        """(2, T): the pitch in Hz and the voicing (a correlation, up to 1) around the rising `centres`.
+
+        The track goes on through unvoiced frames, where only its low voicing tells.
+        """
+        lags, gains, jumps = self._tables
+        margin = _WINDOW + lags[-1]
+        padded = np.zeros(len(samples) + 4 * margin + len(_LOW_PASS) - 1, np.float32)
+        padded[2 * margin + len(_LOW_PASS) // 2 :][: len(samples)] = samples
+        low = _halve(padded[::2].copy(), padded[1::2].copy())
+        correlations = _correlate(low, centres // 2 + margin, lags)
+        return _refine(correlations, _smoothest(correlations * gains, jumps), lags)
+
+    @cached_property
+    def _tables(self) -> tuple[NDArray, NDArray, NDArray]:
+        """The lags, each one's gain, and the cost of each jump (from, to), padded to whole vectors."""
+        lags = np.arange(_HALF // self.high_hz, _HALF // self.low_hz + 1)
+        jumps = np.zeros((len(lags), -(-len(lags) // LANES) * LANES), np.float32)
+        jumps[:, : len(lags)] = self.jump_cost * (np.log(lags)[:, None] - np.log(lags)) ** 2
+        return lags, (1 - self.lag_cost * lags / lags[-1]).astype(np.float32), jumps
 
 
 @kernel
@@ -99,12 +110,12 @@ def _smoothest(gains: NDArray, jumps: NDArray) -> NDArray:
 
 
 @kernel
-def _refine(correlations: NDArray, track: NDArray) -> NDArray:
+def _refine(correlations: NDArray, track: NDArray, lags: NDArray) -> NDArray:
     """(2, T): hertz and voicing. A parabola through three lags gives the period between samples."""
     result = np.empty((2, len(track)), np.float32)
     for t in range(len(track)):
-        j = min(max(track[t], 1), len(_LAGS) - 2)
+        j = min(max(track[t], 1), len(lags) - 2)
         left, top, right = correlations[t, j - 1], correlations[t, j], correlations[t, j + 1]
         shift = 0.5 * (right - left) / max(2 * top - left - right, 1e-3)
-        result[0, t], result[1, t] = _HALF / (_LAGS[j] + min(max(shift, -1.0), 1.0)), max(top, 0.0)
+        result[0, t], result[1, t] = _HALF / (lags[j] + min(max(shift, -1.0), 1.0)), max(top, 0.0)
     return result

@@ -1,7 +1,19 @@
-"""Frames to a calibrated ratio: alignment, the phrase check, normalisers and calibration."""
+"""Measurements of a take against a client, and their calibration into a ratio."""
 
-from picasso.scoring.calibration import Calibration, Llr
-from picasso.scoring.evidence import Evidence
+from picasso.scoring.fusion import Fusion, Llr, PromptFusion
+from picasso.scoring.measurements import MEASUREMENTS, Evidence, tabulate
+from picasso.scoring.regression import Axis, Check, Regression
 from picasso.scoring.scorer import Scorer
 
-__all__ = ["Calibration", "Evidence", "Llr", "Scorer"]
+__all__ = [
+    "MEASUREMENTS",
+    "Axis",
+    "Check",
+    "Evidence",
+    "Fusion",
+    "Llr",
+    "PromptFusion",
+    "Regression",
+    "Scorer",
+    "tabulate",
+]

@@ -12,46 +12,56 @@ from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
-from picasso.scoring.calibration import Calibration
-from picasso.scoring.evidence import Evidence, column
+from picasso.networks.projection import unit_length
+from picasso.numerics.logistic import Floats
+from picasso.scoring.fusion import Fusion, PromptFusion
+from picasso.scoring.measurements import Evidence, tabulate
 from picasso.scoring.scorer import Scorer
-from picasso.world import Take, World
-from picasso.world.projection import unit_length
-from picasso.world.prompt import Answer, Joined, Piece, meaning, spelling_of
+from picasso.world import Extractor, Take
+from picasso.world.digits import meaning
+from picasso.world.strings import Answer, Joined, Piece, check_length, spelling_of
 
-# The ratio of a piece that cannot be the word at all, being silent or too short for it.
-HOPELESS = -20.0
+# What is measured of each word of an answer, with signs as in `Measurement`.
+WORD_SIGNS = {
+    "speaker": 1,  # this and the next are log ratios, from the calibration for passwords
+    "phrase": 1,
+    "speaker_lead": 1,  # over the client's other word that fits best
+    "phrase_lead": 1,
+    "possible": 1,  # 0 for a piece that is silent, or too short for the word
+    "unexplained": -1,  # the share of the piece's speech that is no part of the word
+    "surplus": -1,  # the seconds of speech in the piece beyond what the word usually takes
+    "shortfall": -1,  # the share of that usual time which is missing
+    "voice": 1,  # of the whole answer: the cosine between its words' mean voice vector and the client's
+    "snr_db": 0,
+}
+# The same for `PromptFusion.summarise`.
+ANSWER_SIGNS = (
+    WORD_SIGNS | {f"most_{n}": sign for n, sign in WORD_SIGNS.items()} | {"words": 0, "every_word": 1}
+)
 
 
-class WordEvidence(NamedTuple):
-    """One word of an answer. The first four are log ratios, from the calibration for passwords."""
-
-    speaker: float
-    phrase: float
-    speaker_lead: float  # over the client's other word that fits best
-    phrase_lead: float
-    unexplained: float  # the share of the piece's speech that is no part of the word
-    surplus: float  # the seconds of speech in the piece beyond what the word usually takes
-    shortfall: float  # the share of that usual time which is missing
-    # These are of the whole answer.
-    voice: float  # the cosine between the mean voice vectors of its words and of all the client's
-    snr_db: float
+def check_reads(fusion: PromptFusion) -> None:
+    if unknown := {*fusion.word.reads} - WORD_SIGNS.keys() | {*fusion.answer.reads} - ANSWER_SIGNS.keys():
+        raise SettingError(f"there is no measurement {min(unknown)!r} of an answer")
 
 
 class Heard(NamedTuple):
-    word: str  # of the client's that mean what was asked, the one that fits best
-    piece: Piece
-    evidence: WordEvidence
+    """An answer, word by word."""
+
+    words: list[str]  # of the client's that mean what was asked, those that fit best
+    pieces: list[Piece]
+    evidence: dict[str, Floats]  # see `WORD_SIGNS`
 
 
 class PromptScorer:
     """A client's word models laid out for scoring. Threads may share it."""
 
-    def __init__(self, world: World, models: Mapping[str, ClientModel], calibration: Calibration) -> None:
-        self.scorers = {word: Scorer(world, model) for word, model in models.items()}
-        self._world, self._calibration = world, calibration
+    def __init__(self, extractor: Extractor, models: Mapping[str, ClientModel], fusion: Fusion) -> None:
+        self.scorers = {word: Scorer(extractor, model) for word, model in models.items()}
+        self._extractor, self._fusion = extractor, fusion
+        self._hopeless = extractor.settings.cutting.hopeless
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
-        self._spellings = [spelling_of(world, model.phrase) for model in models.values()]
+        self._spellings = [spelling_of(extractor, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
         self._voice = unit_length(np.mean([model.voice for model in models.values()], axis=0))
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
@@ -59,14 +69,15 @@ class PromptScorer:
     def knows(self, prompt: Sequence[str]) -> bool:
         return bool(prompt) and all(meaning(word) in self._meanings for word in prompt)
 
-    def measure(self, answer: Answer, prompt: Sequence[str]) -> list[Heard]:
+    def measure(self, answer: Answer, prompt: Sequence[str]) -> Heard:
         """Align the prompt's joined HMM once, and weigh each word on its own frames. Raises `NoPathError`."""
         if not self.knows(prompt):
             raise SettingError("the prompt has a word that the client never enrolled; draw another")
+        check_length(answer, len(prompt))
         slots = [np.flatnonzero(self._meanings == meaning(word)) for word in prompt]
         spellings = [[self._spellings[number] for number in slot] for slot in slots]
-        pieces = Joined.of(self._world, self._transcriber, spellings).cut(answer)
-        snr_db, heard = answer.take.frames.snr_db, []
+        pieces = Joined.of(self._extractor, self._transcriber, spellings).cut(answer)
+        snr_db, words, rows = answer.take.frames.snr_db, [], []
         voices = [piece.take.voice for piece in pieces if len(piece.take.frames)]
         voice = float(unit_length(np.mean(voices, axis=0)) @ self._voice) if voices else 0.0
         for slot, piece in zip(slots, pieces, strict=True):
@@ -75,24 +86,21 @@ class PromptScorer:
             rivals = np.delete(ratios, slot, axis=0)
             leads = ratios[best] - rivals.max(axis=0) if len(rivals) else (0.0, 0.0)
             usual = self.scorers[self._words[best]].model.usual_frames
-            surplus, shortfall = (
-                max(piece.heard - usual, 0) / FRAMES_PER_SECOND,
-                max(1 - piece.heard / usual, 0),
-            )
-            evidence = WordEvidence._make(
-                [*ratios[best], *leads, unexplained[best], surplus, shortfall, voice, snr_db]
-            )
-            heard.append(Heard(self._words[best], piece, evidence))
-        return heard
+            lengths = max(piece.heard - usual, 0) / FRAMES_PER_SECOND, max(1 - piece.heard / usual, 0)
+            possible = ratios[best, 1] > self._hopeless
+            rows.append([*ratios[best], *leads, possible, unexplained[best], *lengths, voice, snr_db])
+            words.append(self._words[best])
+        return Heard(words, pieces, dict(zip(WORD_SIGNS, np.array(rows, np.float64).T, strict=True)))
 
     def _weigh(self, take: Take, snr_db: float) -> tuple[NDArray, NDArray]:
         """For each word: the speaker's and the phrase's ratio (W, 2), and the unexplained share (W,)."""
         if take not in self._weighed:
-            rows = np.full((len(self.scorers), len(Evidence._fields)), np.nan)
+            trials: list[Evidence | None] = [None] * len(self.scorers)
             for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):
                 with suppress(NoPathError):
-                    rows[number] = scorer.measure(take)._replace(snr_db=snr_db)
-            llr = self._calibration(rows)
-            ratios = np.maximum(np.column_stack([llr.speaker, llr.phrase]), HOPELESS)
-            self._weighed[take] = ratios, np.nan_to_num(rows[:, column("unexplained")], nan=1)
+                    trials[number] = evidence = Evidence(scorer, take)
+                    evidence["snr_db"] = snr_db  # a piece has too little pause to tell
+            table = tabulate(trials, (*self._fusion.reads, "unexplained"))
+            ratios = np.maximum(np.column_stack(self._fusion(table)[1:]), self._hopeless)
+            self._weighed[take] = ratios, np.nan_to_num(table["unexplained"], nan=1)
         return self._weighed[take]

@@ -1,34 +1,38 @@
-"""A take against a client's model: every measurement that the calibration weighs."""
+"""A client's model, laid out for the kernels that measure takes against it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.errors import SettingError
-from picasso.features import FRAMES_PER_SECOND
-from picasso.hmm import Alignment, NoPathError, Stack
+from picasso.hmm import Alignment, Stack
+from picasso.networks.projection import unit_length
 from picasso.numerics.kernel import kernel
-from picasso.scoring.evidence import Evidence
 from picasso.scoring.phrase_check import PhraseCheck
-from picasso.world import GARBAGE, Take, World
-from picasso.world.projection import unit_length
+from picasso.world import GARBAGE, Extractor, Take
 
 
 class Scorer:
-    """A client's model laid out for scoring. Keep it to score many takes. Threads may share it."""
+    """Keep it to score many takes. Threads may share it."""
 
-    def __init__(self, world: World, model: ClientModel) -> None:
+    def __init__(self, extractor: Extractor, model: ClientModel) -> None:
         self.model, self.phrase = model, model.phrase
-        prior = model.phrase.hmm(world)
-        template, (count, _, width) = model.template, prior.mixtures.means.shape
-        parts = template.occupancy, template.cepstra, template.sounds, template.timbre, model.voice
-        rows = [(count, size) for size in (width, world.sound_size, world.timbre_size)]
-        if [part.shape for part in parts] != [(count,), *rows, (world.voice_size,)]:
-            raise SettingError("a client's template and voice vector must fit its phrase and its world")
-        self._stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
-        self._check_phrase, self._voice = PhraseCheck(model), unit_length(model.voice)
-        # The first few cepstra follow the line and the effort of speaking, and the derivatives the pace.
-        self._steady = slice(min(3, world.front_end.cepstra - 1), world.front_end.cepstra)
+        prior, template, sizes = model.phrase.hmm(extractor), model.template, extractor.sizes
+        count, _, width = prior.mixtures.means.shape
+        parts = template.occupancy, template.cepstra, template.sounds, template.timbre
+        shapes = [(count,), (count, width), (count, sizes.sounds), (count, sizes.timbre)]
+        shapes += [(sizes.voice,), (sizes.embedding,)]
+        cohort_fits = len(model.cohort) == len(extractor.settings.enrolling.cohort_warps)
+        if [part.shape for part in (*parts, model.voice, model.embedding)] != shapes or not cohort_fits:
+            raise SettingError(
+                "a client's template, vectors and cohort must fit its phrase and its extractor"
+            )
+        self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
+        self.check_phrase = PhraseCheck(model)
+        self.voice, self.embedding = unit_length(model.voice), unit_length(model.embedding)
+        # The derivatives follow the pace.
+        cepstra = extractor.front_end.cepstra
+        self._steady = slice(min(extractor.settings.measuring.unsteady_cepstra, cepstra - 1), cepstra)
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
         usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
         self._usual = [np.array(each, np.float32, order="C") for each in usual]
@@ -38,35 +42,16 @@ class Scorer:
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
         path = self.phrase.decode(take)
-        world, client, *_ = self._stack.follow(take.frames.cepstra, path)
+        world, client, *_ = self.stack.follow(take.frames.cepstra, path)
         return Alignment(path, client, world)
 
-    def measure(self, take: Take) -> Evidence:
-        """Raises `NoPathError` if the take is too short to be the phrase."""
-        said, path = self.measure_phrase(take), self.phrase.decode(take)
-        cepstra, mixtures = take.frames.cepstra, self.phrase.mixtures_on(path)
-        likelihoods = self._stack.follow(cepstra, path, only=mixtures > GARBAGE)
-        world, client, *cohort = (likelihoods.sum(axis=1) / likelihoods.shape[1]).tolist()
-        return said._replace(
-            ratio=client - world,
-            cohort=sum(cohort) / len(cohort) - world,
-            voice=float(take.voice @ self._voice),
-            distance=_distance(cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0),
-            timbre=_distance(take.timbre, mixtures, *self._timbre, 0.0),
-        )
+    def distance(self, take: Take, mixtures: NDArray) -> float:
+        """From the client's mean cepstra, however ill the world fits. `mixtures` (T,) are the path's."""
+        return _distance(take.frames.cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0)
 
-    def measure_phrase(self, take: Take) -> Evidence:
-        """All that the phrase's ratio rests on, in half the time. The voice's measurements are left at 0."""
-        path = self.phrase.decode(take)
-        if not (frames := int(np.count_nonzero(self.phrase.mixtures_on(path) > GARBAGE))):
-            raise NoPathError.of(path.states)
-        return Evidence(
-            *self._check_phrase(take, path.log_likelihood, frames),
-            seconds=frames / FRAMES_PER_SECOND,
-            snr_db=take.frames.snr_db,
-            depth_db=take.depth_db,
-            takes=self.model.takes,
-        )
+    def timbre_distance(self, take: Take, mixtures: NDArray) -> float:
+        timbre = take.timbre.reshape(len(mixtures), self._timbre[1].shape[1])
+        return _distance(timbre, mixtures, *self._timbre, 0.0)
 
 
 @kernel(reorder=True)

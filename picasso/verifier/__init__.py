@@ -3,13 +3,14 @@
 from picasso.verifier.attempt import Attempt
 from picasso.verifier.enrolment import Enrolment
 from picasso.verifier.judging import Digit, Result
-from picasso.verifier.model import WorldModel
+from picasso.verifier.model import Calibration, WorldModel
 from picasso.verifier.prompts import PromptedEnrolment
 from picasso.verifier.updates import Update
 from picasso.verifier.verifier import ClientInfo, Verifier
 
 __all__ = [
     "Attempt",
+    "Calibration",
     "ClientInfo",
     "Digit",
     "Enrolment",

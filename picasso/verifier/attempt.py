@@ -6,9 +6,9 @@ from dataclasses import replace
 from picasso.audio import Source, load, same_recording
 from picasso.decision import Risk
 from picasso.errors import SettingError
-from picasso.verifier.client import Client
+from picasso.verifier.judge import Judge
 from picasso.verifier.judging import Digit, Judgement, Result, conclude
-from picasso.world.prompt import Answer
+from picasso.world.strings import Answer
 
 
 class Attempt:
@@ -21,7 +21,7 @@ class Attempt:
 
     def __init__(
         self,
-        client: Client,
+        client: Judge,
         prompt: Sequence[str],
         risk: Risk,
         limit: int,
@@ -45,7 +45,7 @@ class Attempt:
         recording, model = load(audio), self._client.model
         if self.result is not None and any(same_recording(a.recording, recording) for a in self._answers):
             return self.result
-        answer = Answer(model.world, recording)
+        answer = Answer(model.extractor, recording)
         hearing = self._client.hear(answer, self._prompt)
         self._judgements.append(hearing.judgement)
         if not hearing.judgement.fault:

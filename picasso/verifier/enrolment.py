@@ -6,10 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from picasso.client import ClientModel, Training
-from picasso.client.model import COHORT_WARPS
+from picasso.client import ClientModel, enrol
 from picasso.scoring import Scorer
-from picasso.world import GARBAGE, Take, World, infer_phrase, look_up_phrase
+from picasso.world import GARBAGE, Extractor, Take, infer_phrase, look_up_phrase
 
 # Seconds of speech in a take: below the first a password is weak, and from the second it may be strong.
 WEAK_SECONDS, STRONG_SECONDS = 0.45, 1.0
@@ -31,8 +30,7 @@ class Enrolment:
 
 
 def make_client(
-    world: World,
-    training: Training,
+    extractor: Extractor,
     takes: Sequence[Take],
     *,
     transcriber: str,
@@ -41,21 +39,22 @@ def make_client(
 ) -> ClientModel:
     """Join the password's world HMM, from `text` if it is given, and adapt the client from it."""
     if text is None:
-        phrase = infer_phrase(world, takes, transcriber=transcriber, graph=graph)
+        phrase = infer_phrase(extractor, takes, transcriber=transcriber, graph=graph)
     else:
-        phrase = look_up_phrase(world, takes, text, transcriber=transcriber)
-    return training.enrol(world, phrase, takes)
+        phrase = look_up_phrase(extractor, takes, text, transcriber=transcriber)
+    return enrol(extractor, phrase, takes)
 
 
 def describe(name: str, scorer: Scorer, takes: Sequence[Take]) -> Enrolment:
     """Rate the password by its length, and by how well other voices that say it would match."""
 
     def ratio(take: Take, warp: float) -> float:
-        warped = replace(take.frames, cepstra=take.world.front_end.warp(take.frames, warp))
-        alignment = scorer.align(Take(take.world, warped))
+        warped = replace(take.frames, cepstra=take.extractor.front_end.warp(take.frames, warp))
+        alignment = scorer.align(Take(take.extractor, warped))
         return float(alignment.ratios[scorer.phrase.mixtures_on(alignment.path) > GARBAGE].mean())
 
-    own, *others = (np.mean([ratio(take, warp) for take in takes[:5]]) for warp in (1, *COHORT_WARPS))
+    warps = 1, *takes[0].extractor.settings.enrolling.cohort_warps
+    own, *others = (np.mean([ratio(take, warp) for take in takes[:5]]) for warp in warps)
     match = float(np.clip(np.mean(others) / max(own, 1e-6), 0, 1))
     seconds = float(np.median([take.speech_seconds for take in takes]))
     snr_db = min(take.frames.snr_db for take in takes)

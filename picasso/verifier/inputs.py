@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from itertools import islice
 
 from picasso.audio import Recording, Source, load
-from picasso.client.embedded import Said
+from picasso.client.words import Said
 from picasso.errors import SettingError
 from picasso.verifier.screening import MAX_TAKES
-from picasso.world import World
-from picasso.world.prompt import Answer, read_digits
+from picasso.world import Extractor
+from picasso.world.digits import read_digits
+from picasso.world.strings import Answer
 
 # Ten takes of each digit are 100 recordings, and more add nothing.
 MAX_STRINGS = 250
@@ -23,7 +24,7 @@ def load_all(sources: Iterable[Source], noun: str) -> list[Recording]:
     return [_load(source, f"{noun} {number}") for number, source in enumerate(given, 1)]
 
 
-def load_strings(world: World, takes: Iterable[tuple[Source, str]]) -> list[Said]:
+def load_strings(extractor: Extractor, takes: Iterable[tuple[Source, str]]) -> list[Said]:
     """Takes of digit strings, each with its text."""
     given = list(islice(takes, MAX_STRINGS + 1))
     if len(given) > MAX_STRINGS:
@@ -34,7 +35,7 @@ def load_strings(world: World, takes: Iterable[tuple[Source, str]]) -> list[Said
             raise SettingError(f"take {number}: has no text; give each take as (audio, text)")
         recording = _load(pair[0], f"take {number}")
         try:
-            strings.append(Said(Answer(world, recording), read_digits(pair[1])))
+            strings.append(Said(Answer(extractor, recording), read_digits(pair[1])))
         except SettingError as error:
             raise SettingError(f"{recording.name}: {error}") from None
     return strings

@@ -7,14 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 from picasso.decision import Presentation, Repair, Risk
 from picasso.hmm import NoPathError
-from picasso.scoring import Scorer
-from picasso.scoring.calibration import against_rivals
+from picasso.scoring import Evidence, Scorer
 from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
-# A short word can sound much the same backwards. Of 816 development takes, none reached 4.4 that way.
-_SURE_PHRASE_LLR = 4.8
 
 
 class Judgement(NamedTuple):
@@ -59,6 +56,7 @@ class Result:
     presentations: int
     digits: tuple[Digit, ...] = ()  # of the last answer to a prompt that could be scored
     adapted: bool = False  # whether the client's model learned from this attempt
+    retry_after: float | None = None  # for a client who is locked: the seconds until the next attempt
 
     @property
     def accepted(self) -> bool:
@@ -75,20 +73,19 @@ def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
     if not take.has_speech:
         return Judgement.unscored("no-speech")
     quality = take.frames.snr_db, take.speech_seconds
+    fusion = model.calibration.fusion(scorer.phrase.transcriber)
     try:
-        evidence = scorer.measure(take)
+        total, speaker, phrase = fusion(Evidence(scorer, take))
+        if take.surely_speech and total > 0 and phrase < model.calibration.sure_phrase:
+            # If the take is the phrase backwards too, it must fit better as it came.
+            phrase = phrase - max(fusion.phrase(Evidence(scorer, take.backwards)).item(), 0)
+            total = fusion.total(speaker, phrase)
     except NoPathError:
         return Judgement.unscored("too-short", *quality)
-    calibration = model.calibration(scorer.phrase.transcriber)
-    total, speaker, phrase = (each.item() for each in calibration(evidence))
     if not take.surely_speech:
         # It may be music, so it is never accepted. It may be the client, so -inf would claim too much.
-        return Judgement(min(total, 0.0), speaker, phrase, *quality, "no-speech")
-    if total > 0 and phrase < _SURE_PHRASE_LLR:
-        # If the take is the phrase backwards too, it must fit better as it came.
-        phrase -= max(calibration(scorer.measure_phrase(take.backwards)).phrase.item(), 0)
-        total = against_rivals(speaker, phrase)
-    return Judgement(total, speaker, phrase, *quality)
+        return Judgement(min(total.item(), 0.0), speaker.item(), phrase.item(), *quality, "no-speech")
+    return Judgement(total.item(), speaker.item(), phrase.item(), *quality)
 
 
 def conclude(
@@ -99,7 +96,8 @@ def conclude(
         Presentation(-math.inf if each.fault else each.llr, each.snr_db, each.speech_seconds)
         for each in judgements
     ]
-    outcome = Repair(model.reliability, model.combination, limit).decide(presentations, risk)
+    calibration = model.calibration
+    outcome = Repair(calibration.reliability, calibration.combination, limit).decide(presentations, risk)
     heard = judgements[: len(outcome.weights)]
     counted = [(weight, each) for weight, each in zip(outcome.weights, heard, strict=True) if weight]
     seconds = sum(each.speech_seconds for each in heard)

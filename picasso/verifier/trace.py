@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.scoring import Scorer
-from picasso.verifier.client import Client
+from picasso.verifier.judge import Judge
 from picasso.world import GARBAGE, Take
-from picasso.world.prompt import Answer
+from picasso.world.strings import Answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Trace:
 _EMPTY = Trace(np.zeros(0, np.float32), np.zeros(0, np.int32), [], np.zeros(0))
 
 
-def trace(client: Client, answer: Answer, prompt: Sequence[str] = ()) -> Trace:
+def trace(client: Judge, answer: Answer, prompt: Sequence[str] = ()) -> Trace:
     """The units of a prompt are its digits, whose states are numbered on from one to the next."""
     _, parts, digits = client.hear(answer, prompt)
     if not digits:
@@ -53,7 +53,7 @@ def _trace(scorer: Scorer, take: Take) -> Trace:
     path, times, half = alignment.path, take.frames.times, 0.5 / FRAMES_PER_SECOND
     units = [
         (name, float(times[start]) - half, float(times[end - 1]) + half)
-        for name, start, end in scorer.phrase.units_on(take.world, path)
+        for name, start, end in scorer.phrase.units_on(take.extractor, path)
     ]
     return Trace(
         times, path.states, units, np.where(scorer.phrase.mixtures_on(path) > GARBAGE, alignment.ratios, 0)

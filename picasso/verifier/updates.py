@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from picasso.client.embedded import Said
 from picasso.client.updating import Updating
+from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
-from picasso.errors import EnrolmentError
-from picasso.verifier.client import Client
-from picasso.verifier.screening import screen_take
+from picasso.errors import EnrolmentError, Fault
+from picasso.verifier.judge import Judge
+from picasso.verifier.screening import take_fault
 from picasso.verifier.voiceprint import Voiceprint
 
 # A take that is vouched for is still refused if its words, or any one digit, have a ratio below these.
@@ -45,12 +45,14 @@ GATE = Gate()
 
 
 def learn_vouched(
-    client: Client, enrolled: Voiceprint, takes: Sequence[Said], updating: Updating
+    client: Judge, enrolled: Voiceprint, takes: Sequence[Said], updating: Updating
 ) -> tuple[Voiceprint, list[str]]:
     """The new voiceprint, and the names of the takes that it had used before. Raises `EnrolmentError`."""
-    voiceprint, skipped = client.voiceprint, []
-    for answer, words in takes:
-        screen_take(answer.recording, answer.take)
+    voiceprint, skipped, faults = client.voiceprint, [], []
+    for index, (answer, words) in enumerate(takes):
+        if fault := take_fault(answer.take):
+            faults.append(Fault(index, fault[0], f"{answer.take.name}: {fault[1]}"))
+            continue
         if answer.recording in voiceprint.used or answer.recording in enrolled.used:
             skipped.append(answer.take.name)
             continue
@@ -58,19 +60,21 @@ def learn_vouched(
         each_digit = all(digit.phrase_llr >= MIN_DIGIT_LLR for digit in digits)
         if judgement.fault or not (judgement.phrase_llr >= MIN_PHRASE_LLR and each_digit):
             expected = f"the digits {' '.join(words)}" if words else "the enrolled password"
-            raise EnrolmentError(
-                f"{answer.take.name}: does not say {expected}; leave it out or record it again"
-            )
+            message = f"{answer.take.name}: does not say {expected}; leave it out or record it again"
+            faults.append(Fault(index, "other-phrase", message))
+            continue
         models = dict(voiceprint.models)
         for word, take, _ in parts:
-            models[word] = updating(client.model.world, client.model.training, models[word], take)
+            models[word] = updating(models[word], take)
         voiceprint = Voiceprint(models, voiceprint.used.plus(answer.recording))
+    if faults:
+        raise EnrolmentError.of(faults)
     return voiceprint, skipped
 
 
 def learn_if_sure(
-    client: Client,
-    enrolled: Client,
+    client: Judge,
+    enrolled: Judge,
     said: Said,
     updating: Updating,
     gate: Gate = GATE,

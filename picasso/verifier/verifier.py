@@ -7,24 +7,25 @@ from functools import lru_cache, partial
 from typing import Self
 
 from picasso.audio import Source, load
-from picasso.client.embedded import Said
 from picasso.client.updating import Updating
+from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import ClientExistsError, EnrolmentError, SettingError
 from picasso.scoring import Scorer
 from picasso.store import ClientRecord, ClientSummary, Store, default_path, read_export
 from picasso.verifier.attempt import Attempt
-from picasso.verifier.client import Client
 from picasso.verifier.enrolment import Enrolment, describe, make_client
 from picasso.verifier.inputs import load_all, load_strings
+from picasso.verifier.judge import Judge
 from picasso.verifier.judging import MAX_PRESENTATIONS, Result
 from picasso.verifier.model import WorldModel
 from picasso.verifier.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt, enrol_digits
-from picasso.verifier.screening import screen_copies, screen_password, screen_take
+from picasso.verifier.screening import screen_password, screen_takes
 from picasso.verifier.trace import Trace, trace
 from picasso.verifier.updates import Update, learn_if_sure, learn_vouched
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
-from picasso.world.prompt import Answer
+from picasso.world import Take
+from picasso.world.strings import Answer
 
 StrPath = str | os.PathLike[str]
 
@@ -100,18 +101,13 @@ class Verifier:
         if len(recordings) < 2:
             raise EnrolmentError(f"enrolment needs at least two takes, and got {len(recordings)}; give three")
         model = self._enrolling_world()
-        transcriber = transcriber or model.transcriber
-        model.calibration(transcriber)
-        heard = []
-        for recording in recordings:
-            heard.append(model.world.hear(recording))
-            screen_take(recording, heard[-1])
-        screen_copies(recordings)
+        transcriber = transcriber or model.calibration.transcriber
+        model.calibration.fusion(transcriber)
+        heard = [Take.of(model.extractor, recording) for recording in recordings]
+        screen_takes(heard)
         screen_password(model, heard)
-        client = make_client(
-            model.world, model.training, heard, transcriber=transcriber, text=text, graph=graph
-        )
-        enrolment = describe(name, Scorer(model.world, client), heard)
+        client = make_client(model.extractor, heard, transcriber=transcriber, text=text, graph=graph)
+        enrolment = describe(name, Scorer(model.extractor, client), heard)
         voiceprint = Voiceprint.of({PASSWORD: client}, recordings)
         self._store.add(name, voiceprint.to_bytes(), model.data, world_id=model.id, replace=replace)
         return enrolment
@@ -127,9 +123,9 @@ class Verifier:
         """Enrol from (audio, text) pairs of digit strings or single digits, which must hold all ten."""
         self._check_free(name, replace)
         model = self._enrolling_world()
-        transcriber = transcriber or model.transcriber
-        model.calibration(transcriber)
-        voiceprint, enrolment = enrol_digits(name, model, load_strings(model.world, takes), transcriber)
+        transcriber = transcriber or model.calibration.transcriber
+        model.calibration.fusion(transcriber)
+        voiceprint, enrolment = enrol_digits(name, model, load_strings(model.extractor, takes), transcriber)
         self._store.add(name, voiceprint.to_bytes(), model.data, world_id=model.id, replace=replace)
         return enrolment
 
@@ -184,7 +180,7 @@ class Verifier:
         """
         record = self._store.get(name)
         client = self._client(record)
-        words, world = client.read_prompt(prompt), client.model.world
+        words, world = client.read_prompt(prompt), client.model.extractor
         return self._update(record, [Said(Answer(world, each), words) for each in load_all(takes, "take")])
 
     def update_prompted(self, name: str, takes: Iterable[tuple[Source, str]]) -> Update:
@@ -193,7 +189,7 @@ class Verifier:
         client = self._client(record)
         if not client.voiceprint.prompted:
             raise SettingError(f"client {name!r} has a password; give its takes without --prompted")
-        return self._update(record, load_strings(client.model.world, takes))
+        return self._update(record, load_strings(client.model.extractor, takes))
 
     def reset(self, name: str) -> None:
         """Undo every update, back to the enrolled model."""
@@ -203,7 +199,7 @@ class Verifier:
     def trace(self, name: str, audio: Source, *, prompt: str | None = None) -> Trace:
         """The states, units and ratio of each frame of one presentation, as `verify --plot` draws them."""
         client = self._client(self._store.get(name))
-        return trace(client, Answer(client.model.world, load(audio)), client.read_prompt(prompt))
+        return trace(client, Answer(client.model.extractor, load(audio)), client.read_prompt(prompt))
 
     def clients(self) -> list[ClientSummary]:
         return self._store.clients()
@@ -228,7 +224,7 @@ class Verifier:
         record, world = read_export(path)
         model = WorldModel.from_bytes(world, name=str(path))
         for voiceprint in (record.voiceprint, record.enrolled):
-            Client.from_bytes(model, voiceprint, name=str(path))
+            Judge.from_bytes(model, voiceprint, name=str(path))
         return self._store.restore(record, world, replace=replace).name
 
     def _check_free(self, name: str, replace: bool) -> None:
@@ -240,7 +236,7 @@ class Verifier:
             raise SettingError("there is nothing to update with; give a take")
         skipped: list[str] = []
 
-        def learn(client: Client, enrolled: Client) -> Voiceprint | None:
+        def learn(client: Judge, enrolled: Judge) -> Voiceprint | None:
             voiceprint, skipped[:] = learn_vouched(client, enrolled.voiceprint, takes, self._updating)
             return voiceprint if len(skipped) < len(takes) else None
 
@@ -252,7 +248,7 @@ class Verifier:
         return self._change(heard_by, learn)[1]
 
     def _change(
-        self, heard_by: ClientRecord, learn: Callable[[Client, Client], Voiceprint | None]
+        self, heard_by: ClientRecord, learn: Callable[[Judge, Judge], Voiceprint | None]
     ) -> tuple[Voiceprint, bool]:
         """Store `learn(current, enrolled)`, unless it is None. Returns what is stored, and if it is new."""
         enrolled = self._laid_out(heard_by.world_id, heard_by.enrolled, heard_by.name)
@@ -271,11 +267,11 @@ class Verifier:
         stored = self._store.update(heard_by.name, change)
         return self._client(stored).voiceprint, learned is not None
 
-    def _client(self, record: ClientRecord) -> Client:
+    def _client(self, record: ClientRecord) -> Judge:
         return self._laid_out(record.world_id, record.voiceprint, record.name)
 
     def _read_world(self, world_id: str) -> WorldModel:
         return WorldModel.from_bytes(self._store.world(world_id), name=str(self._store.path))
 
-    def _read_client(self, world_id: str, voiceprint: bytes, name: str) -> Client:
-        return Client.from_bytes(self._stored_world(world_id), voiceprint, name=f"client {name!r}")
+    def _read_client(self, world_id: str, voiceprint: bytes, name: str) -> Judge:
+        return Judge.from_bytes(self._stored_world(world_id), voiceprint, name=f"client {name!r}")

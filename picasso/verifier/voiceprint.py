@@ -6,11 +6,12 @@ from functools import reduce
 
 from picasso import archive
 from picasso.audio import Recording
+from picasso.audio.copies import Fingerprints
 from picasso.client import ClientModel
-from picasso.client.fingerprints import Fingerprints
 from picasso.errors import SettingError
+from picasso.verifier import migration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The name of a password's model, which no word has.
 PASSWORD = ""
 
@@ -44,7 +45,13 @@ class Voiceprint:
     @staticmethod
     def from_bytes(data: bytes, *, name: str) -> "Voiceprint":
         return archive.loads(
-            data, Voiceprint, kind="voiceprint", version=FORMAT_VERSION, name=name, finite=True
+            data,
+            Voiceprint,
+            kind="voiceprint",
+            version=FORMAT_VERSION,
+            name=name,
+            finite=True,
+            migrations=migration.VOICEPRINT,
         )
 
     def to_bytes(self) -> bytes:

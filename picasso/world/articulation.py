@@ -1,30 +1,27 @@
 """Speech against music and noise. A network may take a note or a gust for a vowel, but not for long.
 
 Notes hold their spectrum, and noise leaves the network in doubt. Only speech is loud, beyond doubt and
-changing, all at once and for much of a syllable. The constants were chosen on development speakers.
+changing, all at once and for much of a syllable.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.features import Frames
-
-_LOUD = 0.05  # of the level of speech
-_DOUBT = 0.1  # the probability that a frame is no speech
-# The Hellinger distance, times √2, between the spectra this many frames before and after.
-_CHANGE, _REACH = 0.25, 2
-# The step between two notes is a change too, but a brief one.
-_NEEDED, _SYLLABLE = 6, 12
+from picasso.world.settings import Hearing
 
 
-def is_articulated(frames: Frames, pause: NDArray) -> bool:
+def is_articulated(frames: Frames, pause: NDArray, settings: Hearing) -> bool:
     """`pause` (T,) is the probability that each frame holds no speech."""
-    if len(frames) < _NEEDED + 2 * _REACH:
+    needed, reach = settings.changing_frames, settings.change_reach
+    if len(frames) < needed + 2 * reach:
         return False
-    amplitudes, inner = np.exp(frames.spectrum / 2), slice(_REACH, -_REACH)
+    amplitudes, inner = np.exp(frames.spectrum / 2), slice(reach, -reach)
     energy = np.einsum("tf,tf->t", amplitudes, amplitudes)
-    before, after = slice(None, -2 * _REACH), slice(2 * _REACH, None)
+    before, after = slice(None, -2 * reach), slice(2 * reach, None)
     cosines = np.einsum("tf,tf->t", amplitudes[before], amplitudes[after])
-    changing = cosines < (1 - _CHANGE**2 / 2) * np.sqrt(energy[before] * energy[after])
-    places = np.flatnonzero(changing & (frames.speech & (energy > _LOUD) & (pause < _DOUBT))[inner])
-    return bool((places[_NEEDED - 1 :] - places[: 1 - _NEEDED] < _SYLLABLE).any())
+    changing = cosines < (1 - settings.change**2 / 2) * np.sqrt(energy[before] * energy[after])
+    places = np.flatnonzero(
+        changing & (frames.speech & (energy > settings.changing_level) & (pause < settings.doubt))[inner]
+    )
+    return bool((places[needed - 1 :] - places[: 1 - needed] < settings.syllable_frames).any())

@@ -6,10 +6,11 @@ from itertools import pairwise
 
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
+from picasso.world.extractor import Extractor
 from picasso.world.phrase import Phrase
 from picasso.world.pronunciation import pronounce, readings, split_words
+from picasso.world.take import Take
 from picasso.world.units import GARBAGE, phrase_graph
-from picasso.world.world import Take, World
 
 Spelling = tuple[int, ...]
 
@@ -18,64 +19,86 @@ MAX_CANDIDATES = 8
 
 
 def infer_phrase(
-    world: World, takes: Sequence[Take], *, transcriber: str | None = None, graph: bool = False
+    extractor: Extractor, takes: Sequence[Take], *, transcriber: str | None = None, graph: bool = False
 ) -> Phrase:
     """The transcription that best explains all takes or, with `graph`, that and the others' variants."""
-    name = transcriber or world.best
+    name = transcriber or extractor.best
     spellings = [take.transcription(name) or _likeliest_unit(take, name) for take in takes[:MAX_CANDIDATES]]
-    best, phrase = _best(world, name, takes, spellings)
+    best, phrase = _best(extractor, name, takes, spellings)
     if not graph:
         return phrase
     slots = _alternatives(best, spellings)
-    return Phrase.join(world, name, phrase_graph(slots, pauses_within=True))
+    return Phrase.join(extractor, name, phrase_graph(slots, extractor.settings.decoding, pauses_within=True))
 
 
 def look_up_phrase(
-    world: World, takes: Sequence[Take], text: str, *, transcriber: str | None = None
+    extractor: Extractor, takes: Sequence[Take], text: str, *, transcriber: str | None = None
 ) -> Phrase:
     """The pronunciation of `text` that best explains all takes: as phones, or as whole "words"."""
-    name = transcriber or (world.best if "hmm" in world.units else "words")
-    units = world.transcriber(name).units
+    name = transcriber or (extractor.best if "hmm" in extractor.units else "words")
+    units = extractor.transcriber(name).units
     if name == "alisp":
-        raise EnrolmentError("ALISP units have no spelling; leave out --text or choose another --transcriber")
+        raise EnrolmentError(
+            "ALISP units have no spelling; leave out the text or choose another transcriber",
+            code="unknown-text",
+            settings=["text", "transcriber"],
+        )
     slots = []
     for word in split_words(text):
         known = (
-            [(reading,) for reading in readings(word)] if name == "words" else pronounce(word, world.lexicon)
+            [(reading,) for reading in readings(word)]
+            if name == "words"
+            else pronounce(word, extractor.lexicon)
         )
         slots.append(
             [[units.numbers[n] for n in names] for names in known if units.numbers.keys() >= {*names}]
         )
         if not slots[-1]:
-            raise EnrolmentError(f"the world model does not know the word {word!r}; enrol without --text")
+            raise EnrolmentError(
+                f"the world model does not know the word {word!r}; enrol without a text",
+                code="unknown-text",
+                settings=["text"],
+            )
     if not slots:
-        raise EnrolmentError("the text has no words; give the password, or enrol without --text")
-    choices = Phrase.join(world, name, phrase_graph(slots))
+        raise EnrolmentError(
+            "the text has no words; give the password, or enrol without a text",
+            code="unknown-text",
+            settings=["text"],
+        )
+    choices = Phrase.join(extractor, name, phrase_graph(slots, extractor.settings.decoding))
     try:
         paths = [choices.decode(take) for take in takes[:MAX_CANDIDATES]]
     except NoPathError:
-        raise EnrolmentError("a take is too short for the text; check the text and the takes") from None
-    return _best(world, name, takes, [units.spell(choices.origins[choices.mixtures_on(p)]) for p in paths])[1]
+        raise EnrolmentError(
+            "a take is too short for the text; check the text and the takes", code="unknown-text"
+        ) from None
+    return _best(
+        extractor, name, takes, [units.spell(choices.origins[choices.mixtures_on(p)]) for p in paths]
+    )[1]
 
 
 def _likeliest_unit(take: Take, transcriber: str) -> Spelling:
     """For speech so short or faint that pause and garbage explain all of it."""
-    owners = take.world.transcriber(transcriber).units.owners[GARBAGE + 1 :]
+    owners = take.extractor.transcriber(transcriber).units.owners[GARBAGE + 1 :]
     return (int(owners[take.scores(transcriber)[:, GARBAGE + 1 :].max(axis=0).argmax()]),)
 
 
 def _best(
-    world: World, transcriber: str, takes: Sequence[Take], spellings: Iterable[Spelling]
+    extractor: Extractor, transcriber: str, takes: Sequence[Take], spellings: Iterable[Spelling]
 ) -> tuple[Spelling, Phrase]:
     rated = []
     for spelling in sorted(set(spellings)):
-        phrase = Phrase.join(world, transcriber, phrase_graph([[spelling]], pauses_within=True))
+        graph = phrase_graph([[spelling]], extractor.settings.decoding, pauses_within=True)
+        phrase = Phrase.join(extractor, transcriber, graph)
         try:
             rated.append((sum(phrase.decode(take).log_likelihood for take in takes), spelling, phrase))
         except NoPathError:
             continue
     if not rated:
-        raise EnrolmentError("no phrase fits all the takes; record them again, saying the same each time")
+        raise EnrolmentError(
+            "no phrase fits all the takes; record them again, saying the same each time",
+            code="different-phrase",
+        )
     return max(rated, key=lambda entry: entry[0])[1:]
 
 

@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Path, Topology, viterbi
 from picasso.lazy import cached_property
+from picasso.world.extractor import Extractor
+from picasso.world.take import Take
 from picasso.world.units import GARBAGE, PAUSE, UnitGraph
-from picasso.world.world import Take, World
-
-# The weight of jumping over a state, so that a hurried take still has a path.
-SKIP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +32,23 @@ class Phrase:
             len(self.topology),
         ):
             raise SettingError("a phrase needs an origin for each mixture and a node for each state")
+        if not 0 <= self.nodes.min() <= self.nodes.max() < len(self.nodes):
+            raise SettingError("a phrase has no more nodes than states")
         if self.origins[GARBAGE + 1 :].min(initial=GARBAGE + 1) <= GARBAGE:
             raise SettingError("only a phrase's first two mixtures may be pause and garbage")
 
     @classmethod
-    def join(cls, world: World, transcriber: str, graph: UnitGraph) -> Self:
-        shared, nodes = world.transcriber(transcriber).units.join(graph, skip=SKIP)
+    def join(cls, extractor: Extractor, transcriber: str, graph: UnitGraph) -> Self:
+        shared, nodes = extractor.transcriber(transcriber).units.join(
+            graph, skip=extractor.settings.decoding.skip
+        )
         spoken = shared.emitters > GARBAGE
         topology = replace(shared, emitters=np.where(spoken, GARBAGE + np.cumsum(spoken), shared.emitters))
         origins = np.concatenate([[PAUSE, GARBAGE], shared.emitters[spoken]])
         return cls(transcriber, topology, origins.astype(np.int32), nodes.astype(np.int32))
 
-    def hmm(self, world: World) -> Hmm:
-        return Hmm(world.transcriber(self.transcriber).units.mixtures.select(self.origins), self.topology)
+    def hmm(self, extractor: Extractor) -> Hmm:
+        return Hmm(extractor.transcriber(self.transcriber).units.mixtures.select(self.origins), self.topology)
 
     def decode(self, take: Take) -> Path:
         """The world's path, which every client of this phrase shares. Raises `NoPathError`."""
@@ -66,9 +68,9 @@ class Phrase:
         """(T,): each frame's mixture. Those above `GARBAGE` are the phrase itself."""
         return self.topology.emitters.take(path.states)
 
-    def units_on(self, world: World, path: Path) -> list[tuple[str, int, int]]:
+    def units_on(self, extractor: Extractor, path: Path) -> list[tuple[str, int, int]]:
         """The name, first frame and end frame of each unit that `path` goes through, fillers too."""
-        units = world.transcriber(self.transcriber).units
+        units = extractor.transcriber(self.transcriber).units
         starts = np.flatnonzero(np.diff(self.nodes[path.states], prepend=-1))
         names = [units.names[owner] for owner in units.owners[self.origins[self.mixtures_on(path)[starts]]]]
         return list(zip(names, starts.tolist(), [*starts[1:].tolist(), len(path.states)], strict=True))

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from picasso.errors import SettingError
 from picasso.hmm import Mixtures, Topology
 from picasso.lazy import cached_property
+from picasso.world.settings import DECODING, Decoding
 
 # Every set of units starts with these two, of one state each. Garbage is any sound but the phrase:
 # a click, a breath, a voice in the background.
 PAUSE, GARBAGE = 0, 1
 FILLERS = ("(pause)", "(garbage)")
-# The weights of the links into a pause inside a phrase, and into garbage.
-PAUSE_WEIGHT, GARBAGE_WEIGHT = 0.05, 1e-4
 
 
 @dataclass(frozen=True)
@@ -25,18 +24,20 @@ class UnitGraph:
 
     units: tuple[int, ...]
     links: dict[tuple[int, int], float]
-    starts: tuple[int, ...]
+    starts: dict[int, float]
     ends: tuple[int, ...]
 
 
-def phrase_graph(slots: Sequence[Iterable[Sequence[int]]], *, pauses_within: bool = False) -> UnitGraph:
+def phrase_graph(
+    slots: Sequence[Iterable[Sequence[int]]], weights: Decoding = DECODING, *, pauses_within: bool = False
+) -> UnitGraph:
     """The graph of a phrase, each of whose slots is filled by one of several unit sequences.
 
     A pause may stand between slots, or with `pauses_within` between any two units, and pauses and
     garbage at both ends. An empty sequence lets its slot be skipped.
     """
     units = [PAUSE, GARBAGE]
-    links = {(0, 1): GARBAGE_WEIGHT, (1, 0): 1.0}
+    links = {(0, 1): weights.garbage_weight, (1, 0): 1.0}
     starts, tails, may_start = [0, 1], [0, 1], True
 
     def follow(nodes: list[int], unit: int, weight: float = 1.0) -> int:
@@ -46,7 +47,7 @@ def phrase_graph(slots: Sequence[Iterable[Sequence[int]]], *, pauses_within: boo
 
     for number, slot in enumerate(slots):
         if number:
-            tails = [*tails, follow(tails, PAUSE, PAUSE_WEIGHT)]
+            tails = [*tails, follow(tails, PAUSE, weights.pause_weight)]
         choices = list(slot)
         skippable = not all(choices)
         reached = list(tails) if skippable else []
@@ -54,14 +55,17 @@ def phrase_graph(slots: Sequence[Iterable[Sequence[int]]], *, pauses_within: boo
             node = follow(tails, first)
             starts += [node] if may_start else []
             for unit in rest:
-                node = follow([node, follow([node], PAUSE, PAUSE_WEIGHT)] if pauses_within else [node], unit)
+                node = follow(
+                    [node, follow([node], PAUSE, weights.pause_weight)] if pauses_within else [node], unit
+                )
             reached.append(node)
         tails, may_start = reached, may_start and skippable
     pause, garbage = len(units), len(units) + 1
     for node in tails:
-        links |= {(node, pause): 1.0, (node, garbage): GARBAGE_WEIGHT}
-    links |= {(pause, garbage): GARBAGE_WEIGHT, (garbage, pause): 1.0}
-    return UnitGraph((*units, PAUSE, GARBAGE), links, tuple(starts), (*tails, pause, garbage))
+        links |= {(node, pause): 1.0, (node, garbage): weights.garbage_weight}
+    links |= {(pause, garbage): weights.garbage_weight, (garbage, pause): 1.0}
+    entries = {node: weights.garbage_weight if units[node] == GARBAGE else 1.0 for node in starts}
+    return UnitGraph((*units, PAUSE, GARBAGE), links, entries, (*tails, pause, garbage))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,17 +126,16 @@ class Units:
         for (source, target), weight in graph.links.items():
             arcs[int(last[source]), int(first[target])] += weight * (1 - stay[last[source]])
         initial, final = np.zeros(len(emitters)), np.zeros(len(emitters), bool)
-        for node in graph.starts:
-            initial[first[node]] = GARBAGE_WEIGHT if graph.units[node] == GARBAGE else 1.0
+        initial[first[list(graph.starts)]] = list(graph.starts.values())
         final[last[list(graph.ends)]] = True
         return Topology.from_arcs(emitters, initial, final, arcs), np.repeat(np.arange(len(lengths)), lengths)
 
-    def loop(self, weight: float) -> Topology:
+    def loop(self, weight: float, garbage_weight: float) -> Topology:
         """Any unit after any other, each at the cost of `weight`. State s uses mixture s."""
         count, bounds = len(self.mixtures), np.array(self._bounds)
         first, last, leave = bounds[:-1], bounds[1:] - 1, 1 - self.stay
         matrix = np.diag(leave[:-1].astype(np.float64), 1)
-        entries = np.where(first == GARBAGE, GARBAGE_WEIGHT, weight)
+        entries = np.where(first == GARBAGE, garbage_weight, weight)
         matrix[np.ix_(last, first)] = np.outer(leave[last], entries)
         np.fill_diagonal(matrix, self.stay)
         states = np.arange(count)

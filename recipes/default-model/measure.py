@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from picasso import PicassoError, Risk
+from picasso import Risk
 from picasso.audio import RATE
+from picasso.batch.scoring import System, score_trials
 from picasso.corpus import (
     Corpus,
     Utterance,
@@ -23,13 +24,14 @@ from picasso.corpus import (
     read_trials,
     write_table,
 )
+from picasso.errors import EnrolmentError
 from picasso.evaluation import act_dcf, assess, cllr, min_cllr, min_dcf, pass_rate, with_labels
-from picasso.experiment.batch import System, score_trials
-from picasso.experiment.development import join_words
-from picasso.experiment.speech import seeded
 from picasso.parallel import Workers
+from picasso.training.development import join_words
+from picasso.training.speech import seeded
 from picasso.verifier import WorldModel
-from picasso.verifier.screening import screen_copies, screen_password, screen_take
+from picasso.verifier.screening import screen_password, screen_takes
+from picasso.world import Take
 
 CORPORA = Path(os.environ.get("PICASSO_CORPORA", "../shared/corpora"))
 NAMES = ["telephone", "words", "commands", "digits-ar", "digits-en"]
@@ -102,17 +104,12 @@ def phrases(model, names, workers):
 
 
 def refusal(model, utterances):
-    recordings = [utterance.load() for utterance in utterances]
-    takes = [model.world.hear(recording) for recording in recordings]
+    takes = [Take.of(model.extractor, utterance.load()) for utterance in utterances]
     try:
-        for recording, take in zip(recordings, takes, strict=True):
-            screen_take(recording, take)
-        screen_copies(recordings)
+        screen_takes(takes)
         screen_password(model, takes)
-    except PicassoError as error:
-        return next(
-            w for w in ("no speech", "clipped", "noisy", "cut off", "recording", "phrase") if w in str(error)
-        )
+    except EnrolmentError as error:
+        return error.faults[0].code
     return None
 
 

@@ -15,11 +15,11 @@ from picasso.audio import RATE
 from picasso.corpus import read_corpus, read_table, write_enrolments, write_table
 from picasso.decision import DEFAULT_RISK
 from picasso.evaluation import eer
-from picasso.experiment.development import Rendition
-from picasso.experiment.prompting import callers
-from picasso.experiment.speech import seeded
 from picasso.features import FrontEnd
-from picasso.world.prompt import DIGITS, meaning, read_words
+from picasso.training.development import Rendition
+from picasso.training.prompting import callers
+from picasso.training.speech import seeded
+from picasso.world.digits import DIGITS, meaning, read_words
 
 ROOT = Path(__file__).parents[2]
 CORPORA = Path(os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared/corpora"))

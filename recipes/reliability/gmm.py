@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.audio import Recording
-from picasso.experiment.speech import seeded
+from picasso.experiment.crossing import crossing_threshold
 from picasso.features import FrontEnd
 from picasso.hmm import emissions, train
-from picasso.scoring.crossing import crossing_threshold
+from picasso.training.speech import seeded
 
 FRONT_END = FrontEnd(cepstra=12)
 GAUSSIANS, ENROLMENT_TAKES, PSEUDO_IMPOSTORS = 64, 6, 100

@@ -103,17 +103,17 @@ class Attempts:
 
 def compare(model, attempts, development):
     """A curve for the product, for two other ways to choose whom to ask, and for each rule of combination."""
-    llr, saving = attempts.stages(Repair(model.reliability, model.combination))
+    llr, saving = attempts.stages(Repair(model.calibration.reliability, model.calibration.combination))
     rng = np.random.default_rng(0)
     curves = {
         "reliability": attempts.curve(llr, saving),
         "score margin": attempts.curve(llr, -np.abs(np.nan_to_num(llr - DEFAULT_RISK.threshold))),
         "chance": np.mean([attempts.curve(llr, rng.random(llr.shape)) for _ in range(RANDOM_DRAWS)], axis=0),
     }
-    alone = model.reliability(development.llr, development.snr_db)
+    alone = model.calibration.reliability(development.llr, development.snr_db)
     for rule in RULES:
         fitted = Combination.fit(development.llr, alone, development.target, rule=rule)
         curves[f"reliability, rule `{rule}`"] = attempts.curve(
-            *attempts.stages(Repair(model.reliability, fitted))
+            *attempts.stages(Repair(model.calibration.reliability, fitted))
         )
     return curves

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from picasso.batch.scoring import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.experiment.attempts import Noise, write_scripts
-from picasso.experiment.batch import System
-from picasso.experiment.development import hold_out
-from picasso.experiment.speech import crowd_of
 from picasso.scoring import Scorer
+from picasso.training.development import hold_out
+from picasso.training.speech import crowd_of
 from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,7 +49,7 @@ class Panel:
         enrolments, trials = make_trials(corpus, nontargets=NONTARGETS)
         clients = {name: System(model).enrol([corpus[id] for id in ids]) for name, ids in enrolments.items()}
         self.scorers = {
-            name: Scorer(model.world, client)
+            name: Scorer(model.extractor, client)
             for name, client in clients.items()
             if not isinstance(client, str)
         }

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from picasso.client import Map, Occupancy, Training
+from picasso.client import Map, Occupancy, enrol
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Topology, accumulate
 from picasso.world import GARBAGE, infer_phrase
+from picasso.world.settings import Enrolling, Settings
 
 WORLD = Hmm(Mixtures(np.ones((1, 1)), np.zeros((1, 1, 2)), np.ones((1, 1, 2))), Topology.left_right(1))
 FRAMES = np.random.default_rng(0).normal(2, 0.5, (30, 2)).astype(np.float32)
@@ -43,9 +46,9 @@ def test_an_impossible_relevance_is_refused(relevance):
 
 
 def test_enrolment_scales_the_variances_keeps_occupancies_and_leaves_fillers_alone(shipped, hear):
-    world, takes = shipped.world, [hear("client-1"), hear("client-2")]
+    world, takes = shipped.extractor, [hear("client-1"), hear("client-2")]
     phrase = infer_phrase(world, takes)
-    model = Training(Map(variances=None), alpha=0.8).enrol(world, phrase, takes)
+    model = enrol(replace(world, settings=Settings(enrolling=Enrolling(alpha=0.8))), phrase, takes)
     prior = phrase.hmm(world)
     client = model.client.hmm(prior).mixtures
     np.testing.assert_allclose(client.variances, 0.8 * prior.mixtures.variances, rtol=1e-3)

@@ -5,9 +5,9 @@ import pytest
 
 from picasso import Verifier
 from picasso.audio import RATE, Recording
+from picasso.batch.scoring import System
 from picasso.corpus import Corpus, Utterance, make_trials
 from picasso.experiment.attempts import Listener, Noise, Script, write_scripts
-from picasso.experiment.batch import System
 from picasso.scoring import Scorer
 
 WHITE = np.random.default_rng(0).standard_normal(10 * RATE).astype(np.float32)
@@ -39,7 +39,9 @@ def test_each_take_gets_its_own_noise_within_the_range():
 def test_playing_a_script_gives_what_verify_gives(shipped, demo, tmp_path, snr_db):
     takes = [Utterance(f"client-{n}", demo(f"client-{n}")) for n in range(1, 6)]
     noise = Noise(WHITE, snr_db, snr_db)
-    listener = Listener(shipped, {"alice": Scorer(shipped.world, System(shipped).enrol(takes[:3]))}, noise)
+    listener = Listener(
+        shipped, {"alice": Scorer(shipped.extractor, System(shipped).enrol(takes[:3]))}, noise
+    )
     with Verifier.open(tmp_path / "clients.db") as verifier:
         verifier.enroll("alice", [take.path for take in takes[:3]])
         heard = [noise.add_to(take.load(), name=take.id) for take in takes[3:]]

@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 from picasso.decision import Network
 from picasso.errors import SettingError
-from picasso.scoring.crossing import crossing_threshold
+from picasso.experiment.crossing import crossing_threshold
 
 
 @pytest.fixture(scope="module")

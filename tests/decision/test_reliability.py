@@ -8,9 +8,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from picasso.decision import Reliability, Risk
-from picasso.decision.logistic import fit_logistic
 from picasso.errors import SettingError
 from picasso.evaluation.metrics import expected_calibration_error, prior_weights
+from picasso.numerics.logistic import fit_logistic
 
 RISKS = [Risk(), Risk(0.5, 1, 1), Risk(0.5, 100, 1), Risk(0.01, 1, 1), Risk(0.9, 3, 1), Risk(0.5, 1e4, 1)]
 
@@ -70,9 +70,9 @@ def test_logistic_regression_agrees_with_sklearn_and_keeps_slopes_from_falling()
     truth = rng.random(500) < expit(columns @ [2, -1] + 0.5)
     design = np.column_stack([columns[:, 0], np.ones(500)])
     slope, offset = LogisticRegression(fit_intercept=False, tol=1e-9).fit(design, truth, weights).coef_[0]
-    assert fit_logistic(columns, truth, weights, default=np.zeros(3)) == pytest.approx(
-        [slope, 0, offset], 1e-4
-    )
+    assert fit_logistic(
+        [np.column_stack([columns, np.ones(500)])], truth, weights, default=[0, 0, 0], rising=[1, 1, 0]
+    ) == pytest.approx([slope, 0, offset], 1e-4)
 
 
 def test_deciding_does_not_import_scipy():

@@ -98,8 +98,15 @@ def test_repeats_cut_the_cost_and_beat_asking_at_random(reliability, simulate):
     assert repaired < 0.65 * min(single, random)
 
 
-def test_fusion_weights_each_ratio_and_fails_closed():
-    assert fuse(SimpleNamespace(llr=4, reliability=0.75), -2, other_reliability=0.5) == 2
+def test_a_fused_ratio_rises_with_each_input_and_a_neutral_opinion_changes_nothing():
+    # A decision is least reliable at the threshold.
+    results = [SimpleNamespace(llr=llr, reliability=r) for llr, r in ((0.81, 0.6), (2.24, 0.1), (2.39, 0.9))]
+    assert [fuse(result, 0) for result in results] == [0.81, 2.24, 2.39]
+    assert fuse(results[1], -1) < fuse(results[1], 1) < fuse(results[2], 1)
+
+
+def test_fusion_discounts_the_other_ratio_and_fails_closed():
+    assert fuse(SimpleNamespace(llr=4, reliability=0.75), -2, other_reliability=0.5) == 3
     assert fuse(SimpleNamespace(llr=-np.inf, reliability=0), 99) == -np.inf
     assert fuse(SimpleNamespace(llr=None, reliability=None), 99) == -np.inf
     with pytest.raises(SettingError, match="other_llr"):

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from picasso.client.variances import Flooring
 from picasso.errors import PicassoError
 from picasso.experiment.recipe import read_recipe
 from picasso.experiment.recipe.sections import file_names
 from picasso.experiment.recipe.settings import ClientTable, CorpusTable, Settings, Trained, WorldTable
 from picasso.experiment.recipe.strategies import NORMALISERS, VARIANCES
+from picasso.experiment.variances import Flooring
 
 ROOT = Path(__file__).parents[2]
 CLEAN = """
@@ -57,7 +57,7 @@ def test_lists_make_a_sweep_over_the_defaults(read):
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
         lambda text: (
-            text.replace("world.", "World.").replace("[systems", "[SYSTEMS").replace("split", "Split")
+            text.replace("world.", "Extractor.").replace("[systems", "[SYSTEMS").replace("split", "Split")
         ),
         lambda text: text.replace("pseudo_impostor", "pseudo-impostor").replace('["IC"]', '"ic"'),
         lambda text: text.replace('"ubm"', '"UBM"').replace('"a flooring(0.5) ', '"A Flooring( 0.5 )'),

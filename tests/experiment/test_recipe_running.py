@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from picasso.batch.cache import Cache
+from picasso.batch.scoring import System, score_trials
 from picasso.corpus import (
     make_trials,
     read_corpus,
@@ -23,8 +25,6 @@ from picasso.corpus import (
 )
 from picasso.errors import SettingError
 from picasso.evaluation import eer
-from picasso.experiment.batch import System, score_trials
-from picasso.experiment.cache import Cache
 from picasso.experiment.recipe import read_recipe, run_recipe
 from picasso.experiment.recipe.cohorts import model_of, references
 from picasso.experiment.recipe.corpora import open_source

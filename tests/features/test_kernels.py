@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import binary_dilation, correlate1d
 
 from picasso.features import FrontEnd, widen
-from picasso.features.pitch import track_pitch
+from picasso.features.pitch import PitchTracker
 
 
 def noise(*shape):
@@ -42,7 +42,7 @@ def test_voicing_is_the_normalised_correlation_at_the_period(length):
     samples = np.sin(2 * np.pi * np.arange(length) / 80).astype(np.float32) + 0.3 * noise(length)
     low = np.convolve(samples, np.sinc(np.arange(-16, 17) / 4) * np.hamming(33) / 4, "same")[::2]
     centres = np.array([500, 580, 660, 3000])
-    for centre, hertz, voicing in zip(centres, *track_pitch(samples, centres), strict=True):
+    for centre, hertz, voicing in zip(centres, *PitchTracker()(samples, centres), strict=True):
         lag = round(4000 / hertz)
         early, late = (low[centre // 2 - (112 + lag) // 2 + shift :][:112] for shift in (0, lag))
         assert hertz == pytest.approx(100, abs=2)

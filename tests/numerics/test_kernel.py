@@ -28,11 +28,11 @@ sys.addaudithook(refuse)
 """
 WORK = """
 import sys, numpy as np
-from picasso.features.pitch import track_pitch
+from picasso.features.pitch import PitchTracker
 from picasso.hmm import train
 for method in ("viterbi", "baum-welch"):
     train([np.arange(20.0)[:, None]], states=2, method=method)
-track_pitch(np.ones(800, np.float32), np.arange(0, 800, 80))
+PitchTracker()(np.ones(800, np.float32), np.arange(0, 800, 80))
 print("scipy.linalg" in sys.modules)
 """
 WITHOUT_JIT = """

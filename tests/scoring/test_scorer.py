@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,20 +13,25 @@ from picasso.audio.simulate import add_noise
 from picasso.client.template import state_means
 from picasso.errors import SettingError
 from picasso.hmm import follow, viterbi
-from picasso.scoring import Scorer
+from picasso.networks.projection import unit_length
+from picasso.scoring import MEASUREMENTS, Evidence, Scorer
 from picasso.verifier.enrolment import make_client
-from picasso.world import GARBAGE
-from picasso.world.projection import unit_length
+from picasso.world import GARBAGE, Take
 
 DEMO = Path(__file__).parents[2] / "demo" / "takes"
 TAKES = ["client-4", "impostor-1", "client-wrong-phrase"]
+
+
+def measure(scorer, take):
+    evidence = Evidence(scorer, take)
+    return SimpleNamespace(**{name: evidence[name] for name in MEASUREMENTS})
 
 
 @pytest.fixture(scope="module")
 def enrol(shipped, hear):
     def client(*names):
         takes = [hear(name) for name in names]
-        return make_client(shipped.world, shipped.training, takes, transcriber=shipped.transcriber)
+        return make_client(shipped.extractor, takes, transcriber=shipped.calibration.transcriber)
 
     return client
 
@@ -38,8 +44,8 @@ def client(enrol):
 @pytest.mark.parametrize("name", TAKES)
 def test_the_measures_of_the_voice(shipped, client, hear, name):
     take, phrase, template = hear(name), client.phrase, client.template
-    evidence = Scorer(shipped.world, client).measure(take)
-    prior, path, cepstra = phrase.hmm(shipped.world), phrase.decode(take), take.frames.cepstra
+    evidence = measure(Scorer(shipped.extractor, client), take)
+    prior, path, cepstra = phrase.hmm(shipped.extractor), phrase.decode(take), take.frames.cepstra
     mixtures = phrase.mixtures_on(path)
     ratios = [
         (follow(each.hmm(prior), cepstra, path) - follow(prior, cepstra, path))[mixtures > GARBAGE].mean()
@@ -67,7 +73,7 @@ def test_the_measures_of_the_phrase(shipped, client, hear, name):
     weights = (np.sqrt(template.occupancy) * np.square(template.sounds).sum(axis=1) + 1e-3)[visited]
     stretches = [np.average(by_state[at:][:11], weights=weights[at:][:11]) for at in range(len(visited) - 10)]
     speech, usual = take.loud_speech, template.occupancy[GARBAGE + 1 :].sum() / 3
-    evidence = Scorer(shipped.world, client).measure(take)
+    evidence = measure(Scorer(shipped.extractor, client), take)
     assert evidence.similarity == pytest.approx(np.average(by_state, weights=weights), abs=1e-4)
     assert evidence.weakest == pytest.approx(min(stretches), abs=1e-4)
     assert evidence.unexplained == pytest.approx(speech[mixtures <= GARBAGE].sum() / (speech.sum() + 1))
@@ -80,23 +86,24 @@ def test_the_measures_of_the_phrase(shipped, client, hear, name):
     assert evidence.pace == pytest.approx(abs(np.log((mixtures > GARBAGE).sum() / usual)), abs=1e-4)
 
 
-def test_the_phrases_ratio_needs_no_measure_of_the_voice(shipped, client, hear):
-    scorer, calibration = Scorer(shipped.world, client), shipped.calibration(shipped.transcriber)
-    take = hear("client-4")
-    assert calibration(scorer.measure_phrase(take)).phrase == calibration(scorer.measure(take)).phrase
+def test_only_what_a_calibration_reads_is_measured(shipped, client, hear):
+    take, fusion = hear("client-4"), shipped.calibration.fusion(shipped.calibration.transcriber)
+    evidence = Evidence(Scorer(shipped.extractor, client), take)
+    assert fusion.phrase(evidence) > 0
+    assert evidence.keys() == set(fusion.phrase.reads) and "voice" not in vars(take)
 
 
 def test_the_alternatives_that_a_take_leaves_aside_do_not_spoil_its_rhythm(shipped, hear):
     takes = [hear(name) for name in ("client-1", "client-2", "client-3", "impostor-1")]
     sequence, graph = (
         Scorer(
-            shipped.world,
-            make_client(shipped.world, shipped.training, takes, transcriber="alisp", graph=graph),
+            shipped.extractor,
+            make_client(shipped.extractor, takes, transcriber="alisp", graph=graph),
         )
         for graph in (False, True)
     )
     assert len(graph.phrase.origins) > 1.3 * len(sequence.phrase.origins)
-    assert graph.measure(takes[0]).rhythm > sequence.measure(takes[0]).rhythm - 0.05
+    assert measure(graph, takes[0]).rhythm > measure(sequence, takes[0]).rhythm - 0.05
 
 
 def test_depth_falls_with_the_bands_that_noise_fills_and_needs_no_pauses(shipped):
@@ -104,7 +111,7 @@ def test_depth_falls_with_the_bands_that_noise_fills_and_needs_no_pauses(shipped
     hiss = rng.standard_normal(len(samples), np.float32)
     rumble = sosfilt(butter(6, 300, fs=RATE, output="sos"), hiss).astype(np.float32)
     clean, padded, rumbling, hissing = (
-        shipped.world.hear(Recording(each, "take")).depth_db
+        Take.of(shipped.extractor, Recording(each, "take")).depth_db
         for each in (
             samples,
             np.pad(samples, RATE),
@@ -119,11 +126,11 @@ def test_a_path_is_shared_only_by_clients_of_one_phrase(shipped, client, enrol, 
     other, take = enrol("client-wrong-phrase"), hear("client-4")
     assert client.phrase.decode(take) is replace(client.phrase).decode(take)
     for model in (other, client):
-        scorer = Scorer(shipped.world, model)
-        assert scorer.measure(take) == scorer.measure(hear("client-4"))
+        scorer = Scorer(shipped.extractor, model)
+        assert measure(scorer, take) == measure(scorer, hear("client-4"))
 
 
 def test_a_template_of_another_phrase_is_refused(shipped, client):
     short = replace(client.template, cepstra=client.template.cepstra[:-1])
     with pytest.raises(SettingError, match="template"):
-        Scorer(shipped.world, replace(client, template=short))
+        Scorer(shipped.extractor, replace(client, template=short))

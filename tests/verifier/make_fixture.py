@@ -14,15 +14,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from picasso.networks.layers import Layer
 
 from picasso import Verifier
 from picasso.audio import RATE, load
 from picasso.hmm import Mixtures
+from picasso.networks.projection import Projection
+from picasso.networks.speech import PhoneNetwork, VoiceNetwork, network_input
 from picasso.verifier import WorldModel
 from picasso.verifier.model import FORMAT_VERSION
-from picasso.world.layers import Layer
-from picasso.world.network import PhoneNetwork, VoiceNetwork, network_input
-from picasso.world.projection import Projection
+from picasso.world import Take
 from picasso.world.units import Units
 
 HERE, AUDIO = (Path(__file__).with_name(f"format-{version}") for version in (FORMAT_VERSION, 1))
@@ -66,23 +67,25 @@ def cut_voice_network(network, bands):
 
 
 def cut_down(model):
-    world, bands, width = model.world, model.world.front_end.filters, 2 * VOICE_WIDTH
-    heard = [world.hear(load(path)).frames for path in sorted(TAKES.glob("*.flac"))]
+    extractor, bands, width = model.extractor, model.extractor.front_end.filters, 2 * VOICE_WIDTH
+    heard = [Take.of(extractor, load(path)).frames for path in sorted(TAKES.glob("*.flac"))]
     small = replace(
-        world,
-        front_end=replace(world.front_end, cepstra=CEPSTRA, deltas=1),
+        extractor,
+        front_end=replace(extractor.front_end, cepstra=CEPSTRA, deltas=1),
         units={
-            name: cut_units(world.units[name], n)
+            name: cut_units(extractor.units[name], n)
             for name, n in {"hmm": None, "alisp": 12, "words": 4}.items()
         },
-        lexicon={"one": world.lexicon["one"]},
-        phone_network=cut_phone_network(world.phone_network, heard),
-        voice_networks=tuple(cut_voice_network(network, bands) for network in world.voice_networks[:2]),
-        sound_space=Projection(world.sound_space.mean, world.sound_space.matrix[:, -12:]),
-        voice_space=Projection(world.voice_space.mean[:width], world.voice_space.matrix[:width, :width]),
-        timbre_space=cut_layer(world.timbre_space, width + bands + 2, 4),
+        lexicon={"one": extractor.lexicon["one"]},
+        phone_network=cut_phone_network(extractor.phone_network, heard),
+        voice_networks=tuple(cut_voice_network(network, bands) for network in extractor.voice_networks[:2]),
+        sound_space=Projection(extractor.sound_space.mean, extractor.sound_space.matrix[:, -12:]),
+        voice_space=Projection(
+            extractor.voice_space.mean[:width], extractor.voice_space.matrix[:width, :width]
+        ),
+        timbre_space=cut_layer(extractor.timbre_space, width + bands + 2, 4),
     )
-    return replace(model, world=small, speakers=model.speakers[:2])
+    return replace(model, extractor=small, speakers=model.speakers[:2])
 
 
 def syllables():
@@ -99,8 +102,8 @@ def main():
     HERE.mkdir(exist_ok=True)
     store.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        cut_down(WorldModel.load()).save(world := Path(folder) / "small.world")
-        with Verifier.open(store, world=world) as verifier:
+        cut_down(WorldModel.load()).save(extractor := Path(folder) / "small.world")
+        with Verifier.open(store, extractor=extractor) as verifier:
             verifier.enroll("password", takes[:3], transcriber="hmm", graph=True)
             verifier.enroll("updated", takes[:3])
             verifier.update("updated", takes[3:])

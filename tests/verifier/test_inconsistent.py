@@ -1,4 +1,4 @@
-"""World models and voiceprints whose checksum is right, but whose parts do not fit together.
+"""Extractor models and voiceprints whose checksum is right, but whose parts do not fit together.
 
 Kernels check no index, so each must be refused, or else be harmless.
 """
@@ -16,18 +16,19 @@ import pytest
 
 from picasso import PicassoError
 from picasso.audio import load
-from picasso.client.embedded import Said
 from picasso.client.updating import Updating
+from picasso.client.words import Said
 from picasso.decision import Risk
 from picasso.errors import EnrolmentError
 from picasso.store import Store
 from picasso.verifier import WorldModel
-from picasso.verifier.client import Client
 from picasso.verifier.enrolment import make_client
+from picasso.verifier.judge import Judge
 from picasso.verifier.judging import conclude
 from picasso.verifier.updates import learn_vouched
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
-from picasso.world.prompt import Answer
+from picasso.world import Take
+from picasso.world.strings import Answer
 
 FIXTURE = Path(__file__).with_name("format-1")
 RECORDINGS = {name: load(FIXTURE / f"{name}.flac") for name in ("client", "impostor")}
@@ -107,11 +108,11 @@ def changed(data, path, new):
 
 def use(model, voiceprint, prompt):
     """Verify an impostor and learn from the client. Returns whether the impostor was accepted."""
-    client = Client.from_bytes(model, voiceprint, name="client")
-    judgement = client.hear(Answer(model.world, RECORDINGS["impostor"]), prompt).judgement
+    client = Judge.from_bytes(model, voiceprint, name="client")
+    judgement = client.hear(Answer(model.extractor, RECORDINGS["impostor"]), prompt).judgement
     result = conclude(model, [judgement] * 2, RISK)
     json.dumps(result.to_dict(), allow_nan=False)
-    said = Said(Answer(model.world, RECORDINGS["client"]), prompt)
+    said = Said(Answer(model.extractor, RECORDINGS["client"]), prompt)
     with suppress(EnrolmentError):
         learn_vouched(client, client.voiceprint, [said], Updating())
     return result.accepted
@@ -123,10 +124,10 @@ def use_world(data, voiceprints, *, retuned=False):
     for name, prompt in PROMPTS.items():
         with suppress(PicassoError):
             assert not use(model, voiceprints[name], prompt) or retuned
-    take = model.world.hear(RECORDINGS["client"])
-    for transcriber in model.calibrations:
-        client = make_client(model.world, model.training, [take], transcriber=transcriber)
-        Client(model, Voiceprint.of({PASSWORD: client})).hear(Answer(model.world, RECORDINGS["client"]))
+    take = Take.of(model.extractor, RECORDINGS["client"])
+    for transcriber in model.calibration.passwords:
+        client = make_client(model.extractor, [take], transcriber=transcriber)
+        Judge(model, Voiceprint.of({PASSWORD: client})).hear(Answer(model.extractor, RECORDINGS["client"]))
 
 
 @pytest.fixture(scope="module", params=["format-1", "format-2"])

@@ -1,15 +1,22 @@
 """Files of each format open in every release, and give the answers that they gave when they were made."""
 
 import json
+import math
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from verifier.pinned import PROMPT, presentations
 
 from picasso import Verifier
-from picasso.verifier.model import FORMAT_VERSION
+from picasso.scoring import Evidence
+from picasso.store import Store
+from picasso.verifier import WorldModel
+from picasso.verifier.judge import Judge
+from picasso.world.strings import Answer
 
-FORMATS = [Path(__file__).with_name(f"format-{version}") for version in range(1, FORMAT_VERSION + 1)]
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 AUDIO = FORMATS[0]
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 
@@ -44,3 +51,63 @@ def test_an_old_export_gives_the_same_answers_and_can_be_reset_and_updated(folde
         verifier.reset("updated")
         assert verifier.client("updated").takes == 3
         assert verifier.update("updated", [AUDIO / "client.flac"]).takes == 4
+
+
+def differences(folder, tmp_path, change=lambda model: model):
+    """Where today's measurements and ratios differ from those of the release that wrote the files."""
+    recordings, found = presentations(), []
+    with Store(shutil.copy(folder / "clients.db", tmp_path)) as store:
+        model = change(WorldModel.from_bytes(store.world(store.get("password").world_id), name="world"))
+        judges = {
+            c.name: Judge.from_bytes(model, store.get(c.name).voiceprint, name="") for c in store.clients()
+        }
+    for trial, pinned in json.loads((folder / "evidence.json").read_text()).items():
+        client, name = trial.split(": ")
+        judge, answer = judges[client], Answer(model.extractor, recordings[name])
+        ours = judge.hear(answer, PROMPT if client == "prompted" else ()).judgement._asdict()
+        if evidence := pinned.pop("evidence", {}):
+            measured = (
+                judge.strings.measure(answer, PROMPT).evidence
+                if judge.strings
+                else Evidence(judge.scorers[""], answer.take)
+            )
+            found += [
+                (trial, key)
+                for key, value in evidence.items()
+                if measured[key] != pytest.approx(value, abs=0.01)
+            ]
+        ours = {key: None if value == -math.inf else value for key, value in ours.items()}
+        found += [
+            (trial, key) for key, value in pinned.items() if ours[key] != pytest.approx(value, abs=0.01)
+        ]
+    return found
+
+
+@each_format
+def test_every_measurement_is_as_it_was_on_every_branch(folder, tmp_path):
+    assert differences(folder, tmp_path) == []
+
+
+def test_the_pinned_rows_notice_the_backwards_rule(tmp_path):
+    def without(model):
+        return replace(model, calibration=replace(model.calibration, sure_phrase=-math.inf))
+
+    assert differences(FORMATS[1], tmp_path, without)
+
+
+@pytest.mark.parametrize(
+    ("group", "change"),
+    [
+        ("decoding", {"garbage_weight": 0.5}),
+        ("hearing", {"voice_margin": 0}),
+        ("cutting", {"hidden": 100}),
+        ("measuring", {"word_states": 5}),
+    ],
+)
+def test_the_stored_settings_are_the_ones_that_count(tmp_path, group, change):
+    def changed(model):
+        settings = model.extractor.settings
+        settings = replace(settings, **{group: replace(getattr(settings, group), **change)})
+        return replace(model, extractor=replace(model.extractor, settings=settings))
+
+    assert differences(FORMATS[1], tmp_path, changed)

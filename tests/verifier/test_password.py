@@ -8,7 +8,6 @@ from picasso import PicassoError, Risk, Verifier
 from picasso.audio import RATE, load
 from picasso.audio.simulate import add_noise
 from picasso.errors import ClientExistsError, EnrolmentError, UnknownClientError
-from picasso.scoring.calibration import Check
 from picasso.verifier import WorldModel
 
 SILENCE = (np.zeros(RATE), RATE)
@@ -111,6 +110,17 @@ def test_the_take_of_another_phrase_is_the_one_named(verifier, demo, takes, plac
         verifier.enroll("carol", [*takes[:place], demo("client-wrong-phrase"), *takes[place:2]])
 
 
+def test_every_bad_take_is_listed_by_its_index_and_code(verifier, demo, takes):
+    clipped = spoilt(load(takes[1]).samples, "clipped"), RATE
+    for given, faults in (
+        ([SILENCE, takes[0], clipped, takes[0]], [(0, "no-speech"), (2, "clipped"), (3, "copy")]),
+        ([*takes, demo("client-wrong-phrase")], [(3, "other-phrase")]),
+    ):
+        with pytest.raises(EnrolmentError) as raised:
+            verifier.enroll("carol", given)
+        assert [fault[:2] for fault in raised.value.faults] == faults
+
+
 def test_too_few_too_many_repeated_takes_and_a_taken_name_are_refused(verifier, takes):
     for given, message in (
         (takes[:1], "at least two"),
@@ -133,11 +143,16 @@ def test_one_short_word_is_a_weak_password(verifier, corpora, takes):
 
 
 def test_a_client_keeps_the_world_model_that_made_it(tmp_path, shipped, demo, takes):
+    def halved(ratio):
+        return replace(
+            ratio, checks=tuple(replace(check, weights=check.weights / 2) for check in ratio.checks)
+        )
+
     harsher = {
-        name: replace(c, speaker=tuple(Check(v.measures, v.weights / 2, v.experience / 2) for v in c.speaker))
-        for name, c in shipped.calibrations.items()
+        name: replace(each, speaker=halved(each.speaker))
+        for name, each in shipped.calibration.passwords.items()
     }
-    replace(shipped, calibrations=harsher).save(tmp_path / "old.world")
+    replace(shipped, calibration=replace(shipped.calibration, passwords=harsher)).save(tmp_path / "old.world")
     with Verifier.open(tmp_path / "clients.db", world=tmp_path / "old.world") as earlier:
         earlier.enroll("old", takes)
         before = earlier.verify("old", demo("client-4"))

@@ -9,10 +9,12 @@ import soundfile
 
 from picasso import PicassoError, Verifier
 from picasso.audio import RATE, load
-from picasso.client.embedded import Said, learn_words
-from picasso.scoring.prompt_calibration import WRONG, against_other_strings
-from picasso.scoring.prompted import WordEvidence
-from picasso.world.prompt import DIGITS, Answer, read_digits
+from picasso.client.words import Said, learn_words
+from picasso.scoring.fusion import against_other_strings
+from picasso.scoring.prompted import WORD_SIGNS
+from picasso.world import Take
+from picasso.world.digits import DIGITS, read_digits
+from picasso.world.strings import Answer
 
 CLIENT, OTHER = "ara01", "ara05"
 STRINGS = [("01234", 1), ("56789", 1), ("97531", 2), ("86420", 2), ("40826", 3), ("73915", 3)]
@@ -50,7 +52,7 @@ def test_digits_are_read_however_they_are_written(text):
     assert read_digits(text) == ("4", "7", "0")
 
 
-@pytest.mark.parametrize("text", ["", " ?", "forty", "4 7 x", "1" * 41, 470])
+@pytest.mark.parametrize("text", ["", " ?", "forty", "4 7 x", 470])
 def test_a_text_that_is_not_digits_is_refused(text):
     with pytest.raises(PicassoError):
         read_digits(text)
@@ -59,25 +61,32 @@ def test_a_text_that_is_not_digits_is_refused(text):
 def test_the_ratio_of_a_string_is_that_of_every_wrong_string_enumerated():
     words = np.array([4.0, -1.0, 7.0, 0.5])
     wrongs = np.array(list(product([0, 1], repeat=4))[1:])
-    priors = np.where(wrongs, WRONG, 1 - WRONG).prod(axis=1)
-    assert against_other_strings(words) == pytest.approx(
+    priors = np.where(wrongs, 0.3, 0.7).prod(axis=1)
+    assert against_other_strings(words, 0.3) == pytest.approx(
         -np.log(priors @ np.exp(-wrongs @ words) / priors.sum())
     )
-    assert np.isfinite([against_other_strings(np.full(40, llr)) for llr in (-900.0, 900.0)]).all()
+    assert np.isfinite([against_other_strings(np.full(4000, llr), 0.3) for llr in (-900.0, 900.0)]).all()
 
 
 def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
-    right = WordEvidence(10, 10, 10, 15, unexplained=0, surplus=0, shortfall=0, voice=0.9, snr_db=40)
-    assert shipped.prompting([right] * 5).total > 4
-    assert shipped.prompting([right] * 4 + [right._replace(unexplained=0.5, surplus=0.5)]).total < 2
+    right = dict(zip(WORD_SIGNS, np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0.9, 40], (5, 1)).T, strict=True))
+    assert shipped.calibration.prompts(right).total > 4
+    right["unexplained"][-1] = right["surplus"][-1] = 0.5
+    assert shipped.calibration.prompts(right).total < 2
 
 
 def test_embedded_training_finds_the_digits_without_time_marks(shipped, say):
-    takes = [Said(Answer(shipped.world, load(say(text, take))), tuple(text)) for text, take in STRINGS]
-    words = learn_words(shipped.world, takes, transcriber=shipped.transcriber)
+    takes = [Said(Answer(shipped.extractor, load(say(text, take))), tuple(text)) for text, take in STRINGS]
+    words = learn_words(shipped.extractor, takes, transcriber=shipped.calibration.transcriber)
     for digit in DIGITS:
-        alone = [shipped.world.hear(load(say(digit, take))).speech_seconds for take in (1, 2, 3)]
+        alone = [Take.of(shipped.extractor, load(say(digit, take))).speech_seconds for take in (1, 2, 3)]
         assert [take.speech_seconds for take in words[digit].takes] == pytest.approx(alone, abs=0.2)
+
+
+def test_a_take_is_limited_by_its_seconds_and_not_by_its_digits(verifier, say):
+    text = "0123456789" * 4 + "0"
+    assert len(verifier.verify("amal", say(text, 5), prompt=text, limit=1).digits) == 41
+    assert verifier.verify("amal", say("47", 5), prompt="47" * 50_000).reason == "too-short"
 
 
 def test_the_right_answer_is_accepted_with_each_digits_time(verifier, say):
@@ -116,10 +125,10 @@ def test_another_voice_and_silence_are_not_accepted(verifier, say):
 
 
 def test_a_prompt_is_never_guessed_or_ignored(verifier, say, demo):
-    with pytest.raises(PicassoError, match="--prompt"):
+    with pytest.raises(PicassoError, match="give the digits"):
         verifier.verify("amal", say("47029", 5))
     verifier.enroll("alice", [demo("client-1"), demo("client-2")])
-    with pytest.raises(PicassoError, match="leave out --prompt"):
+    with pytest.raises(PicassoError, match="leave out the prompt"):
         verifier.verify("alice", demo("client-3"), prompt="47029")
     with pytest.raises(PicassoError, match="has a password"):
         verifier.prompt("alice")
@@ -136,7 +145,7 @@ def test_enrolment_names_missing_digits_copies_and_a_wrong_text(verifier, say):
     takes = [(say(digit, take), digit) for take in (1, 2, 3) for digit in DIGITS]
     with pytest.raises(PicassoError, match=r"missing.*: 3 8;"):
         verifier.enroll_prompted("new", [take for take in takes if take[1] not in "38"])
-    with pytest.raises(PicassoError, match="take 31: is a copy"):
+    with pytest.raises(PicassoError, match="take 31: is the same recording as take 5"):
         verifier.enroll_prompted("new", [*takes, takes[4]])
     with pytest.raises(PicassoError, match="take 31: its 2 is unlike"):
         verifier.enroll_prompted("new", [*takes, (say("5", 4), "2")])

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import picasso
 from picasso import Verifier
+from picasso.networks.graph import Graph
 from picasso.numerics.kernel import kernel
-from picasso.world.network import Layer
 from picasso.world.transcribers import GaussianTranscriber
 
 FORK = multiprocessing.get_context("fork")
@@ -86,7 +86,7 @@ def test_a_child_verifies_though_forked_in_the_middle_of_another_threads_verify(
         return slowly
 
     # Either runs inside a take's cached properties, whichever the model has.
-    monkeypatch.setattr(Layer, "__call__", held(Layer.__call__))
+    monkeypatch.setattr(Graph, "__call__", held(Graph.__call__))
     monkeypatch.setattr(GaussianTranscriber, "scores", held(GaussianTranscriber.scores))
     with Verifier.open(store) as verifier, ThreadPoolExecutor(1) as pool:
         busy = pool.submit(verifier.verify, "bob", demo("client-5"))
@@ -120,7 +120,7 @@ sys.addaudithook(refuse)
 import json, picasso
 with picasso.Verifier.open(sys.argv[1]) as verifier:
     result = verifier.verify("alice", sys.argv[2])
-heavy = {"scipy.linalg", "sklearn", "matplotlib", "pydantic", "av"} & sys.modules.keys()
+heavy = {"scipy.linalg", "sklearn", "matplotlib", "pydantic"} & sys.modules.keys()
 print(json.dumps([picasso.__file__, result.llr, sorted(heavy)]))
 """
 

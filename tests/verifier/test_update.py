@@ -1,6 +1,7 @@
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,12 +9,13 @@ import soundfile
 
 from picasso import PicassoError, Risk, Verifier
 from picasso.audio import RATE, load
-from picasso.client import Map, Training
-from picasso.client.fingerprints import SLOTS, Fingerprints
+from picasso.audio.copies import SLOTS, Fingerprints
+from picasso.client import enrol
 from picasso.client.updating import Updating
 from picasso.store import Store
 from picasso.verifier.updates import Gate
-from picasso.world import GARBAGE, infer_phrase
+from picasso.world import GARBAGE, Take, infer_phrase
+from picasso.world.settings import Enrolling, Settings
 
 
 @pytest.fixture
@@ -42,11 +44,13 @@ def recoded(path):
 
 @pytest.mark.parametrize("shift", [None, 12.0])
 def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, shift):
-    world, training = shipped.world, Training(Map(means=5.0, shift=shift))
-    phrase = infer_phrase(world, takes)
-    batch, model = training.enrol(world, phrase, takes), training.enrol(world, phrase, takes[:2])
+    relevances = {"means": 5.0, "shift": shift} if shift else {"means": 5.0}
+    extractor = replace(shipped.extractor, settings=Settings(enrolling=Enrolling(relevances)))
+    takes = [Take.of(extractor, take.recording) for take in takes]
+    phrase = infer_phrase(extractor, takes)
+    batch, model = enrol(extractor, phrase, takes), enrol(extractor, phrase, takes[:2])
     for take in takes[2:]:
-        model = Updating()(world, training, model, take)
+        model = Updating()(model, take)
     for ours, theirs in zip((model.client, *model.cohort), (batch.client, *batch.cohort), strict=True):
         np.testing.assert_allclose(ours.means, theirs.means, rtol=3e-3, atol=0.02)
         np.testing.assert_allclose(ours.occupancy.gaussians, theirs.occupancy.gaussians, atol=1e-3)
@@ -56,9 +60,9 @@ def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, shift):
 
 
 def test_an_update_moves_all_four_parameters_but_not_pause_or_garbage(shipped, takes):
-    world, training = shipped.world, shipped.training
-    before = training.enrol(world, infer_phrase(world, takes), takes[:3])
-    after = Updating()(world, training, before, takes[3]).client
+    extractor = shipped.extractor
+    before = enrol(extractor, infer_phrase(extractor, takes), takes[:3])
+    after = Updating()(before, takes[3]).client
     assert not np.allclose(after.transitions, before.client.transitions)
     for name in ("means", "weights", "variances"):
         old, new = getattr(before.client, name), getattr(after, name)
@@ -67,12 +71,12 @@ def test_an_update_moves_all_four_parameters_but_not_pause_or_garbage(shipped, t
 
 
 def test_the_cap_holds_the_occupancies_and_lets_old_takes_fade(shipped, takes, hear):
-    world, training, other = shipped.world, shipped.training, hear("impostor-1")
-    capped = free = training.enrol(world, infer_phrase(world, takes), takes[:3])
-    goal = training.enrol(world, capped.phrase, [other])
+    extractor, other = shipped.extractor, hear("impostor-1")
+    capped = free = enrol(extractor, infer_phrase(extractor, takes), takes[:3])
+    goal = enrol(extractor, capped.phrase, [other])
     for _ in range(20):
-        capped = Updating(memory=4)(world, training, capped, other)
-        free = Updating(memory=np.inf)(world, training, free, other)
+        capped = Updating(memory=4)(capped, other)
+        free = Updating(memory=np.inf)(free, other)
     assert (capped.takes, free.takes) == (4, 23)
     frames = goal.client.occupancy.gaussians.sum()
     assert capped.client.occupancy.gaussians.sum() == pytest.approx(4 * frames, rel=0.01)

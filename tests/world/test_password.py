@@ -17,26 +17,28 @@ def takes(hear):
 
 
 def units_of(phrase, take):
-    return [name for name, _, _ in phrase.units_on(take.world, phrase.decode(take)) if name not in FILLERS]
+    return [
+        name for name, _, _ in phrase.units_on(take.extractor, phrase.decode(take)) if name not in FILLERS
+    ]
 
 
 @pytest.mark.parametrize(("transcriber", "least"), [("neural", 0.6), ("hmm", 0.3)])
 def test_the_phone_recognisers_hear_much_of_the_password(shipped, takes, transcriber, least):
-    heard = units_of(infer_phrase(shipped.world, takes, transcriber=transcriber), takes[0])
+    heard = units_of(infer_phrase(shipped.extractor, takes, transcriber=transcriber), takes[0])
     assert SequenceMatcher(None, heard, PASSWORD.split()).ratio() > least
 
 
 def test_text_is_looked_up(shipped, takes):
-    phrase = look_up_phrase(shipped.world, takes, "Seven, yellow lemons!")
+    phrase = look_up_phrase(shipped.extractor, takes, "Seven, yellow lemons!")
     assert " ".join(units_of(phrase, takes[0])) == PASSWORD
     with pytest.raises(EnrolmentError, match="'yelllow'"):
-        look_up_phrase(shipped.world, takes, "seven yelllow lemons")
+        look_up_phrase(shipped.extractor, takes, "seven yelllow lemons")
 
 
 @pytest.mark.parametrize("transcriber", ["neural", "hmm", "alisp"])
 def test_a_graph_holds_each_takes_own_transcription(shipped, takes, transcriber):
     sequence, graph = (
-        infer_phrase(shipped.world, takes, transcriber=transcriber, graph=g) for g in (False, True)
+        infer_phrase(shipped.extractor, takes, transcriber=transcriber, graph=g) for g in (False, True)
     )
     assert len(graph.origins) > len(sequence.origins)
     fits = [sum(phrase.decode(take).log_likelihood for take in takes) for phrase in (sequence, graph)]
@@ -44,6 +46,6 @@ def test_a_graph_holds_each_takes_own_transcription(shipped, takes, transcriber)
 
 
 def test_the_shared_path_is_the_world_hmms_own(shipped, takes):
-    phrase = infer_phrase(shipped.world, takes, transcriber="hmm")
-    own = decode(phrase.hmm(shipped.world), takes[0].frames.cepstra)
+    phrase = infer_phrase(shipped.extractor, takes, transcriber="hmm")
+    own = decode(phrase.hmm(shipped.extractor), takes[0].frames.cepstra)
     assert np.array_equal(phrase.decode(takes[0]).states, own.states)

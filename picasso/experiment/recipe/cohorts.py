@@ -8,11 +8,11 @@ import numpy as np
 
 from picasso.corpus import Categories, Corpus, Utterance
 from picasso.errors import SettingError
+from picasso.experiment.normalisers import Normaliser
+from picasso.experiment.ratios import Pairs
 from picasso.experiment.recipe.decoding import Model, Pair
 from picasso.experiment.recipe.settings import Trained
-from picasso.experiment.speech import seeded
-from picasso.scoring.normalisers import Normaliser
-from picasso.scoring.ratios import Pairs
+from picasso.training.speech import seeded
 from picasso.world.pronunciation import split_words
 
 T = TypeVar("T")

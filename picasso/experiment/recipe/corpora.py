@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from picasso.audio import Recording
+from picasso.batch.cache import identity
 from picasso.corpus import Corpus, Utterance, read_corpus
 from picasso.errors import SettingError
-from picasso.experiment.cache import identity
-from picasso.experiment.development import Rendition, join_words
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.settings import CorpusTable
-from picasso.experiment.training import speaker_key
+from picasso.training.development import Rendition, join_words
+from picasso.training.model import speaker_key
 
 
 @dataclass(frozen=True, slots=True)

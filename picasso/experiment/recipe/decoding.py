@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.client.variances import Prior
+from picasso.batch.cache import Cache, digest
 from picasso.errors import EnrolmentError
-from picasso.experiment.cache import Cache, digest
 from picasso.experiment.recipe.features import Features
 from picasso.experiment.recipe.settings import Trained
 from picasso.experiment.recipe.strategies import ALIGNERS, pick
 from picasso.experiment.recipe.worlds import PhraseMaker
+from picasso.experiment.variances import Prior
 from picasso.hmm import Hmm, NoPathError
 from picasso.parallel import batches
 from picasso.scoring.likelihoods import FrameLikelihoods

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.batch.cache import Cache, digest
 from picasso.corpus import Utterance, read_htk, read_scp
 from picasso.errors import AudioError, FormatError
-from picasso.experiment.cache import Cache, digest
 from picasso.experiment.recipe.corpora import audio_identity
 from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd
 from picasso.parallel import Workers, batches

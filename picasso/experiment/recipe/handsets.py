@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from picasso.corpus import Utterance
+from picasso.experiment.handset import HandsetClassifier
 from picasso.experiment.recipe.features import Features
-from picasso.scoring.handset import HandsetClassifier
 
 
 def find_handsets(

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from picasso.batch.cache import Cache
 from picasso.corpus import Utterance, read_corpus, read_lexicon
 from picasso.errors import SettingError
-from picasso.experiment.cache import Cache
 from picasso.experiment.recipe.corpora import Source, open_source
 from picasso.experiment.recipe.decoding import Bench
 from picasso.experiment.recipe.features import Features, analyse, read_features
@@ -22,10 +22,10 @@ from picasso.experiment.recipe.settings import FrontEndTable, Product, Trained, 
 from picasso.experiment.recipe.strategies import chain
 from picasso.experiment.recipe.systems import Task, score_product, score_trained
 from picasso.experiment.recipe.worlds import fit_world
-from picasso.experiment.training import training_part
 from picasso.features import FrontEnd
 from picasso.parallel import Workers
 from picasso.progress import track
+from picasso.training.model import training_part
 from picasso.verifier import WorldModel
 
 SHIPPED = "shipped"
@@ -85,7 +85,7 @@ class _Run:
             name: (load(s.model), s) for name, s in self.recipe.systems.items() if isinstance(s, Product)
         }
         for model, system in products.values():
-            model.calibration(system.transcriber or model.transcriber)
+            model.calibration.fusion(system.transcriber or model.calibration.transcriber)
         return products
 
     def score_products(

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from picasso.corpus import Categories, Corpus, Scores, Trial, write_table
 from picasso.decision import Risk
-from picasso.decision.logistic import fit_logistic
 from picasso.evaluation import Assessment, assess, with_labels
 from picasso.experiment.recipe.corpora import Source
 from picasso.experiment.recipe.populations import Fold
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.settings import Product
 from picasso.experiment.recipe.systems import Scored
+from picasso.numerics.logistic import fit_logistic
 from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.scoring.likelihoods import FrameLikelihoods
@@ -95,9 +95,8 @@ def _calibration(scores: Scores | None) -> tuple[float, float] | None:
         return None
     # Both classes weigh the same, so the log odds are a likelihood ratio.
     weights = np.where(target, 1.0, target.sum() / (~target).sum())
-    slope, offset = fit_logistic(
-        ((llr - llr.mean()) / llr.std())[:, None], target, weights, default=np.zeros(2)
-    )
+    design = np.column_stack([(llr - llr.mean()) / llr.std(), np.ones(len(llr))])
+    slope, offset = fit_logistic([design], target, weights, default=[0, 0], rising=[1, 0])
     return (slope / llr.std(), offset - slope * llr.mean() / llr.std()) if slope > 0 else None
 
 

@@ -1,21 +1,20 @@
 """Every key of a recipe, with its type and its default. docs/recipes.md says what each one does."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from picasso.batch.scoring import Mode
 from picasso.client import Map
-from picasso.client.estimation import Estimation
 from picasso.corpus.cells import column_name
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
-from picasso.experiment.batch import Mode
+from picasso.experiment.estimation import Estimation
 from picasso.experiment.recipe.strategies import ALIGNERS, PATHS, VARIANCES, chain, pick, suggestion
 from picasso.features import FrontEnd
 from picasso.hmm import maximise
-from picasso.world.inventories import FRAMES_A_WORD_STATE
+from picasso.training.inventories import FRAMES_A_WORD_STATE
 
 _FRONT_END = FrontEnd()
 
@@ -79,7 +78,7 @@ class FrontEndTable(Table):
         return self
 
     def build(self) -> FrontEnd:
-        return FrontEnd(**asdict(_FRONT_END) | self.model_dump())
+        return FrontEnd(**self.model_dump())
 
 
 class WorldTable(Table):

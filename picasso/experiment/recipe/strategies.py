@@ -10,12 +10,11 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.client import variances
 from picasso.errors import SettingError
+from picasso.experiment import normalisers, variances
+from picasso.experiment.ratios import Pairs, Ratios
 from picasso.hmm import Alignment, Hmm, align, align_separately
-from picasso.scoring import normalisers
 from picasso.scoring.likelihoods import FrameLikelihoods
-from picasso.scoring.ratios import Pairs, Ratios
 
 T = TypeVar("T")
 

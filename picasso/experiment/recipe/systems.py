@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.batch.cache import Cache, digest
+from picasso.batch.scoring import System, score_trials
 from picasso.corpus import Categories, Corpus
 from picasso.decision import Risk
-from picasso.experiment.batch import System, score_trials
-from picasso.experiment.cache import Cache, digest
+from picasso.experiment.ratios import Ratios
 from picasso.experiment.recipe.cohorts import Block, describe, model_of, references
 from picasso.experiment.recipe.corpora import audio_identity
 from picasso.experiment.recipe.decoding import Bench, Decoder, Pair
@@ -19,7 +20,6 @@ from picasso.experiment.recipe.settings import Product, Trained
 from picasso.experiment.recipe.strategies import chain
 from picasso.parallel import Workers
 from picasso.scoring.likelihoods import FrameLikelihoods
-from picasso.scoring.ratios import Ratios
 from picasso.verifier import WorldModel
 
 

@@ -8,18 +8,19 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.client.variances import Prior
+from picasso.batch.cache import Cache, digest
 from picasso.corpus import Utterance
 from picasso.errors import SettingError
-from picasso.experiment.cache import Cache, digest
 from picasso.experiment.recipe.features import Features
 from picasso.experiment.recipe.settings import WorldTable
+from picasso.experiment.variances import Prior
 from picasso.features import Frames, FrontEnd
 from picasso.hmm import Hmm, Mixtures, Topology, train
 from picasso.parallel import Workers
-from picasso.world import GARBAGE, Lexicon, Take, Units, World, infer_phrase, inventories, look_up_phrase
-from picasso.world.inventories import Spoken
-from picasso.world.unit_training import train_units
+from picasso.training import inventories
+from picasso.training.inventories import Spoken
+from picasso.training.units import train_units
+from picasso.world import GARBAGE, Extractor, Lexicon, Take, Units, infer_phrase, look_up_phrase
 
 # A word gets a model if this many speakers say it this often in all.
 MIN_WORD_SPEAKERS, MIN_WORD_TAKES = 2, 4
@@ -55,7 +56,7 @@ class Ubm:
         return frames.cepstra[frames.speech]
 
 
-class _AnyUnits(World):
+class _AnyUnits(Extractor):
     """Unlike the product's world, it may have only words, and features that no front end made."""
 
     def __post_init__(self) -> None:
@@ -76,19 +77,19 @@ class UnitWorld:
         return self.kind == "words"
 
     @cached_property
-    def _world(self) -> World:
+    def _extractor(self) -> Extractor:
         return _AnyUnits(FrontEnd(), {self.kind: self.units}, self.lexicon)
 
     def prior(self, takes: Sequence[Frames], text: str | None, *, graph: bool) -> Prior:
-        world = self._world
-        heard = [Take(world, frames) for frames in takes]
+        extractor = self._extractor
+        heard = [Take(extractor, frames) for frames in takes]
         if text is None:
-            phrase = infer_phrase(world, heard, transcriber=self.kind, graph=graph)
+            phrase = infer_phrase(extractor, heard, transcriber=self.kind, graph=graph)
         else:
-            phrase = look_up_phrase(world, heard, text, transcriber=self.kind)
+            phrase = look_up_phrase(extractor, heard, text, transcriber=self.kind)
         units = np.zeros(len(phrase.origins), np.int32)
         units[phrase.topology.emitters] = phrase.nodes
-        return Prior(phrase.hmm(world), units, self.overall)
+        return Prior(phrase.hmm(extractor), units, self.overall)
 
     def cepstra(self, frames: Frames) -> NDArray[np.float32]:
         return frames.cepstra

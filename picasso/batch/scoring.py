@@ -1,0 +1,271 @@
+"""`picasso score`: any number of trials, in bounded memory.
+
+Models are enrolled until they fill a round. Each test recording of the round is then read and heard
+once, for all of its trials.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import count, groupby
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.batch.score_file import Row, Rows
+from picasso.client import ClientModel
+from picasso.client.words import Said, learn_words
+from picasso.corpus import Corpus, Trial, Utterance
+from picasso.decision import DEFAULT_RISK, Risk
+from picasso.errors import AudioError, EnrolmentError, SettingError
+from picasso.parallel import Workers
+from picasso.progress import track
+from picasso.verifier import WorldModel
+from picasso.verifier.enrolment import make_client
+from picasso.verifier.judge import Judge
+from picasso.verifier.judging import conclude
+from picasso.verifier.prompts import enrol_words
+from picasso.verifier.screening import MAX_PASSWORD_SECONDS
+from picasso.verifier.voiceprint import PASSWORD, Voiceprint
+from picasso.world.digits import read_words
+from picasso.world.pronunciation import readings, split_words
+from picasso.world.strings import Answer
+
+Mode = Literal["password", "fixed", "prompted"]
+
+# The voiceprints that a worker holds at a time: those of about a thousand passwords.
+ROUND_BYTES = 256_000_000
+# Models and test recordings a task. Each client is laid out once for all of a task's recordings.
+_MODELS, _UTTERANCES = 8, 128
+# The audio that a task holds at a time. Once heard, a second of it takes about 0.3 MB.
+_SECONDS = 600
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class System:
+    """How clients are enrolled and judged. The defaults are those of `enroll` and `verify`."""
+
+    model: WorldModel
+    mode: Mode = "password"
+    transcriber: str | None = None
+    graph: bool = False
+    risk: Risk = DEFAULT_RISK
+
+    def enrol(self, utterances: Sequence[Utterance]) -> ClientModel | str:
+        """A client from whichever takes are usable, or else the reason for its trials."""
+        takes = [said.answer.take for said in self._usable(utterances)]
+        if not takes:
+            return "no-enrolment"
+        text = utterances[0].text if self.mode == "fixed" else None
+        try:
+            return make_client(
+                self.model.extractor,
+                takes,
+                transcriber=self.transcriber or self._best_transcriber(text),
+                text=text,
+                graph=self.graph,
+            )
+        except EnrolmentError:
+            return "no-enrolment" if text is None else "unknown-text"
+
+    def voiceprint(self, utterances: Sequence[Utterance]) -> Voiceprint | str:
+        """`enrol`, in any mode. A prompted client needs only the words that its trials ask for."""
+        if self.mode != "prompted":
+            client = self.enrol(utterances)
+            return client if isinstance(client, str) else Voiceprint.of({PASSWORD: client})
+        takes, transcriber = self._usable(utterances), self.transcriber or self.model.calibration.transcriber
+        try:
+            words = learn_words(self.model.extractor, takes, transcriber=transcriber)
+        except EnrolmentError:
+            return "unknown-text"
+        return Voiceprint.of(enrol_words(self.model, words)) if words else "no-enrolment"
+
+    def _usable(self, utterances: Sequence[Utterance]) -> list[Said]:
+        takes = []
+        for utterance in utterances:
+            with suppress(AudioError):
+                answer = Answer(self.model.extractor, utterance.load())
+                short = self.mode == "prompted" or answer.take.frames.speech_seconds <= MAX_PASSWORD_SECONDS
+                if answer.take.has_speech and short:
+                    takes.append(Said(answer, read_words(utterance.text) if self.mode == "prompted" else ()))
+        return takes
+
+    def _best_transcriber(self, text: str | None) -> str:
+        """Whole words where the world has all of the text's, and otherwise phones."""
+        extractor = self.model.extractor
+        if text is None:
+            return self.model.calibration.transcriber
+        vocabulary = (
+            extractor.units["words"].numbers.keys() if "words" in self.model.calibration.passwords else set()
+        )
+        return (
+            "words" if all(vocabulary & {*readings(word)} for word in split_words(text)) else extractor.best
+        )
+
+
+def score_trials(
+    system: System,
+    corpus: Corpus,
+    enrolments: Mapping[str, Sequence[str]] | None,
+    trials: Iterable[Trial],
+    *,
+    workers: Workers,
+) -> list[Row]:
+    """One row for each trial, in order. Without `enrolments`, a trial's model is one utterance."""
+    return list(score_packed(system, corpus, enrolments, trials, workers=workers))
+
+
+def score_packed(
+    system: System,
+    corpus: Corpus,
+    enrolments: Mapping[str, Sequence[str]] | None,
+    trials: Iterable[Trial],
+    *,
+    workers: Workers,
+) -> Rows:
+    """`score_trials` for millions: it keeps a few numbers of each trial, and no object."""
+    if system.transcriber:
+        system.model.calibration.fusion(system.transcriber)
+    names, ids, prompts, codes = _number(system, trials)
+    takes = [[corpus[id] for id in (enrolments[name] if enrolments else [name])] for name in names]
+    _check_texts(system, names, takes)
+    if system.mode == "fixed":
+        # Clients of one text come together, so that they share the world's path through each take.
+        by_text = np.argsort([" ".join(split_words(each[0].text)) for each in takes], kind="stable")
+        takes, codes[:, 0] = [takes[number] for number in by_text], by_text.argsort()[codes[:, 0]]
+
+    rows, first = Rows(len(codes)), 0
+    while first < len(takes):
+        voiceprints = _enrol_round(system, takes, first, workers)
+        places = np.flatnonzero((first <= codes[:, 0]) & (codes[:, 0] < first + len(voiceprints)))
+        groups = _by_recordings(places, codes[places, 1])
+        tasks = (
+            ({test: corpus[ids[test]] for test in np.unique(codes[group, 1]).tolist()}, codes[group])
+            for group in groups
+        )
+        results = workers.map(_score_group, (system, voiceprints, prompts), tasks)
+        first += len(voiceprints)
+        label = "scoring" if len(voiceprints) == len(takes) else f"scoring, to model {first} of {len(takes)}"
+        for scored, group in zip(track(results, label, total=len(groups)), groups, strict=True):
+            rows.put(group, scored)
+        del voiceprints  # before the next round's are made
+    return rows
+
+
+def _number(system: System, trials: Iterable[Trial]) -> tuple[list[str], list[str], list[Words], NDArray]:
+    """The distinct models, tests and prompts, and (trials, 3) the numbers of each trial's."""
+    models, tests, prompts = (defaultdict[Any, int](count().__next__) for _ in range(3))
+    codes, read = array("i"), cache(read_words)
+    for trial in trials:
+        words = read(trial.prompt) if system.mode == "prompted" else ()
+        if system.mode == "prompted" and not words:
+            raise SettingError(
+                f"{trial.model!r} against {trial.utterance!r} has no prompt; fill in the column `prompt`",
+                settings=["mode"],
+            )
+        codes.extend((models[trial.model], tests[trial.utterance], prompts[words]))
+    return list(models), list(tests), list(prompts), np.array(codes).reshape(-1, 3)
+
+
+def _check_texts(system: System, names: Sequence[str], takes: Sequence[Sequence[Utterance]]) -> None:
+    if system.mode == "fixed":
+        for name, utterances in zip(names, takes, strict=True):
+            texts = {tuple(split_words(utterance.text)) for utterance in utterances}
+            if len(texts) > 1 or texts == {()}:
+                raise SettingError(
+                    f"the takes of {name!r} need one text for a fixed phrase; check the manifest",
+                    settings=["mode"],
+                )
+    if system.mode == "prompted":
+        if system.graph:
+            raise SettingError("a graph is for passwords; leave it out with prompts", settings=["graph"])
+        if mute := [take.id for each in takes for take in each if not split_words(take.text)]:
+            raise SettingError(
+                f"the take {mute[0]!r} has no text, which prompts need; add it to the manifest",
+                settings=["mode"],
+            )
+
+
+def _enrol_round(
+    system: System, takes: Sequence[Sequence[Utterance]], first: int, workers: Workers
+) -> dict[int, Voiceprint | str]:
+    """The voiceprints from model `first` on, by number, until they fill a round."""
+    tasks = (takes[start : start + _MODELS] for start in range(first, len(takes), _MODELS))
+
+    def until_full(results: Iterable[tuple[list[Voiceprint | str], int]]) -> Iterator[Voiceprint | str]:
+        held = 0
+        for made, size in results:
+            yield from made
+            if (held := held + size) >= ROUND_BYTES:
+                return
+
+    with closing(workers.map(_enrol_group, system, tasks)) as results:
+        return dict(enumerate(track(until_full(results), "enrolling", total=len(takes) - first), first))
+
+
+def _enrol_group(system: System, takes: Sequence[Sequence[Utterance]]) -> tuple[list[Voiceprint | str], int]:
+    """Also returns their size in bytes."""
+    made = [system.voiceprint(utterances) for utterances in takes]
+    return made, sum(len(each.to_bytes()) for each in made if not isinstance(each, str))
+
+
+def _by_recordings(places: NDArray, tests: NDArray) -> list[NDArray]:
+    """`places` in groups, each of which has all the trials of some of the `tests`."""
+    groups = np.unique(tests, return_inverse=True)[1] // _UTTERANCES
+    return np.split(places[groups.argsort(kind="stable")], np.bincount(groups).cumsum()[:-1])
+
+
+def _score_group(
+    shared: tuple[System, dict[int, Voiceprint | str], list[Words]],
+    task: tuple[dict[int, Utterance], NDArray],
+) -> list[Row]:
+    (system, voiceprints, prompts), (utterances, codes) = shared, task
+    rows: dict[int, Row] = {}
+    for answers in _hear(system, utterances):
+        places = np.flatnonzero(np.isin(codes[:, 1], list(answers)))
+        for model, own in groupby(places[codes[places, 0].argsort(kind="stable")].tolist(), codes[:, 0].item):
+            voiceprint = voiceprints[model]
+            client = voiceprint if isinstance(voiceprint, str) else Judge(system.model, voiceprint)
+            for place in own:
+                _, test, prompt = codes[place].tolist()
+                rows[place] = _score(system, client, answers[test], prompts[prompt])
+    return [rows[place] for place in range(len(codes))]
+
+
+def _hear(system: System, utterances: Mapping[int, Utterance]) -> Iterator[dict[int, Answer | None]]:
+    """As many at a time as fit. None is unreadable."""
+    answers: dict[int, Answer | None] = {}
+    seconds = 0.0
+    for number, utterance in utterances.items():
+        try:
+            recording = utterance.load()
+        except AudioError:
+            answers[number] = None
+        else:
+            answers[number], seconds = Answer(system.model.extractor, recording), seconds + recording.seconds
+        if seconds >= _SECONDS:
+            yield answers
+            answers.clear()
+            seconds = 0.0
+    yield answers
+
+
+def _score(system: System, client: Judge | str, answer: Answer | None, prompt: Sequence[str]) -> Row:
+    if isinstance(client, str):
+        reason = client
+    elif answer is None:
+        reason = "unreadable"
+    elif not client.knows(prompt):
+        reason = "word-not-enrolled"
+    else:
+        result = conclude(system.model, [client.hear(answer, prompt).judgement], system.risk)
+        if result.llr is not None:
+            return result.llr, result.decision, result.reliability, result.reason
+        reason = result.reason
+    return -np.inf, "reject", None, reason

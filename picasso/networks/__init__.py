@@ -1,0 +1,1 @@
+"""Runs trained networks: for phones, for voices, and from outside."""

@@ -1,0 +1,64 @@
+"""Linear maps into spaces where what networks give can be compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.errors import SettingError
+from picasso.lazy import cached_property
+from picasso.numerics.matrix import Matrix
+
+# Whitening stops short of directions that hardly vary, as their size is poorly known.
+_SHRINKAGE = 0.1
+
+
+def unit_length(vectors: NDArray) -> NDArray:
+    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-12)[..., None]
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    mean: NDArray[np.float32]  # (inputs,)
+    matrix: NDArray[np.float32]  # (inputs, outputs)
+
+    def __post_init__(self) -> None:
+        if self.matrix.ndim != 2 or not self.matrix.size or self.mean.shape != self.matrix.shape[:1]:
+            raise SettingError("a projection needs a mean (inputs,) and a matrix (inputs, outputs)")
+
+    def __call__(self, vectors: NDArray) -> NDArray[np.float32]:
+        return (vectors - self.mean) @ self._laid_out
+
+    @cached_property
+    def _laid_out(self) -> Matrix:
+        return Matrix(self.matrix)
+
+    @classmethod
+    def principal(cls, vectors: NDArray, size: int) -> Self:
+        """Keep the `size` directions in which `vectors` (N, inputs) vary most, and even them out."""
+        mean = vectors.mean(axis=0, dtype=np.float64)
+        return cls(mean.astype(np.float32), _whitening(vectors - mean, size))
+
+    @classmethod
+    def within_groups(cls, groups: Sequence[NDArray]) -> Self:
+        """Play down the directions in which vectors vary inside each group (N, inputs): WCCN."""
+        residuals = np.concatenate([group - group.mean(axis=0) for group in groups])
+        return cls(np.concatenate(groups).mean(axis=0), _whitening(residuals, residuals.shape[1]))
+
+
+def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.float32]:
+    """(inputs, size): a map after which a squared distance is the evidence for two different sources.
+
+    `overall` (N, inputs) are deviations among all sources, and `within` those within one.
+    """
+    evened = _whitening(within, within.shape[1], shrinkage=0.3)
+    spreads, directions = np.linalg.eigh(np.cov((overall @ evened).T))
+    return (evened @ directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
+
+
+def _whitening(centred: NDArray, size: int, shrinkage: float = _SHRINKAGE) -> NDArray[np.float32]:
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+    variances, directions = variances[-size:], directions[:, -size:]
+    return (directions / np.sqrt(variances + shrinkage * variances.mean() + 1e-12)).astype(np.float32)

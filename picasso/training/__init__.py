@@ -1,0 +1,1 @@
+"""Corpora to a world model or a calibration."""

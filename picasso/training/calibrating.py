@@ -1,0 +1,207 @@
+"""Scores development trials, and fits on them all that turns measurements into decisions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache as memoised
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.audio.recording import Samples
+from picasso.batch.cache import Cache, digest, identity
+from picasso.decision import Combination, Reliability
+from picasso.errors import EnrolmentError
+from picasso.evaluation import cllr
+from picasso.hmm import NoPathError
+from picasso.numerics.logistic import Floats
+from picasso.parallel import Workers
+from picasso.progress import track
+from picasso.scoring import Evidence, Scorer, tabulate
+from picasso.training.development import Condition, Rendition
+from picasso.training.fitting import fit_fusion
+from picasso.verifier import Calibration
+from picasso.verifier.enrolment import make_client
+from picasso.verifier.judging import MAX_PRESENTATIONS
+from picasso.world import Extractor, Take
+
+# Each condition's share of its corpus's weight.
+SHARES = {
+    "plain": 1.0,
+    "two takes": 1.0,
+    "six takes": 0.5,
+    "two calls": 0.3,
+    "noisy": 0.5,
+    "machine": 0.4,
+    "tight": 0.5,
+    "phrases": 0.7,
+}
+# A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
+ACROSS_CALLS = 3.0
+# Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
+WRONG_PHRASE_SHARE = 0.2
+# Attempts of each class and length, for a condition with a share of 1.
+ATTEMPTS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A condition's trials with, for each transcriber, their measurements by name: NaN if not scored."""
+
+    condition: Condition
+    evidence: dict[str, dict[str, Floats]]
+
+
+def measure_conditions(
+    extractor: Extractor,
+    conditions: Sequence[Condition],
+    measures: Iterable[str],
+    transcribers: Iterable[str],
+    *,
+    crowd: Samples,
+    workers: Workers,
+    cache: Cache,
+) -> list[Measured]:
+    """Takes `measures`, and those by which trials are weighed and their reliability is fitted."""
+    names = sorted({*measures, "voice", "snr_db"})
+    shared = extractor, names, list(transcribers), crowd, cache, digest(extractor, crowd, names)
+    results = track(workers.map(_measure, shared, conditions), "development trials", total=len(conditions))
+    return [Measured(condition, evidence) for evidence, condition in zip(results, conditions, strict=True)]
+
+
+def pool(measured: Sequence[Measured], transcriber: str) -> tuple[dict[str, Floats], NDArray, Floats]:
+    """All conditions' trials: their measurements, their kinds and their weights."""
+    tables = [each.evidence[transcriber] for each in measured]
+    evidence = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    kinds = np.array([trial.kind for each in measured for trial in each.condition.trials])
+    return evidence, kinds, np.concatenate(list(map(_weights, measured)))
+
+
+def calibrate(measured: Sequence[Measured]) -> Calibration:
+    """`measured` must come from speakers whom the extractor that scored them had never heard."""
+    fusions, llrs = {}, {}
+    for name in measured[0].evidence:
+        evidence, kinds, weights = pool(measured, name)
+        if np.isfinite(evidence["snr_db"]).mean() > 0.1:
+            fusions[name] = fit_fusion(evidence, kinds, weights)
+            llrs[name] = np.maximum(fusions[name](evidence).total, -30)
+    target = kinds == "TC"
+    # Whole words need the text, so they cannot be the default.
+    best = min(llrs.keys() - {"words"}, key=lambda name: cllr(llrs[name][target], llrs[name][~target]))
+    evidence = pool(measured, best)[0]
+    llr, snr_db = fusions[best](evidence).total, evidence["snr_db"]
+
+    # These two take no weights, so trials are drawn in proportion to theirs.
+    rng = np.random.default_rng(0)
+    chances = weights * np.where(kinds == "TW", WRONG_PHRASE_SHARE, 1)
+    drawn = rng.choice(len(llr), len(llr), p=chances / chances.sum())
+    reliability = Reliability.fit(llr[drawn], target[drawn], snr_db[drawn])
+    combination = Combination()
+    if len(attempts := _attempts(measured, rng)):
+        scores = np.where(attempts >= 0, llr[attempts], -np.inf)
+        alone = reliability(llr, snr_db)[attempts]
+        longest = (attempts >= 0).sum(axis=1).max()
+        combination = Combination.fit(scores[:, :longest], alone[:, :longest], target[attempts[:, 0]])
+    return Calibration(best, fusions, reliability, combination)
+
+
+def _share(condition: Condition) -> float:
+    return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1)
+
+
+def _weights(measured: Measured) -> NDArray[np.float64]:
+    kinds = np.unique([trial.kind for trial in measured.condition.trials], return_inverse=True)[1]
+    counted = ~_unlike(measured)
+    return _share(measured.condition) * counted / np.bincount(kinds, counted)[kinds]
+
+
+def _unlike(measured: Measured) -> NDArray[np.bool_]:
+    """The impostor trials that are too easy to stand for an attack.
+
+    An impostor shares the client's gender. Where that is unknown, the less alike half of the pairs of
+    speakers are taken for those who do not.
+    """
+    condition, pairs = measured.condition, defaultdict(list)
+    for row, trial in enumerate(condition.trials):
+        both = condition.enrolments[trial.model][0].parts[0], condition.tests[trial.utterance].parts[0]
+        if trial.kind == "IC" and not all(each.gender for each in both):
+            pairs[frozenset(each.speaker for each in both)].append(row)
+    voice = np.nan_to_num(next(iter(measured.evidence.values()))["voice"])
+    likeness = np.full(len(voice), np.nan)
+    for rows in pairs.values():
+        likeness[rows] = voice[rows].mean()
+    return likeness < np.nanmedian(likeness) if pairs else np.zeros(len(voice), bool)
+
+
+def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray[np.intp]:
+    """(attempts, presentations): trials in which one caller says one text to one model. -1 is none.
+
+    Each condition gives as many attempts by impostors who know the phrase as by clients, of each length.
+    Trial lists seldom draw an impostor twice, so otherwise the length alone would speak for the client.
+
+    Where some attempts are on another call than the enrolment, none is longer than those. Within one
+    session more takes add more than they do on another line, and impostors would be given that gain.
+    """
+    attempts, start, across_calls = [], 0, []
+    for condition in (each.condition for each in measured):
+        calls: dict[str, dict[tuple, list[int]]] = {kind: defaultdict(list) for kind in ("TC", "IC")}
+        for row, trial in enumerate(condition.trials, start):
+            if trial.kind in calls:
+                said = condition.tests[trial.utterance].parts[0]
+                calls[trial.kind][trial.model, said.speaker, said.session].append(row)
+        start += len(condition.trials)
+        for length in range(2, MAX_PRESENTATIONS + 1):
+            classes = [[rows for rows in each.values() if len(rows) >= length] for each in calls.values()]
+            for callers in classes if all(classes) else ():
+                for caller in rng.integers(len(callers), size=round(ATTEMPTS * _share(condition))):
+                    said_again = rng.permutation(callers[caller])[:length]
+                    attempts.append([*said_again, *[-1] * (MAX_PRESENTATIONS - length)])
+                across_calls += [length] * condition.across_calls
+    table = np.array(attempts, np.intp).reshape(-1, MAX_PRESENTATIONS)
+    return table[(table >= 0).sum(axis=1) <= max(across_calls, default=MAX_PRESENTATIONS)]
+
+
+def _measure(
+    shared: tuple[Extractor, list[str], list[str], Samples, Cache, str], condition: Condition
+) -> dict[str, dict[str, Floats]]:
+    extractor, names, transcribers, crowd, cache, key = shared
+    rows = defaultdict(list)
+    for number, trial in enumerate(condition.trials):
+        rows[trial.model].append((number, condition.tests[trial.utterance]))
+
+    @memoised
+    def hear(rendition: Rendition) -> Take:
+        return Take.of(extractor, rendition.load(crowd))
+
+    def measure_with(transcriber: str) -> dict[str, Floats]:
+        evidence = tabulate([None] * len(condition.trials), names)
+        for model, renditions in condition.enrolments.items():
+            takes = [take for take in map(hear, renditions) if take.has_speech]
+            text = " ".join(part.text for part in renditions[0].parts) if transcriber == "words" else None
+            try:
+                scorer = Scorer(extractor, make_client(extractor, takes, transcriber=transcriber, text=text))
+            except EnrolmentError:
+                continue
+            for number, rendition in rows[model]:
+                if (take := hear(rendition)).has_speech:
+                    with suppress(NoPathError):
+                        measured = Evidence(scorer, take)
+                        for name in names:
+                            evidence[name][number] = measured[name]
+        return evidence
+
+    used = [
+        *(r for takes in condition.enrolments.values() for r in takes),
+        *(r for v in rows.values() for _, r in v),
+    ]
+    inputs = [
+        ([identity(part) for part in each.parts], each.snr_db, each.tight, each.machine) for each in used
+    ]
+    return {
+        name: cache.fetch(
+            "development", digest(key, inputs, name), dict[str, Floats], partial(measure_with, name)
+        )
+        for name in transcribers
+    }

@@ -1,0 +1,104 @@
+"""Fits regressions on development trials. No better measurement ever lowers a ratio."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.errors import SettingError
+from picasso.numerics.logistic import Floats, fit_logistic
+from picasso.scoring import MEASUREMENTS, Axis, Check, Fusion, Regression
+
+# The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
+AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), Axis("depth_db", (25.0, 35.0, 45.0))
+# What a new calibration for passwords reads. A phrase can be wrong in three ways: as a whole, in one part,
+# or by what is added to it.
+PASSWORDS = Fusion(
+    Regression.blank(("ratio", "cohort", "voice", "distance", "timbre", "experience"), axes=AXES),
+    Regression.blank(
+        ("misfit", "similarity", "coverage", "rhythm", "experience"),
+        ("misfit", "similarity", "weakest", "coverage", "rhythm", "experience"),
+        ("unexplained", "pace", "coverage", "rhythm", "experience"),
+        axes=AXES,
+    ),
+)
+SIGNS = {name: each.sign for name, each in MEASUREMENTS.items()}
+# Nats taken off the voice's ratio at each depth. The fit is right for the usual mix of lines and noises, but
+# an impostor can choose one: a steady hiss fills the valleys, yet hides little of a voice.
+CAUTION = (0.6, 0.6, 0.2)
+# The penalty on a standardised weight's square, against a loss that is a mean over trials.
+RIDGE = 6e-6
+# The same for a weight, by its distance from that measurement's mean weight. One corpus can fill a corner,
+# and would otherwise teach it what is true of that corpus's lines and words alone.
+TIE = 3e-4
+
+
+def fit_fusion(evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats) -> Fusion:
+    """From trials: their measurements, their kinds (TC, IC or TW), and their weights.
+
+    With no TW trials, as in a corpus of one phrase, the phrase is told apart from other voices instead.
+    """
+    rivals = (kinds == "TC") | (kinds == ("TW" if "TW" in kinds else "IC"))
+    phrase = fit_regression(PASSWORDS.phrase, evidence, kinds == "TC", weights * rivals)
+    return Fusion(fit_speaker(PASSWORDS.speaker, evidence, kinds, weights), phrase)
+
+
+def fit_speaker(
+    start: Regression, evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats
+) -> Regression:
+    """The voice's ratio, over `AXES`."""
+    fitted = fit_regression(start, evidence, kinds == "TC", weights * (kinds != "TW"), tie=TIE)
+    for check in fitted.checks:
+        check.weights[-1] -= np.repeat(CAUTION, 2)
+    return fitted
+
+
+def fit_regression(
+    start: Regression,
+    evidence: Mapping[str, Floats],
+    target: NDArray[np.bool_],
+    weights: Floats,
+    *,
+    signs: Mapping[str, int] = SIGNS,
+    ridge: float = RIDGE,
+    tie: float = 0.0,
+) -> Regression:
+    """New weights for the checks of `start`, to whose own they are drawn back by `ridge`.
+
+    Trials that have no weight, or were not scored, are left out.
+    """
+    from scipy.linalg import block_diag
+
+    counted = (weights > 0) & np.isfinite(start(evidence))
+    rows, target, weights = {n: evidence[n][counted] for n in start.reads}, target[counted], weights[counted]
+    if target.all() or not target.any():
+        raise SettingError("calibration needs several speakers who each say the same text three times")
+    shares, ones, spread = start.shares(rows), np.ones(len(target)), np.eye(start.corners) - 1 / start.corners
+    designs, bases, rising, penalties = [], [], [], []
+    for check in start.checks:
+        # The fit sees each measurement standardised and turned by its sign: `values @ basis`.
+        values = np.column_stack([*(rows[name] for name in check.measures), ones])
+        turns = np.array([*(signs[name] for name in check.measures), 0])
+        basis = np.diag(np.append(np.where(turns[:-1] < 0, -1, 1) / (values.std(axis=0)[:-1] + 1e-6), 1))
+        basis[-1, :-1] = -(values.mean(axis=0) @ basis)[:-1]
+        designs.append(((values @ basis)[:, :, None] * shares[:, None]).reshape(len(values), -1))
+        bases.append(basis)
+        rising.append(np.repeat(turns != 0, start.corners))
+        # What only describes the conditions weighs the same at all corners, and the offsets are not tied.
+        ties = [*(tie if turn else 1.0 for turn in turns[:-1]), 0]
+        penalties += [2 * (ridge * np.eye(start.corners) + each * spread) for each in ties]
+    fitted = fit_logistic(
+        designs,
+        target,
+        # Both classes weigh the same, so the log odds are a likelihood ratio.
+        weights / (2 * np.bincount(target, weights))[target.astype(int)],
+        default=np.concatenate(
+            [np.linalg.solve(b, c.weights).ravel() for b, c in zip(bases, start.checks, strict=True)]
+        ),
+        rising=np.concatenate(rising),
+        precision=block_diag(*penalties),
+    )
+    parts = np.split(fitted.reshape(-1, start.corners), np.cumsum([len(basis) for basis in bases])[:-1])
+    checks = (Check(c.measures, b @ part) for c, b, part in zip(start.checks, bases, parts, strict=True))
+    return replace(start, checks=tuple(checks))

@@ -1,0 +1,112 @@
+"""`picasso train`: corpora to a calibrated world model."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+
+from picasso.batch.cache import Cache
+from picasso.corpus import Corpus, Utterance
+from picasso.errors import SettingError
+from picasso.parallel import Workers
+from picasso.training.calibrating import calibrate, measure_conditions
+from picasso.training.development import conditions, hold_out
+from picasso.training.extractor import Plan, train_extractor
+from picasso.training.fitting import PASSWORDS
+from picasso.training.prompting import calibrate_prompts
+from picasso.training.speech import Speech, analyse_speech, crowd_of
+from picasso.verifier import WorldModel
+from picasso.world import Extractor
+
+# With fewer development speakers, a base model's calibration is better than a new one.
+MIN_SPEAKERS_TO_RECALIBRATE = 8
+
+
+def speaker_key(corpus: Corpus, utterance: Utterance) -> str:
+    return f"{corpus.name}/{utterance.speaker}"
+
+
+def speaker_keys(corpora: Sequence[Corpus]) -> set[str]:
+    return {speaker_key(corpus, u) for corpus in corpora for u in corpus.values() if u.speaker}
+
+
+def unheard(corpora: Sequence[Corpus], model: WorldModel) -> list[Corpus]:
+    """Each corpus without the speakers that `model` was fitted on."""
+    known = set(model.speakers)
+    return [Corpus(c.name, (u for u in c.values() if speaker_key(c, u) not in known)) for c in corpora]
+
+
+def training_part(corpus: Corpus) -> Corpus:
+    """The `train` split, or everything in a corpus that has no splits."""
+    if not any(utterance.split for utterance in corpus.values()):
+        return corpus
+    if not (part := corpus.select(split="train")):
+        raise SettingError(f"{corpus.name}: has splits, but none named train; mark the speakers to train on")
+    return part
+
+
+def train_model(
+    corpora: Sequence[Corpus],
+    plan: Plan,
+    *,
+    base: WorldModel | None = None,
+    unseen: Collection[str] = (),
+    keep_held_out: bool = False,
+    workers: Workers,
+    cache: Cache,
+) -> WorldModel:
+    """Train without some speakers, calibrate on those, and then train on everyone with that calibration.
+
+    With a `base`, its phones and networks are kept, and only ALISP units and words are learned. Its
+    calibration is kept too, unless there are enough new speakers who repeat a text. The corpora named
+    in `unseen` are held out whole, so the calibration meets words that the units have never heard.
+    `keep_held_out` skips the last step, and leaves the held-out speakers free for experiments.
+    """
+    if base:
+        plan = replace(
+            plan, front_end=base.extractor.front_end, phone_gaussians=0, phone_steps=0, voice_steps=0
+        )
+    if (plan.phone_steps or plan.voice_steps) and not find_spec("torch"):
+        raise SettingError(
+            "the networks need PyTorch; install the `train` extra, or leave them out",
+            settings=["no_networks"],
+        )
+    development = hold_out(unheard(corpora, base) if base else corpora, unseen=unseen)
+    held = speaker_keys(development)
+    if base and len(held) < MIN_SPEAKERS_TO_RECALIBRATE:
+        development, held = [], set()
+    if not (base or development):
+        raise SettingError(
+            "calibration needs at least 8 speakers who each say a text three times; "
+            "fill in the columns speaker and text, or build on a trained model",
+            settings=["from_scratch"],
+        )
+
+    keys = {u: speaker_key(corpus, u) for corpus in corpora for u in corpus.values()}
+    if not (others := [utterance for utterance, key in keys.items() if key not in held]):
+        raise SettingError("no speech is left to train on; add a corpus that is not held out")
+    crowd = crowd_of(others)
+    speech = analyse_speech(
+        list(keys), plan.front_end, plan.versions, crowd=crowd, workers=workers, cache=cache
+    )
+
+    def extractor_of(part: Sequence[Speech]) -> Extractor:
+        extractor = train_extractor(part, plan, crowd=crowd, workers=workers, cache=cache)
+        return replace(base.extractor, units=base.extractor.units | extractor.units) if base else extractor
+
+    extractor = extractor_of([each for each in speech if keys[each.utterance] not in held])
+    speakers = tuple(sorted(speaker_keys(corpora).union(base.speakers if base else ())))
+    if base and not development:
+        return WorldModel(
+            extractor, replace(base.calibration, transcriber="alisp", extractor_id=""), speakers
+        )
+    trials = [condition for corpus in development for condition in conditions(corpus)]
+    measured = measure_conditions(
+        extractor, trials, PASSWORDS.reads, extractor.transcribers, crowd=crowd, workers=workers, cache=cache
+    )
+    model = WorldModel(extractor, calibrate(measured), speakers)
+    model = calibrate_prompts(model, development, crowd=crowd, workers=workers, cache=cache)
+    if keep_held_out:
+        return model
+    final = extractor_of(speech)
+    # Too few speakers for a voice network before, and enough now: the calibration knows nothing of it.
+    return replace(model, extractor=final if extractor.voice_networks else replace(final, voice_networks=()))

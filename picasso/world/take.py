@@ -1,0 +1,174 @@
+"""A recording as an extractor hears it."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.audio.recording import RATE, WIDE_RATE, Recording
+from picasso.features import FRAMES_PER_SECOND, Frames, widen
+from picasso.hmm import Path, viterbi
+from picasso.lazy import cached_property
+from picasso.networks.embedder import Embedder
+from picasso.networks.projection import Projection, unit_length
+from picasso.networks.speech import network_input
+from picasso.world.articulation import is_articulated
+from picasso.world.extractor import Extractor
+from picasso.world.units import GARBAGE
+
+_NOTHING = Recording(np.zeros(0, np.float32), "take")
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """All of a take that an enrolment needs later. It holds no audio."""
+
+    frames: Frames
+    embedding: NDArray[np.float32]
+
+
+class Take:
+    """One recording's frames, and what is made of them. Each is worked out once, for all clients."""
+
+    def __init__(self, extractor: Extractor, frames: Frames, recording: Recording = _NOTHING) -> None:
+        self.extractor, self.frames, self.recording = extractor, frames, recording
+        self._scores: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
+        self._free_paths: dict[str, Path] = {}
+        self.latest_path: tuple[tuple, Path] | None = None  # kept by `Phrase.decode`
+
+    @classmethod
+    def of(cls, extractor: Extractor, recording: Recording) -> Self:
+        return cls(extractor, extractor.front_end.analyse(recording.samples), recording)
+
+    @classmethod
+    def recall(cls, extractor: Extractor, kept: Kept, name: str) -> Self:
+        take = cls(extractor, kept.frames, Recording(_NOTHING.samples, name))
+        vars(take)["embedding"] = kept.embedding
+        return take
+
+    @property
+    def kept(self) -> Kept:
+        return Kept(self.frames, self.embedding)
+
+    @property
+    def name(self) -> str:
+        return self.recording.name
+
+    def scores(self, transcriber: str) -> NDArray[np.float32]:
+        """(T, M): each frame's log score under each state of the transcriber's units."""
+        return self._score(transcriber)[0]
+
+    def free_path(self, transcriber: str) -> Path:
+        """The best path through any sequence of units."""
+        if transcriber not in self._free_paths:
+            loop = self.extractor.transcriber(transcriber).loop
+            self._free_paths[transcriber] = viterbi(loop, self.scores(transcriber))
+        return self._free_paths[transcriber]
+
+    def transcription(self, transcriber: str) -> tuple[int, ...]:
+        return self.extractor.transcriber(transcriber).units.spell(self.free_path(transcriber).states)
+
+    @cached_property
+    def softened(self) -> NDArray[np.float32]:
+        """(T, M): the fourth root of the state posteriors, in which the runners-up count too.
+
+        They describe a sound that no unit stands for, as in another language, by its neighbours.
+        """
+        return np.exp(np.maximum(self._score(self.extractor.best)[1], -40) / 4)
+
+    @cached_property
+    def sounds(self) -> NDArray[np.float32]:
+        """(T, P): unit vectors that say what is said in each frame, and little of who says it."""
+        return _compared_in(self.extractor.sound_space, self.softened)
+
+    @cached_property
+    def pause(self) -> NDArray[np.float32]:
+        """(T,): the probability that each frame holds no speech."""
+        return np.square(np.square(self.softened[:, : GARBAGE + 1])).sum(axis=1)
+
+    @cached_property
+    def loud_speech(self) -> NDArray[np.float64]:
+        """(T,): how far each frame is both loud and like speech, from 0 to 1."""
+        settings, energy = self.extractor.settings.hearing, np.exp(self.frames.spectrum).sum(axis=1)
+        loudness = np.interp(np.log(energy), (settings.faint, settings.loud), (0, 1))
+        return loudness * self.frames.speech * (1 - self.pause)
+
+    @cached_property
+    def depth_db(self) -> float:
+        """How far the bands fall below the level of speech while it lasts, on average.
+
+        Noise fills those valleys, in as many bands as it masks. Unlike the SNR it needs no pauses, and a
+        loud rumble that leaves most bands clear counts for little.
+        """
+        spectrum = np.sort(self.frames.spectrum[self.frames.speech], axis=0)
+        return -10 / math.log(10) * float(spectrum[len(spectrum) // 10].mean())
+
+    @cached_property
+    def voice(self) -> NDArray[np.float32]:
+        """(E,): a unit vector that says who speaks. It is empty without voice networks."""
+        if not self.extractor.voice_networks:
+            return np.zeros(0, np.float32)
+        return _compared_in(self.extractor.voice_space, self._described[0])
+
+    @cached_property
+    def timbre(self) -> NDArray[np.float32]:
+        """(T, H): how the voice networks hear each frame. Without them it is one column of 0."""
+        if not self.extractor.voice_networks:
+            return np.zeros((len(self.frames), 1), np.float32)
+        rows, space = self._described[1], self.extractor.timbre_space
+        places = np.cumsum(self._voiced)
+        return (space(rows) if space else rows)[np.maximum(places - 1, 0) * len(rows) // places[-1]]
+
+    @cached_property
+    def embedding(self) -> NDArray[np.float32]:
+        """The outside network's unit vector for the speech, without its pauses. Without one it is empty."""
+        embedder: Embedder | None = self.extractor.embedder
+        if embedder is None:
+            return np.zeros(0, np.float32)
+        samples, rate = self.recording.samples, RATE
+        if embedder.rate > RATE and self.recording.wide is not None:
+            samples, rate = self.recording.wide, WIDE_RATE
+        hop = rate // FRAMES_PER_SECOND
+        starts = (self.frames.times[self._voiced] * rate).astype(int) - hop // 2
+        spoken = samples.take((starts[:, None] + np.arange(hop)).ravel(), mode="clip")
+        return _compared_in(self.extractor.embedder_space, embedder.embed(spoken, rate).vector)
+
+    @cached_property
+    def _voiced(self) -> NDArray[np.bool_]:
+        """(T,): the frames in which a voice is listened for."""
+        return widen(self.frames.speech, self.extractor.settings.hearing.voice_margin)
+
+    @cached_property
+    def _described(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        return self.extractor.describe(network_input(self.frames)[self._voiced])
+
+    @cached_property
+    def speech_seconds(self) -> float:
+        """How long it is both loud and like speech."""
+        if not len(self.frames) or self.frames.snr_db < self.extractor.settings.hearing.steady_snr_db:
+            return 0.0
+        return np.count_nonzero(self.frames.speech & (self.pause < 0.5)) / FRAMES_PER_SECOND
+
+    @property
+    def has_speech(self) -> bool:
+        return self.speech_seconds >= self.extractor.settings.hearing.least_seconds
+
+    @cached_property
+    def surely_speech(self) -> bool:
+        """False for music and machines, but also for a rare breathy or very noisy word."""
+        return self.has_speech and is_articulated(self.frames, self.pause, self.extractor.settings.hearing)
+
+    @cached_property
+    def backwards(self) -> "Take":
+        return Take(self.extractor, self.extractor.front_end.reverse(self.frames))
+
+    def _score(self, transcriber: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        if transcriber not in self._scores:
+            self._scores[transcriber] = self.extractor.transcriber(transcriber).scores(self.frames)
+        return self._scores[transcriber]
+
+
+def _compared_in(space: Projection | None, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return unit_length(space(vectors) if space else vectors)

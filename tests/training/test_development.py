@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import numpy as np
+
+from picasso.corpus import Corpus, Utterance
+from picasso.training.calibrating import Measured, _attempts, _weights
+from picasso.training.development import conditions
+
+
+def corpus_of(sessions, gender="", takes=2):
+    """Each speaker says one word a few times in each of so many sessions."""
+    return Corpus(
+        "calls",
+        (
+            Utterance(f"{who}{call}{take}", Path("unread.wav"), who, "word", str(call), gender)
+            for who, count in sessions.items()
+            for call in range(count)
+            for take in range(takes)
+        ),
+    )
+
+
+def condition(corpus, name):
+    return next(each for each in conditions(corpus) if each.name == name)
+
+
+def test_two_calls_enrol_and_only_a_later_one_tests():
+    found = condition(corpus_of({"a": 3, "b": 3, "c": 2}), "two calls")
+    enrolled = [[take.parts[0].id for take in takes] for takes in found.enrolments.values()]
+    assert enrolled == [["a00", "a01", "a10", "a11"], ["b00", "b01", "b10", "b11"]]
+    assert {trial.utterance for trial in found.trials} == {"a20", "a21", "b20", "b21"}
+
+
+def impostors_that_count(gender):
+    """Where a and b sound alike, and so do c and d; a and c less so, and the others not at all."""
+    found = condition(corpus_of(dict.fromkeys("abcd", 2), gender), "plain")
+    pairs = ["".join(sorted({trial.model[0], trial.utterance[0]})) for trial in found.trials]
+    evidence = {"voice": np.array([{"ab": 0.5, "cd": 0.4, "ac": 0.3}.get(pair, 0) for pair in pairs])}
+    weights = _weights(Measured(found, {"neural": evidence}))
+    targets = np.array([trial.kind == "TC" for trial in found.trials])
+    assert np.isclose(weights[targets].sum(), weights[~targets].sum())
+    return {pair for pair, weight in zip(pairs, weights, strict=True) if weight and len(pair) == 2}
+
+
+def test_only_alike_impostors_count_where_the_gender_is_unknown():
+    assert impostors_that_count("") == {"ab", "cd", "ac"}
+    assert len(impostors_that_count("f")) == 6
+
+
+def test_no_attempt_is_longer_than_those_across_calls():
+    calls = Measured(condition(corpus_of(dict.fromkeys("abc", 2)), "plain"), {})
+    sitting = Measured(condition(corpus_of(dict.fromkeys("abc", 1), takes=7), "plain"), {})
+    longest = [
+        (_attempts(measured, np.random.default_rng(0)) >= 0).sum(axis=1).max()
+        for measured in ([sitting], [sitting, calls])
+    ]
+    assert longest == [3, 2]

@@ -1,0 +1,132 @@
+import json
+import os
+from dataclasses import replace
+
+import pytest
+
+from picasso import Verifier
+from picasso.batch import cache as caching
+from picasso.batch.cache import Cache, digest, identity
+from picasso.batch.scoring import System, score_trials
+from picasso.corpus import Corpus, make_trials, read_corpus
+from picasso.evaluation import eer
+from picasso.networks.embedder import WeSpeaker
+from picasso.parallel import Workers
+from picasso.training.development import conditions, hold_out
+from picasso.training.extractor import Plan
+from picasso.training.model import train_model
+from picasso.training.outside import add_embedder
+from picasso.verifier import WorldModel
+
+
+def part(corpus, split, texts, takes):
+    chosen = corpus.select(split=split, text=texts).values()
+    return Corpus(corpus.name, (utterance for utterance in chosen if int(utterance.id[-2:]) <= takes))
+
+
+@pytest.fixture(scope="module")
+def words(corpora):
+    return read_corpus(corpora / "words")
+
+
+def test_a_small_world_trained_from_scratch_verifies_new_speakers(words):
+    plan = Plan(phone_gaussians=4, alisp_gaussians=0, word_gaussians=0, phone_steps=0, voice_steps=0)
+    speech = part(words, "train", ["open", "signal", "print"], 5)
+    trained = train_model([speech], plan, workers=Workers(2), cache=Cache())
+    model = WorldModel.from_bytes(trained.data, name="small")
+    assert set(model.speakers) == {f"words/{utterance.speaker}" for utterance in speech.values()}
+
+    new = part(words, "eval", ["open", "signal"], 4)
+    enrolments, trials = make_trials(new, nontargets=3)
+    rows = score_trials(System(model), new, enrolments, trials, workers=Workers())
+    llrs = {
+        kind: [row[0] for row, t in zip(rows, trials, strict=True) if t.kind == kind]
+        for kind in ("TC", "IC", "TW")
+    }
+    assert max(eer(llrs["TC"], llrs["IC"]), eer(llrs["TC"], llrs["TW"])) < 0.2
+
+
+def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, demo, shipped, tmp_path):
+    paths = sorted((corpora / "librispeech/audio/lib1088").iterdir())
+    (tmp_path / "raw.csv").write_text("utterance,path\n" + "".join(f"{p.stem},{p}\n" for p in paths))
+    status, _, errors = command(
+        "train", tmp_path / "raw.csv", "--out", tmp_path / "x", "--from-scratch", "--no-networks"
+    )
+    assert (status, "calibration needs" in errors) == (2, True)
+    assert command("train", tmp_path / "raw.csv", "--out", tmp_path / "raw.world")[0] == 0
+    model = WorldModel.load(tmp_path / "raw.world")
+    assert model.calibration.transcriber == "alisp"
+    assert digest(model.extractor.units["alisp"]) != digest(shipped.extractor.units["alisp"])
+    takes = [demo(f"client-{number}") for number in (1, 2, 3)]
+    assert command("enroll", "alice", *takes, "--world", tmp_path / "raw.world")[0] == 0
+    heard = command("verify", "alice", demo("client-4"), "--json")[1]
+    assert json.loads(heard)["phrase_llr"] > 3
+    assert [command("verify", "alice", demo(name))[0] for name in ("client-4", "impostor-1")] == [0, 1]
+
+
+def test_development_trials_on_the_telephone_cross_calls(corpora):
+    (held,) = hold_out([read_corpus(corpora / "telephone").select(split="train")])
+    assert len({utterance.speaker for utterance in held.values()}) == 20
+    for condition in conditions(held):
+        for trial in condition.trials:
+            enrolled, tested = (
+                condition.enrolments[trial.model][0].parts[0],
+                condition.tests[trial.utterance].parts[0],
+            )
+            assert (enrolled.speaker == tested.speaker) == (trial.kind != "IC")
+            assert (enrolled.speaker, enrolled.session) != (tested.speaker, tested.session)
+
+
+def test_the_shipped_model_never_heard_an_eval_speaker(corpora, shipped):
+    for manifest in corpora.glob("*/utterances.tsv"):
+        corpus = read_corpus(manifest)
+        for utterance in corpus.values():
+            assert (f"{corpus.name}/{utterance.speaker}" in shipped.speakers) == (utterance.split == "train")
+
+
+def test_the_cache_notices_a_changed_file_and_a_damaged_stage(words, tmp_path):
+    (tmp_path / "take.wav").write_bytes(b"one")
+    utterance, cache = (
+        replace(next(iter(words.values())), path=tmp_path / "take.wav"),
+        Cache(tmp_path / "cache"),
+    )
+
+    def fetch(value):
+        return cache.fetch("stage", digest(identity(utterance)), int, lambda: value)
+
+    assert (fetch(1), fetch(2)) == (1, 1)
+    next((tmp_path / "cache/stage").iterdir()).write_bytes(b"half")
+    assert fetch(3) == 3
+    os.utime(tmp_path / "take.wav", ns=(1, 1))
+    assert fetch(4) == 4
+
+
+def test_the_cache_notices_a_change_in_the_code_that_a_stage_can_reach(tmp_path, monkeypatch):
+    package = tmp_path / "picasso"
+    package.mkdir()
+    (package / "stage.py").write_text("def run():\n    from picasso import part")
+    monkeypatch.setattr(caching, "_ROOT", tmp_path)
+    keys = []
+    for name, code in (
+        ("part", "x = 1"),
+        ("part", "x = 1  # a comment"),
+        ("other", "y = 2"),
+        ("part", "x = 2"),
+    ):
+        (package / f"{name}.py").write_text(code)
+        keys.append(caching._reach.__wrapped__("picasso.stage"))
+    assert keys[0] == keys[1] == keys[2] != keys[3]
+
+
+def test_an_outside_network_joins_the_evidence(corpora, shipped, demo, tmp_path):
+    calls = read_corpus(corpora / "telephone").select(split="train", text=["wildfire"])
+    embedder = WeSpeaker.load(corpora.parent / "peers" / "xvector.onnx")
+    add_embedder(shipped, embedder, [calls], workers=Workers(), cache=Cache()).save(tmp_path / "x.world")
+    model = WorldModel.load(tmp_path / "x.world")
+    (check,) = model.calibration.fusion("neural").speaker.checks
+    assert check.weights[check.measures.index("embedding")].mean() > 0.5
+    assert model.extractor.embedder.rate == 8000
+    with Verifier.open(tmp_path / "clients.db", world=tmp_path / "x.world") as verifier:
+        verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
+        assert verifier.verify("alice", demo("client-4")) and not verifier.verify("alice", demo("impostor-1"))
+        assert verifier.update("alice", [demo("client-5")]).added == 1
