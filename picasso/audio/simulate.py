@@ -1,13 +1,12 @@
 """Other voices, rooms, lines and noises, made from the speech at hand. All take and give 8 kHz samples."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.typing import NDArray
 
+from picasso.audio.codecs import through_codec
 from picasso.audio.recording import RATE, Samples
 
 
@@ -91,6 +90,11 @@ def reverberate(samples: Samples, rng: np.random.Generator) -> Samples:
     response = rng.standard_normal(len(times)) * 10 ** (-3 * times / rng.uniform(0.1, 0.5))
     response *= 10 ** (-rng.uniform(3, 18) / 20) / np.linalg.norm(response)
     response[0] = 1
+    return convolve(samples, response)
+
+
+def convolve(samples: Samples, response: NDArray) -> Samples:
+    """Through a room or a device with this impulse response. The length stays the same."""
     size = _fft_size(len(samples) + len(response))
     echoed = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size))
     return echoed[: len(samples)].astype(np.float32)
@@ -106,15 +110,6 @@ def handset(samples: Samples, rng: np.random.Generator) -> Samples:
     return _equalise(samples, hertz, gains)
 
 
-def mobile_codec(samples: Samples) -> Samples:
-    """Through the GSM 06.10 full-rate codec."""
-    gain = np.float32(0.5 / max(float(np.abs(samples).max()), 1e-6))
-    coded = io.BytesIO()
-    soundfile.write(coded, samples * gain, RATE, format="WAV", subtype="GSM610")
-    coded.seek(0)
-    return soundfile.read(coded, len(samples), dtype="float32")[0] / gain
-
-
 def another_call(samples: Samples, crowd: Samples, rng: np.random.Generator) -> Samples:
     """The same speech on a random other call. `crowd` is a long stretch of babble."""
     if rng.random() < 0.3:
@@ -123,7 +118,7 @@ def another_call(samples: Samples, crowd: Samples, rng: np.random.Generator) -> 
         noise = crowd if rng.random() < 0.4 else coloured_noise(len(samples), rng)
         samples = add_noise(samples, noise, rng.uniform(7, 35), rng)
     samples = handset(samples, rng)
-    return mobile_codec(samples) if rng.random() < 0.4 else samples
+    return through_codec(samples, "gsm") if rng.random() < 0.4 else samples
 
 
 def _stretch(noise: Samples, length: int, rng: np.random.Generator) -> Samples:

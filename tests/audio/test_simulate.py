@@ -111,7 +111,7 @@ def test_a_handset_passes_the_telephone_band(rng, white):
 @pytest.mark.parametrize("gain", [1e-3, 1, 30])
 def test_the_mobile_codec_keeps_speech_roughly_at_any_level(speech, gain):
     said = speech * np.float32(gain)
-    assert 5 < db(said) - db(simulate.mobile_codec(said) - said) < 30
+    assert 5 < db(said) - db(simulate.through_codec(said, "gsm") - said) < 30
 
 
 def test_another_call_depends_on_the_seed_alone(speech, white):

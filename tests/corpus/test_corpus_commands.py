@@ -50,7 +50,7 @@ def test_from_folders_to_trials(folder):
     assert {(take.split, take.columns["take"]) for take in tests} == {("eval", "10")}
 
     for command in ("scan", folder, "--pattern", PATTERN), ("trials", folder):
-        with pytest.raises(SettingError, match="--replace"):
+        with pytest.raises(SettingError, match="replace it"):
             run(*command)
     assert "8 models" in run("trials", folder, "--replace", "--split", "all").stdout
 
@@ -74,6 +74,18 @@ def test_check_finds_each_kind_of_problem(folder):
         ["conflict", "'no/007_nohash_10'"],
         ["duplicate", "'no/ab_nohash_0'"],
     ]
+
+
+def test_scan_makes_identifiers_that_kaldi_accepts(write, tmp_path):
+    for name in ("zoom in/Ann Lee", "zoom in/Ann_Lee", "zoom\u00a0out/Ann Lee"):
+        write("", f"{name}.wav")
+    corpus = scan_folder(tmp_path, "{text}/{speaker}.wav").corpus
+    assert [(take.id, take.speaker, take.text) for take in corpus.values()] == [
+        ("zoom_in/Ann_Lee", "Ann_Lee_", "zoom in"),
+        ("zoom_in/Ann_Lee_", "Ann_Lee", "zoom in"),
+        ("zoom_out/Ann_Lee", "Ann_Lee_", "zoom\u00a0out"),
+    ]
+    assert corpus.resolve("zoom in/Ann Lee") == "zoom_in/Ann_Lee"  # so a list of paths still works
 
 
 def test_patterns(write, tmp_path):

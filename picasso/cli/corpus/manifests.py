@@ -1,4 +1,4 @@
-"""`picasso corpus`: make a manifest, check it, and make its lists."""
+"""`picasso corpus scan`, `check` and `trials`: make a manifest, check it, and make its lists."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,18 +6,12 @@ from typing import Annotated
 
 import typer
 
-from picasso.errors import SettingError
-
-app = typer.Typer(
-    help="Make and check manifests and trial lists.", no_args_is_help=True, rich_markup_mode=None
-)
+from picasso.cli import options as o
 
 CorpusArgument = Annotated[Path, typer.Argument(help="A manifest, its folder, or a Kaldi data directory.")]
-AllowCommands = Annotated[bool, typer.Option("--allow-commands", help="Allow the commands in a wav.scp.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite files that exist.")]
 
 
-@app.command()
 def scan(
     folder: Annotated[Path, typer.Argument(help="The folder of recordings.")],
     pattern: Annotated[str, typer.Option(help="Their paths, as in '{text}/{speaker}_{take}.wav'.")],
@@ -28,14 +22,17 @@ def scan(
     raw_format: Annotated[str | None, typer.Option(help="For headerless audio, as in s16le:16000.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses the eval speakers.")] = 0,
     replace: Replace = False,
+    as_json: o.Json = False,
 ) -> None:
     """Make a manifest from a folder whose paths hold the labels."""
     from picasso.corpus import scan_folder, write_corpus
+    from picasso.output import EDITABLE, check_writable
 
     out = out or folder
     out = out / "utterances.tsv" if out.is_dir() else out
-    _refuse_existing(replace, out)
+    check_writable((out, EDITABLE), replace=replace)
     found = scan_folder(folder, pattern, eval_share=eval_share, raw_format=raw_format, seed=seed)
+    check_writable((out, EDITABLE), inputs=[take.path for take in found.corpus.values()], replace=replace)
     write_corpus(out, found.corpus)
     if found.unmatched:
         typer.echo(
@@ -47,28 +44,26 @@ def scan(
         typer.echo(f"{len(found.ambiguous)} fit in several ways: {first['path']!r} has {labels}.", err=True)
     speakers = {take.speaker for take in found.corpus.values()} - {""}
     texts = {take.text for take in found.corpus.values()} - {""}
-    typer.echo(f"{out}: {len(found.corpus)} utterances, {len(speakers)} speakers, {len(texts)} texts")
+    counts = {"utterances": len(found.corpus), "speakers": len(speakers), "texts": len(texts)}
+    result = {"manifest": str(out), **counts, "unmatched": found.unmatched, "ambiguous": found.ambiguous}
+    o.report(as_json, result, f"{out}: {_listed(counts)}")
 
 
-@app.command()
-def check(corpus: CorpusArgument, allow_commands: AllowCommands = False) -> None:
-    """Find missing, unreadable, silent and duplicate files. Exits with 1 if there are any."""
-    from rich.console import Console
-    from rich.progress import track
-
+def check(corpus: CorpusArgument, allow_commands: o.AllowCommands = False, as_json: o.Json = False) -> None:
+    """Find bad files, copies, and labels that look mistyped. Exits with 1 if there are any."""
     from picasso.corpus import check_corpus, read_corpus
 
-    takes = list(read_corpus(corpus, allow_commands=allow_commands).values())
-    console = Console(stderr=True)
-    progress = track(takes, "Checking", console=console, transient=True, disable=not console.is_terminal)
-    problems = list(check_corpus(progress))
-    for problem in problems:
-        typer.echo(f"{problem.kind}: {problem.utterance!r}: {problem.detail}")
-    typer.echo(f"{len(takes)} utterances: {_tally([problem.kind for problem in problems]) or 'no problems'}")
+    takes = read_corpus(corpus, allow_commands=allow_commands).values()
+    problems = list(check_corpus(takes))
+    lines = [f"{problem.kind}: {problem.utterance!r}: {problem.detail}" for problem in problems]
+    lines.append(
+        f"{len(takes)} utterances: {_listed(Counter(each.kind for each in problems)) or 'no problems'}"
+    )
+    result = {"utterances": len(takes), "problems": [problem._asdict() for problem in problems]}
+    o.report(as_json, result, "\n".join(lines))
     raise typer.Exit(1 if problems else 0)
 
 
-@app.command()
 def trials(
     corpus: CorpusArgument,
     out: Annotated[Path | None, typer.Option(help="The folder to write in. [default: the corpus's]")] = None,
@@ -80,30 +75,35 @@ def trials(
     reserve: Annotated[int | None, typer.Option(help="Takes kept from the tests. [default: --takes]")] = None,
     nontargets: Annotated[int, typer.Option(help="The most IC, TW and IW trials a model, each.")] = 30,
     seed: Annotated[int, typer.Option(help="Chooses the non-targets.")] = 0,
-    allow_commands: AllowCommands = False,
+    allow_commands: o.AllowCommands = False,
     replace: Replace = False,
+    as_json: o.Json = False,
 ) -> None:
     """Make enrol.tsv and trials.tsv, with a model for each speaker's each text."""
     from picasso.corpus import make_trials, read_corpus, select_test_split, write_enrolments, write_trials
+    from picasso.output import EDITABLE, check_writable
 
-    out = out or (corpus if corpus.is_dir() else corpus.parent)
-    _refuse_existing(replace, out / "enrol.tsv", out / "trials.tsv")
+    out = out or folder_of(corpus)
+    enrol_file, trials_file = out / "enrol.tsv", out / "trials.tsv"
+    inputs = [corpus, corpus / "utterances.tsv"]
+    check_writable((enrol_file, EDITABLE), (trials_file, EDITABLE), inputs=inputs, replace=replace)
     chosen = select_test_split(read_corpus(corpus, allow_commands=allow_commands), split)
     enrolments, made = make_trials(
         chosen, takes=takes, min_takes=min_takes, reserve=reserve, nontargets=nontargets, seed=seed
     )
-    write_enrolments(out / "enrol.tsv", enrolments)
-    write_trials(out / "trials.tsv", made)
-    sizes = _tally([f"from {len(ids)} takes" for ids in enrolments.values()])
-    typer.echo(f"{out / 'enrol.tsv'}: {len(enrolments)} models: {sizes}")
-    typer.echo(f"{out / 'trials.tsv'}: {len(made)} trials: {_tally([trial.kind for trial in made])}")
+    write_enrolments(enrol_file, enrolments)
+    write_trials(trials_file, made)
+    sizes = Counter(f"from {len(ids)} takes" for ids in enrolments.values())
+    kinds = Counter(trial.kind for trial in made)
+    result = {"enrol": str(enrol_file), "trials": str(trials_file), "models": len(enrolments), "kinds": kinds}
+    lines = [f"{enrol_file}: {len(enrolments)} models: {_listed(sizes)}"]
+    lines.append(f"{trials_file}: {len(made)} trials: {_listed(kinds)}")
+    o.report(as_json, result, "\n".join(lines))
 
 
-def _tally(names: list[str]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in Counter(names).items())
+def folder_of(corpus: Path) -> Path:
+    return corpus if corpus.is_dir() else corpus.parent
 
 
-def _refuse_existing(replace: bool, *paths: Path) -> None:
-    for path in paths:
-        if path.exists() and not replace:
-            raise SettingError(f"{path} exists; pass --replace, or choose another place with --out")
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items())
