@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.batch.score_file import Row, Rows
-from picasso.client import ClientModel
+from picasso.client import ClientModel, make_client
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
@@ -25,7 +25,6 @@ from picasso.errors import AudioError, EnrolmentError, SettingError
 from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.verifier import WorldModel
-from picasso.verifier.enrolment import make_client
 from picasso.verifier.judge import Judge
 from picasso.verifier.judging import conclude
 from picasso.verifier.prompts import enrol_words

@@ -13,7 +13,7 @@ from picasso.client.adaptation import Map, Occupancy, scale_variances
 from picasso.client.template import Template
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
-from picasso.world import GARBAGE, Extractor, Phrase, Take
+from picasso.world import GARBAGE, Extractor, Phrase, Take, infer_phrase, look_up_phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,22 @@ class ClientModel:
     def usual_frames(self) -> float:
         """How long the phrase lasts in an average take."""
         return float(self.template.occupancy[GARBAGE + 1 :].sum()) / self.takes
+
+
+def make_client(
+    extractor: Extractor,
+    takes: Sequence[Take],
+    *,
+    transcriber: str,
+    text: str | None = None,
+    graph: bool = False,
+) -> ClientModel:
+    """Join the password's world HMM, from `text` if it is given, and adapt the client from it."""
+    if text is None:
+        phrase = infer_phrase(extractor, takes, transcriber=transcriber, graph=graph)
+    else:
+        phrase = look_up_phrase(extractor, takes, text, transcriber=transcriber)
+    return enrol(extractor, phrase, takes)
 
 
 def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> ClientModel:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.audio import simulate
+from picasso.client import make_client
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.corpus import Corpus, Utterance
@@ -17,7 +18,6 @@ from picasso.corpus.protocol import natural_order
 from picasso.errors import EnrolmentError
 from picasso.training.speech import seeded
 from picasso.verifier import WorldModel
-from picasso.verifier.enrolment import make_client
 from picasso.verifier.judge import Judge
 from picasso.verifier.updates import GATE, Gate, learn_if_sure, learn_vouched
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
+from picasso.client import make_client
 from picasso.decision import Combination, Reliability
 from picasso.errors import EnrolmentError
 from picasso.evaluation import cllr
@@ -23,7 +24,6 @@ from picasso.scoring import Evidence, Scorer, tabulate
 from picasso.training.development import Condition, Rendition
 from picasso.training.fitting import fit_fusion
 from picasso.verifier import Calibration
-from picasso.verifier.enrolment import make_client
 from picasso.verifier.judging import MAX_PRESENTATIONS
 from picasso.world import Extractor, Take
 

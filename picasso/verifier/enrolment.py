@@ -6,9 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from picasso.client import ClientModel, enrol
+from picasso.client import ClientModel, make_client
 from picasso.scoring import Scorer
-from picasso.world import GARBAGE, Extractor, Take, infer_phrase, look_up_phrase
+from picasso.verifier.model import WorldModel
+from picasso.verifier.screening import screen_password
+from picasso.world import GARBAGE, Take
 
 # Seconds of speech in a take: below the first a password is weak, and from the second it may be strong.
 WEAK_SECONDS, STRONG_SECONDS = 0.45, 1.0
@@ -29,23 +31,24 @@ class Enrolment:
     advice: str | None
 
 
-def make_client(
-    extractor: Extractor,
+def enrol_password(
+    name: str,
+    model: WorldModel,
     takes: Sequence[Take],
     *,
-    transcriber: str,
+    transcriber: str | None = None,
     text: str | None = None,
     graph: bool = False,
-) -> ClientModel:
-    """Join the password's world HMM, from `text` if it is given, and adapt the client from it."""
-    if text is None:
-        phrase = infer_phrase(extractor, takes, transcriber=transcriber, graph=graph)
-    else:
-        phrase = look_up_phrase(extractor, takes, text, transcriber=transcriber)
-    return enrol(extractor, phrase, takes)
+) -> tuple[ClientModel, Enrolment]:
+    """From takes that have passed `screen_takes`. Raises `EnrolmentError` if they do not go together."""
+    transcriber = transcriber or model.calibration.transcriber
+    model.calibration.fusion(transcriber)
+    screen_password(model, takes)
+    client = make_client(model.extractor, takes, transcriber=transcriber, text=text, graph=graph)
+    return client, _describe(name, Scorer(model.extractor, client), takes)
 
 
-def describe(name: str, scorer: Scorer, takes: Sequence[Take]) -> Enrolment:
+def _describe(name: str, scorer: Scorer, takes: Sequence[Take]) -> Enrolment:
     """Rate the password by its length, and by how well other voices that say it would match."""
 
     def ratio(take: Take, warp: float) -> float:

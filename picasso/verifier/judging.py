@@ -23,6 +23,8 @@ class Judgement(NamedTuple):
     snr_db: float
     speech_seconds: float
     fault: str | None = None
+    start: float | None = None  # of the phrase in the recording, in seconds
+    end: float | None = None
 
     @classmethod
     def unscored(cls, fault: str, snr_db: float = math.nan, speech_seconds: float = 0.0) -> "Judgement":
@@ -57,6 +59,8 @@ class Result:
     digits: tuple[Digit, ...] = ()  # of the last answer to a prompt that could be scored
     adapted: bool = False  # whether the client's model learned from this attempt
     retry_after: float | None = None  # for a client who is locked: the seconds until the next attempt
+    start: float | None = None  # where the phrase lies in the last presentation that was scored, in seconds
+    end: float | None = None
 
     @property
     def accepted(self) -> bool:

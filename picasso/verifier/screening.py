@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from picasso.audio.copies import find_copies
+from picasso.client import make_client
 from picasso.errors import EnrolmentError, Fault
 from picasso.scoring import Scorer
-from picasso.verifier.enrolment import make_client
 from picasso.verifier.judging import judge
 from picasso.verifier.model import WorldModel
 from picasso.world import Take

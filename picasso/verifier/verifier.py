@@ -11,16 +11,15 @@ from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import ClientExistsError, EnrolmentError, SettingError
-from picasso.scoring import Scorer
 from picasso.store import ClientRecord, ClientSummary, Store, default_path, read_export
 from picasso.verifier.attempt import Attempt
-from picasso.verifier.enrolment import Enrolment, describe, make_client
+from picasso.verifier.enrolment import Enrolment, enrol_password
 from picasso.verifier.inputs import load_all, load_strings
 from picasso.verifier.judge import Judge
 from picasso.verifier.judging import MAX_PRESENTATIONS, Result
 from picasso.verifier.model import WorldModel
 from picasso.verifier.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt, enrol_digits
-from picasso.verifier.screening import screen_password, screen_takes
+from picasso.verifier.screening import screen_takes
 from picasso.verifier.trace import Trace, trace
 from picasso.verifier.updates import Update, learn_if_sure, learn_vouched
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
@@ -101,13 +100,11 @@ class Verifier:
         if len(recordings) < 2:
             raise EnrolmentError(f"enrolment needs at least two takes, and got {len(recordings)}; give three")
         model = self._enrolling_world()
-        transcriber = transcriber or model.calibration.transcriber
-        model.calibration.fusion(transcriber)
         heard = [Take.of(model.extractor, recording) for recording in recordings]
         screen_takes(heard)
-        screen_password(model, heard)
-        client = make_client(model.extractor, heard, transcriber=transcriber, text=text, graph=graph)
-        enrolment = describe(name, Scorer(model.extractor, client), heard)
+        client, enrolment = enrol_password(
+            name, model, heard, transcriber=transcriber, text=text, graph=graph
+        )
         voiceprint = Voiceprint.of({PASSWORD: client}, recordings)
         self._store.add(name, voiceprint.to_bytes(), model.data, world_id=model.id, replace=replace)
         return enrolment

@@ -10,12 +10,12 @@ from scipy.signal import butter, sosfilt
 
 from picasso.audio import RATE, Recording, load
 from picasso.audio.simulate import add_noise
+from picasso.client import make_client
 from picasso.client.template import state_means
 from picasso.errors import SettingError
 from picasso.hmm import follow, viterbi
 from picasso.networks.projection import unit_length
 from picasso.scoring import MEASUREMENTS, Evidence, Scorer
-from picasso.verifier.enrolment import make_client
 from picasso.world import GARBAGE, Take
 
 DEMO = Path(__file__).parents[2] / "demo" / "takes"

@@ -16,13 +16,13 @@ import pytest
 
 from picasso import PicassoError
 from picasso.audio import load
+from picasso.client import make_client
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import Risk
 from picasso.errors import EnrolmentError
 from picasso.store import Store
 from picasso.verifier import WorldModel
-from picasso.verifier.enrolment import make_client
 from picasso.verifier.judge import Judge
 from picasso.verifier.judging import conclude
 from picasso.verifier.updates import learn_vouched
