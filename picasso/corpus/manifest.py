@@ -1,12 +1,13 @@
 """Manifests: a corpus's `utterances.tsv`, and a table of prompted takes."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from picasso.corpus.kaldi import parse_segment, read_data_directory
 from picasso.corpus.labels import COLUMNS, canonical
 from picasso.corpus.sources import split_offset
-from picasso.corpus.table import StrPath, read_table, write_table
+from picasso.corpus.table import StrPath, parse_number, read_table, write_table
 from picasso.corpus.utterance import Corpus, Utterance
 from picasso.errors import FormatError
 
@@ -55,6 +56,10 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
 
 def _settle_channels(rows: list[dict[str, str]]) -> bool:
     """Whether the column `channel` holds labels, such as "mobile". Numbers from 0 are moved up by one."""
+    for row in rows:
+        with suppress(FormatError):  # pandas writes 1.0 in a column that has an empty cell.
+            if row.get("channel"):
+                row["channel"] = f"{parse_number(row['channel']):.15g}"
     values = {row.get("channel", "").lower() for row in rows} - {""}
     if "0" in values:
         for row in rows:

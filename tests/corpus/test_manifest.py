@@ -128,7 +128,7 @@ def test_kaldis_channels(write, tmp_path, level):
 @pytest.mark.parametrize(
     ("cells", "levels"),
     [
-        *[(cells, [1, 0.5]) for cells in ("1 2", "0 1", "A B", "Left Right")],
+        *[(cells, [1, 0.5]) for cells in ("1 2", "0 1", "1.0 2.0", "A B", "Left Right")],
         *[(cells, [1, 1]) for cells in ("mobile landline", "B F")],
     ],
 )
