@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo recipe test lint
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh demo/run.sh
+
+# FROM=COPY builds the corpus from a copy of its source on disk, with no download.
+recipe: .venv/installed
+	$(BIN)/picasso corpus path telephone 2>/dev/null || $(BIN)/picasso corpus get telephone $(if $(FROM),--from "$(FROM)")
+	$(BIN)/picasso run recipes/telephone/recipe.toml
 
 test: .venv/installed-test
 	$(BIN)/pytest

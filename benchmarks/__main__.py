@@ -26,7 +26,10 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all but {', '.join(LONG)}")
     parser.add_argument("--out", type=Path, default=Path("exp/benchmarks"), help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each contest; default: %(default)s")
+    parser.add_argument("--corpora", help="a folder of corpora, in place of $PICASSO_CORPORA")
     options = parser.parse_args()
+    if options.corpora:
+        os.environ["PICASSO_CORPORA"] = options.corpora
     if unknown := [name for name in options.cases if name not in CASES]:
         parser.error(f"no case {unknown[0]!r}; choose from {', '.join(CASES)}")
 

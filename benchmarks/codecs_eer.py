@@ -6,7 +6,6 @@ It prints the table of docs/recordings.md. AMR needs sox.
 """
 
 import argparse
-import os
 import random
 import subprocess
 from collections import defaultdict
@@ -18,6 +17,7 @@ import numpy as np
 from picasso.audio import load
 from picasso.batch.scoring import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
+from picasso.corpus.public import require_corpora
 from picasso.evaluation import eer
 from picasso.scoring import Scorer
 from picasso.verifier import WorldModel
@@ -72,11 +72,12 @@ def score(system, folder, tests):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", nargs="*", default=["telephone", "commands"])
+    parser.add_argument("names", metavar="CORPUS", nargs="*", default=["telephone", "commands"])
     parser.add_argument("--tests", type=int, default=250, help="test recordings drawn from each corpus")
+    parser.add_argument("--corpora", type=Path, help="a folder to look in before the usual places")
     options, system = parser.parse_args(), System(WorldModel.load())
-    root = Path(os.environ.get("PICASSO_CORPORA", "../shared/corpora"))
-    results = {name: score(system, root / name, options.tests) for name in options.corpora}
+    folders = require_corpora(options.names, options.corpora)
+    results = {name: score(system, folder, options.tests) for name, folder in folders.items()}
     print("| codec |", *(f"`{name}` EER | target `llr` |" for name in results))
     print("|---|" + "--:|--:|" * len(results))
     for codec in CODECS:

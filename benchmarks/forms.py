@@ -5,16 +5,17 @@
 It prints two tables of docs/recordings.md, for 24 clients of each corpus's `eval` speakers.
 """
 
+import argparse
 import random
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.workloads import corpora
 from picasso.audio import RATE, load, simulate
 from picasso.batch.scoring import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
+from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
 from picasso.scoring import Scorer
 from picasso.verifier import WorldModel
@@ -50,9 +51,9 @@ class Caller(NamedTuple):
     impostor: np.ndarray
 
 
-def callers(model):
-    for name in CORPORA:
-        corpus = read_corpus(folder := corpora() / name)
+def callers(model, folders):
+    for folder in folders.values():
+        corpus = read_corpus(folder)
         enrolments = read_enrolments(folder / "enrol.tsv", corpus)
         trials = read_trials(folder / "trials.tsv", corpus=corpus, enrolments=enrolments)
         said = {(trial.model, trial.kind): corpus[trial.utterance] for trial in trials}
@@ -63,8 +64,11 @@ def callers(model):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--corpora", help="a folder to look in before the usual places")
+    folders = require_corpora(CORPORA, parser.parse_args().corpora)
     model = WorldModel.load()
-    everyone = list(callers(model))
+    everyone = list(callers(model, folders))
 
     def verify(caller, audio, limit=3):
         heard = judge(model, caller.scorer, Take.of(model.extractor, load(audio)))

@@ -1,6 +1,5 @@
 """Seeded models and utterances of a given size, and the way to real speech."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.harness import Unavailable
+from picasso.corpus.public import MissingCorpusError, find_corpus
 from picasso.hmm import Hmm, Mixtures, Topology
 
 
@@ -47,8 +47,8 @@ def random_take(model: Hmm, frames: int, seed: int = 2) -> NDArray[np.float32]:
     return rng.normal(mixtures.means[at], np.sqrt(mixtures.variances[at])).astype(np.float32)
 
 
-def corpora() -> Path:
-    folder = Path(os.environ.get("PICASSO_CORPORA", "../shared/corpora"))
-    if not folder.is_dir():
-        raise Unavailable(f"no real speech at {folder}; set PICASSO_CORPORA")
-    return folder
+def corpus_folder(name: str) -> Path:
+    try:
+        return find_corpus(name)
+    except MissingCorpusError as error:
+        raise Unavailable(str(error)) from None

@@ -10,14 +10,32 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+def lacking(reason):
+    """A test skips without the files that it needs, except in CI."""
+    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
 @pytest.fixture(scope="session")
 def corpora():
-    """The folder of real speech. Tests that need it skip without it, except in CI."""
-    folder = Path(os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared" / "corpora"))
-    if not folder.is_dir():
-        missing = f"no real speech at {folder}; set PICASSO_CORPORA"
-        pytest.fail(missing) if os.environ.get("CI") else pytest.skip(missing)
-    return folder
+    """The first of the usual places that holds all the real speech that tests use."""
+    from picasso.corpus.public.finding import corpus_places
+
+    names = ["telephone", "words", "commands", "digits-ar", "digits-en", "an4", "librispeech", "noise"]
+    for folder in corpus_places():
+        if all((folder / name).is_dir() for name in names):
+            return folder
+    return lacking(f"no real speech; run `picasso corpus get {' '.join(names)}`")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The path of a file in ../shared that is no corpus, such as `peers/xvector.onnx`."""
+
+    def find(name):
+        path = ROOT.parent / "shared" / name
+        return path if path.exists() else lacking(f"there is no {path}")
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.commands import children_time, picasso_peak
 from benchmarks.harness import Contender, Contest
-from benchmarks.workloads import corpora
+from benchmarks.workloads import corpus_folder
 from picasso.corpus import read_corpus, write_table
 
 TESTS = 500
@@ -42,7 +42,7 @@ class _Job:
 
     def __init__(self, folder: Path, *, models: int) -> None:
         self.folder, self.trials, self.peak_bytes = folder / str(models), models * TESTS, 0
-        self._corpus = corpora() / "words"
+        self._corpus = corpus_folder("words")
         utterances = list(read_corpus(self._corpus).values())
         tests = utterances[:: len(utterances) // TESTS][:TESTS]
         said = defaultdict(list)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import NDArray
 
 from benchmarks.harness import Contender, Contest
-from benchmarks.workloads import corpora
+from benchmarks.workloads import corpus_folder
 from picasso.audio import load
 from picasso.corpus import read_table
 from picasso.features import FrontEnd
@@ -24,7 +24,7 @@ KEPT, LOOSELY_KEPT = 0.99, 0.9
 
 def speech() -> Iterator[Contest]:
     """Trials of a trained word, beside Kaldi at the narrowest beam that keeps 99% of its paths."""
-    folder, front_end = corpora() / "words", FrontEnd()
+    folder, front_end = corpus_folder("words"), FrontEnd()
     table = read_table(folder / "utterances.tsv", required=["path", "speaker"])
     takes = defaultdict(list)
     for _, cells in table:

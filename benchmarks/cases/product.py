@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from benchmarks.commands import picasso, picasso_peak, python
 from benchmarks.harness import Contender, Contest
-from benchmarks.workloads import corpora
+from benchmarks.workloads import corpus_folder
 from picasso import Result, Verifier
 from picasso.audio import RATE, load
 from picasso.corpus import read_corpus
@@ -150,7 +150,7 @@ def _cepstra(samples: NDArray[np.float32]) -> Contest:
 
 def _takes() -> tuple[list[Path], list[Path]]:
     """One speaker's ten takes of a word, and five other speakers' takes of it."""
-    said = list(read_corpus(corpora() / "words").select(split="train", text="open").values())
+    said = list(read_corpus(corpus_folder("words")).select(split="train", text="open").values())
     own = [each.path for each in said if each.speaker == said[0].speaker]
     return own, list({each.speaker: each.path for each in said}.values())[1:6]
 

@@ -1,10 +1,9 @@
 """Measures a world model on the `eval` speakers, and prints the tables of docs/results.md.
 
-python recipes/default-model/measure.py [PART...] [--world FILE] [--only CORPUS]
+python recipes/default-model/measure.py [PART...] [--world FILE] [--only CORPUS] [--corpora DIR]
 """
 
 import argparse
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from picasso.corpus import (
     read_trials,
     write_table,
 )
+from picasso.corpus.public import require_corpora
 from picasso.errors import EnrolmentError
 from picasso.evaluation import act_dcf, assess, cllr, min_cllr, min_dcf, pass_rate, with_labels
 from picasso.parallel import Workers
@@ -33,7 +33,6 @@ from picasso.verifier import WorldModel
 from picasso.verifier.screening import screen_password, screen_takes
 from picasso.world import Take
 
-CORPORA = Path(os.environ.get("PICASSO_CORPORA", "../shared/corpora"))
 NAMES = ["telephone", "words", "commands", "digits-ar", "digits-en"]
 OUT = Path("exp/default-model")
 
@@ -71,26 +70,29 @@ def figures(system, corpus, enrolments, trials, workers):
     return cells
 
 
-def listed(name):
-    corpus = read_corpus(CORPORA / name)
-    enrolments = read_enrolments(CORPORA / name / "enrol.tsv", corpus)
-    trials = read_trials(CORPORA / name / "trials.tsv", corpus=corpus, enrolments=enrolments)
+def listed(folder):
+    corpus = read_corpus(folder)
+    enrolments = read_enrolments(folder / "enrol.tsv", corpus)
+    trials = read_trials(folder / "trials.tsv", corpus=corpus, enrolments=enrolments)
     return corpus, enrolments, list(trials)
 
 
-def passwords(model, names, workers):
+def passwords(model, folders, workers):
     """Each corpus's own trials, with no text given."""
-    show({name: figures(System(model), *listed(name), workers) for name in names})
+    show({name: figures(System(model), *listed(folder), workers) for name, folder in folders.items()})
 
 
-def fixed(model, names, workers):
+def fixed(model, folders, workers):
     """The same trials, with the text of the enrolment takes given."""
-    show({name: figures(System(model, "fixed"), *listed(name), workers) for name in names})
+    show(
+        {name: figures(System(model, "fixed"), *listed(folder), workers) for name, folder in folders.items()}
+    )
 
 
-def phrases(model, names, workers):
+def phrases(model, folders, workers):
     """Three words joined from one speaker's takes. The wrong phrases differ by a word or two."""
-    said, renditions = join_words(list(read_corpus(CORPORA / "words").select(split="eval").values()))
+    words = read_corpus(require_corpora(["words"], arguments.corpora)["words"])
+    said, renditions = join_words(list(words.select(split="eval").values()))
     (OUT / "phrases").mkdir(parents=True, exist_ok=True)
     joined = []
     for utterance in said:
@@ -113,11 +115,11 @@ def refusal(model, utterances):
     return None
 
 
-def enrolment(model, names, workers):
+def enrolment(model, folders, workers):
     """How often `enroll` refuses the listed enrolments, and the same with takes of other words."""
     columns = {}
-    for name in names:
-        corpus, enrolments, _ = listed(name)
+    for name, folder in folders.items():
+        corpus, enrolments, _ = listed(folder)
         honest, one_other, all_different = [[corpus[id] for id in ids] for ids in enrolments.values()], [], []
         for first, *rest in honest:
             same_call = [
@@ -150,6 +152,8 @@ if __name__ == "__main__":
     parser.add_argument("--world", type=Path)
     parser.add_argument("--only", action="append", choices=NAMES)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--corpora", type=Path, help="a folder to look in before the usual places")
     arguments = parser.parse_args()
+    folders = require_corpora(arguments.only or NAMES, arguments.corpora)
     for part in arguments.parts:
-        parts[part](WorldModel.load(arguments.world), arguments.only or NAMES, Workers(arguments.jobs))
+        parts[part](WorldModel.load(arguments.world), folders, Workers(arguments.jobs))

@@ -1,6 +1,5 @@
 """Error against the number of takes, for each way of updating; under drift; and under attack."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from matplotlib.figure import Figure
 
 from picasso.client.updating import Updating
 from picasso.corpus import read_corpus
+from picasso.corpus.public import require_corpora
 from picasso.evaluation import eer, pass_rate
 from picasso.evaluation.figure import COLOURS, INK, save, style
 from picasso.experiment.incremental import Study, histories, pool
@@ -17,7 +17,6 @@ from picasso.progress import shown, track
 from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).parents[2]
-CORPORA = Path(os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared/corpora"))
 # For each corpus, the numbers of later takes at which the error is measured.
 STEPS = {"words": (1, 2, 3), "digits-ar": (1, 2, 3), "telephone": (2,), "digits-en": (3, 12, 23)}
 DRIFT = 0.005
@@ -25,13 +24,17 @@ LINES = {"none": (INK, ":"), "batch": (INK, "--")}
 
 
 def main(
-    corpora: Path = CORPORA, world: Path | None = None, out: Path = ROOT / "exp/incremental", jobs: int = 1
+    corpora: Path | None = None,
+    world: Path | None = None,
+    out: Path = ROOT / "exp/incremental",
+    jobs: int = 1,
 ):
     shown.set(True)
+    folders = require_corpora(STEPS, corpora)
     model, curves = WorldModel.load(world), {}
 
     def run(method, study, name):
-        groups = histories(read_corpus(corpora / name).select(split="eval"), later=STEPS[name][-1])
+        groups = histories(read_corpus(folders[name]).select(split="eval"), later=STEPS[name][-1])
         results = track(Workers(jobs).map(method, study, groups), name, total=len(groups))
         return [point for points in results for point in points]
 

@@ -1,6 +1,5 @@
 """Prompted digits: impostors, wrong answers and attacks, through `picasso score --mode prompted`."""
 
-import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -13,6 +12,7 @@ import typer
 
 from picasso.audio import RATE
 from picasso.corpus import read_corpus, read_table, write_enrolments, write_table
+from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
 from picasso.evaluation import eer
 from picasso.features import FrontEnd
@@ -22,7 +22,6 @@ from picasso.training.speech import seeded
 from picasso.world.digits import DIGITS, meaning, read_words
 
 ROOT = Path(__file__).parents[2]
-CORPORA = Path(os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared/corpora"))
 
 
 def random_prompt(rng):
@@ -144,7 +143,7 @@ def score(corpus, enrolments, paths, trials, folder, options):
 
 def main(
     names: Annotated[list[str], typer.Argument(help="digits-ar, digits-en or an4.")],
-    corpora: Path = CORPORA,
+    corpora: Path | None = None,
     split: str = "eval",
     world: Path | None = None,
     answers: Annotated[int, typer.Option(help="In all, shared out among the speakers.")] = 240,
@@ -152,8 +151,8 @@ def main(
     out: Path = ROOT / "exp/prompted",
     jobs: int = 1,
 ):
-    for name in names:
-        corpus, folder = read_corpus(corpora / name).select(split=split), out.resolve() / f"{name}-{split}"
+    for name, path in require_corpora(names, corpora).items():
+        corpus, folder = read_corpus(path).select(split=split), out.resolve() / f"{name}-{split}"
         folder.mkdir(parents=True, exist_ok=True)
         if any(len(read_words(utterance.text)) > 1 for utterance in corpus.values()):
             protocol = connected_trials(corpus, impostors)

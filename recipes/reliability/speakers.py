@@ -1,13 +1,13 @@
 """Who is tested, against which models, and in what noise. Both scripts of this recipe start here."""
 
 import argparse
-import os
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from picasso.batch.scoring import System
 from picasso.corpus import Corpus, make_trials, read_corpus
+from picasso.corpus.public import require_corpora
 from picasso.experiment.attempts import Noise, write_scripts
 from picasso.scoring import Scorer
 from picasso.training.development import hold_out
@@ -16,6 +16,7 @@ from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPORA = ("telephone", "words", "commands", "digits-ar", "digits-en")
+BABBLE = ("librispeech", "an4")
 # Of each text by each speaker. Only digits-en has more.
 MAX_TAKES = 10
 # Trials of each other kind for each model.
@@ -24,10 +25,10 @@ NONTARGETS = 12
 
 @dataclass(frozen=True)
 class Speech:
-    folder: Path
+    folders: dict[str, Path]
 
     def split(self, name, split):
-        return read_corpus(self.folder / name).select(split=split)
+        return read_corpus(self.folders[name]).select(split=split)
 
     def development(self):
         """The `train` speakers that recipes/default-model leaves out with --keep-held-out."""
@@ -38,7 +39,7 @@ class Speech:
 
     def babble(self, split):
         """Eight talkers at once, from two corpora that give no trials, at 5 to 55 dB."""
-        talkers = [take for name in ("librispeech", "an4") for take in self.split(name, split).values()]
+        talkers = [take for name in BABBLE for take in self.split(name, split).values()]
         return Noise(crowd_of(talkers), 5, 55)
 
 
@@ -76,16 +77,16 @@ def first_takes(corpus):
 def read_arguments(description):
     """The corpora, the held-out model, the model to report on, and the folder for outputs."""
     parser = argparse.ArgumentParser(description=description)
-    corpora = os.environ.get("PICASSO_CORPORA", ROOT.parent / "shared" / "corpora")
-    parser.add_argument("--corpora", type=Path, default=corpora)
+    parser.add_argument("--corpora", type=Path, help="a folder to look in before the usual places")
     parser.add_argument(
         "--held-out", required=True, help="a model that has not heard the development speakers"
     )
     parser.add_argument("--world", help="the model to report on; by default the shipped one")
     parser.add_argument("--out", type=Path, default=ROOT / "exp" / "reliability")
     given = parser.parse_args()
+    speech = Speech(require_corpora([*CORPORA, *BABBLE], given.corpora))
     given.out.mkdir(parents=True, exist_ok=True)
-    return Speech(given.corpora), WorldModel.load(given.held_out), WorldModel.load(given.world), given.out
+    return speech, WorldModel.load(given.held_out), WorldModel.load(given.world), given.out
 
 
 def table(header, rows):

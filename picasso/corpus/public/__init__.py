@@ -2,7 +2,13 @@
 
 from picasso.corpus.public.building import Built, get_corpora
 from picasso.corpus.public.catalogue import SOURCES
-from picasso.corpus.public.finding import MissingCorpusError, data_folder, find_corpora, find_corpus
+from picasso.corpus.public.finding import (
+    MissingCorpusError,
+    data_folder,
+    find_corpora,
+    find_corpus,
+    require_corpora,
+)
 from picasso.corpus.public.speakers import refuse_eval_speakers
 
 __all__ = [
@@ -14,4 +20,5 @@ __all__ = [
     "find_corpus",
     "get_corpora",
     "refuse_eval_speakers",
+    "require_corpora",
 ]

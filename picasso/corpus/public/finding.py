@@ -1,6 +1,7 @@
 """Where a corpus is on this machine."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,12 +9,12 @@ from picasso.corpus.manifest import MANIFEST
 from picasso.corpus.public.building import CREDITS
 from picasso.corpus.public.catalogue import SOURCES
 from picasso.corpus.table import StrPath
-from picasso.errors import FormatError
+from picasso.errors import SettingError
 
 _CHECKOUT = Path(__file__).parents[3]
 
 
-class MissingCorpusError(FormatError):
+class MissingCorpusError(SettingError):
     """A corpus is in none of the places where corpora are kept."""
 
     code = "missing-corpus"
@@ -34,7 +35,7 @@ def find_corpus(name: str, corpora: StrPath | None = None) -> Path:
 
 def find_corpora(names: Iterable[str], corpora: StrPath | None = None) -> dict[str, Path]:
     """`find_corpus` for each name. If several are missing, the error names one command that gets them all."""
-    places = _places(corpora)
+    places = corpus_places(corpora)
     found = {
         name: next((place / name for place in places if _is_whole(place / name)), None) for name in names
     }
@@ -53,12 +54,22 @@ def find_corpora(names: Iterable[str], corpora: StrPath | None = None) -> dict[s
     return {name: folder for name, folder in found.items() if folder}
 
 
+def require_corpora(names: Iterable[str], corpora: StrPath | None = None) -> dict[str, Path]:
+    """`find_corpora` for a script. If one is missing, it prints the message and exits with status 2."""
+    try:
+        return find_corpora(names, corpora)
+    except MissingCorpusError as error:
+        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
 def _is_whole(folder: Path) -> bool:
     unfinished = os.path.lexists(folder / CREDITS) and not os.path.lexists(folder / MANIFEST)
     return os.path.lexists(folder) and not unfinished
 
 
-def _places(corpora: StrPath | None) -> list[Path]:
+def corpus_places(corpora: StrPath | None = None) -> list[Path]:
+    """The folders that may hold corpora, in the order in which they are tried."""
     named = [Path(each) for each in (corpora, os.environ.get("PICASSO_CORPORA")) if each]
     beside = [Path.cwd(), *([_CHECKOUT] if (_CHECKOUT / "recipes").is_dir() else [])]
     shared = [folder.parent / "shared" / "corpora" for folder in beside]

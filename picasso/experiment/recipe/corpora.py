@@ -40,10 +40,12 @@ class Source:
     speaker_keys: dict[str, set[str]]  # each speaker's names in `WorldModel.speakers`
 
 
-def open_source(recipe: Recipe, name: str, corpora: Path, *, allow_commands: bool) -> Source:
+def open_source(recipe: Recipe, name: str, corpora: Path | None, *, allow_commands: bool) -> Source:
     table = recipe.settings.corpora[name]
-    splits = table.path if isinstance(table.path, dict) and table.path else {"": str(table.path or name)}
-    paths = {split.lower(): recipe.locate(path, also=corpora) for split, path in splits.items()}
+    # All of the recipe's corpora are looked for, so that one message names everything that is missing.
+    wanted = [path for each in recipe.settings.corpora for path in _splits(recipe, each).values()]
+    found = recipe.locate_corpora(wanted, corpora)
+    paths = {split.lower(): found[path] for split, path in _splits(recipe, name).items()}
     utterances, keys = [], dict[str, set[str]]()
     for split, path in paths.items():
         corpus = read_corpus(path, allow_commands=allow_commands)
@@ -58,6 +60,12 @@ def open_source(recipe: Recipe, name: str, corpora: Path, *, allow_commands: boo
         utterances = [_joined(phrase, renditions[phrase.id].parts) for phrase in phrases]
     first = next(iter(paths.values()))
     return Source(name, table, Corpus(name, utterances), first if first.is_dir() else first.parent, keys)
+
+
+def _splits(recipe: Recipe, name: str) -> dict[str, str]:
+    """The path of each split of a corpus. One that holds its own splits has one path, under no name."""
+    path = recipe.settings.corpora[name].path
+    return path if isinstance(path, dict) and path else {"": str(path or name)}
 
 
 def _joined(phrase: Utterance, parts: tuple[Utterance, ...]) -> Joined:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from picasso.corpus.public import MissingCorpusError, find_corpora
 from picasso.corpus.table import read_lines
 from picasso.errors import FormatError, SettingError
 from picasso.experiment.recipe.settings import Product, Settings, Trained, plain_keys
@@ -44,9 +45,18 @@ class Recipe:
             if place.exists():
                 return place
         tried = " or ".join(dict.fromkeys(map(str, places)))
-        raise SettingError(
-            f"{self.path}: there is no {tried}; correct the path" + " or --corpora" * bool(also)
-        )
+        raise SettingError(f"{self.path}: there is no {tried}; correct the path")
+
+    def locate_corpora(self, names: Iterable[str], corpora: Path | None) -> dict[str, Path]:
+        """Corpora that are beside the recipe, or else in `corpora` or another of the usual places."""
+        given = {name: Path(name.replace("\\", "/")).expanduser() for name in names}
+        beside = {name: self.path.parent / path for name, path in given.items()}
+        others = {name: path.as_posix() for name, path in given.items() if not os.path.lexists(beside[name])}
+        try:
+            found = find_corpora(others.values(), corpora)
+        except MissingCorpusError as error:
+            raise error.about(str(self.path)) from None
+        return beside | {name: found[path] for name, path in others.items()}
 
 
 def read_recipe(path: str | os.PathLike[str]) -> Recipe:

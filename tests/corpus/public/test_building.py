@@ -196,7 +196,7 @@ def test_the_other_sources_are_labelled(tmp_path, sound, build):
         "etc/an4.dic": "GO G OW\n",
         "train/text": "000010011\tWE CALL\n",
         "train/spk2age": "0001\t6\n",
-        "en/validated.tsv": 'client_id\tpath\tsentence\tgender\nabc\tcommon_voice_en_1.mp3\t"Hi, you!\tmale\n',
+        "en/validated.tsv": 'client_id\tpath\tsentence\tgender\nab\tcommon_voice_en_1.mp3\t"Hi, you\tmale\n',
     }
     for name, text in texts.items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
@@ -214,7 +214,7 @@ def test_the_other_sources_are_labelled(tmp_path, sound, build):
     for name, wanted in {
         "an4": {"speaker": "fcaw", "text": "go on", "gender": "f", "split": "eval"},
         "speechocean": {"speaker": "oce0001", "text": "we call", "age": "6"},
-        "common-voice": {"speaker": "cvabc", "text": "hi you", "gender": "m", "language": "en"},
+        "common-voice": {"speaker": "cvab", "text": "hi you", "gender": "m", "language": "en"},
         "esc-10": {"sound": "rain"},
         "responses": {"utterance": "microphone-Sony"},
         "noise": {"path": "boiler.flac", "split": "eval"},
