@@ -80,7 +80,9 @@ def check_writable(
     # Letter case is ignored, because the disks of macOS and Windows ignore it.
     places = [Path(os.path.realpath(path).casefold()) for path, _ in wanted]
     folders = {folder for place in places for folder in place.parents}
-    read = {_identity(path) for path in inputs if path is not None} - {None}
+    # A corpus may have a million files, and none of them is at risk unless an output exists.
+    at_risk = any(_identity(path) for path, _ in wanted)
+    read = {_identity(path) for path in inputs if path is not None} - {None} if at_risk else set()
     seen = set()
     for (path, kind), place in zip(wanted, places, strict=True):
         if place in seen or place in folders:
@@ -129,11 +131,3 @@ def _identity(path: str | os.PathLike[str]) -> tuple[int, int] | None:
     except (OSError, ValueError):
         return None
     return found.st_dev, found.st_ino
-
-
-def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path | None] = ()) -> None:
-    """Before long work: refuse an output that is a folder, or that would replace an input."""
-    read = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in read or path.is_dir():
-            raise PicassoError(f"{path}: is a folder or an input; write to another file")

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 
 import pytest
 
@@ -105,3 +106,35 @@ def test_run_replaces_its_own_files_and_no_others(command, corpora, tmp_path):
     assert (status, section["corpus"], section["systems"]["hmm"]["targets"] > 0) == (0, "words", True)
     next(tmp_path.glob("scores/*/hmm.tsv")).write_text("My notes\n")
     assert "hmm.tsv: exists" in command(*call)[2]
+
+
+@pytest.fixture
+def score(command, demo, tmp_path):
+    """Runs `picasso score` on a repeated trial, a take that is no audio, and a name with a blank."""
+    shutil.copyfile(demo("client-1"), tmp_path / "a.flac")
+    (tmp_path / "bad.wav").write_bytes(b"RIFF\0\0\0\0WAVEfmt ")
+    (tmp_path / "utterances.tsv").write_text(
+        f"utterance,path\na,a.flac\nb c,{demo('client-2')}\nbad,bad.wav\n"
+    )
+    (tmp_path / "trials.tsv").write_text("model,utterance\na,b c\na,bad\na,b c\n")
+    return lambda *options: command("score", tmp_path, "--trials", tmp_path / "trials.tsv", *options)
+
+
+def test_score_replaces_its_own_files_and_no_others(score, tmp_path):
+    out = tmp_path / "clients.db"
+    out.write_bytes(OTHERS[0])
+    assert (score("--out", out)[0], out.read_bytes()) == (2, OTHERS[0])
+    assert "repeat an earlier trial: 1" in score("--out", out, "--replace")[1]
+    summary = json.loads(score("--out", out, "--json")[1])
+    assert summary == {"out": str(out), "trials": 3, "unscored": {"unreadable": 1}, "repeats": 1}
+    _, first, _, again = out.read_text().splitlines()
+    assert first == again
+    for name in ("a.flac", "utterances.tsv", "trials.tsv"):
+        assert "is an input" in score("--out", tmp_path / name, "--replace")[2]
+
+
+def test_kaldi_scores_are_refused_before_any_scoring(score, tmp_path, monkeypatch):
+    monkeypatch.setattr("picasso.batch.scoring.score_packed", None)
+    for name, cause in [("out", "two outputs"), ("a.flac/x", "cannot be written"), ("kaldi", "no blank")]:
+        assert cause in score("--out", tmp_path / "out", "--kaldi-scores", tmp_path / name)[2]
+    assert not (tmp_path / "out").exists()

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from picasso.audio.channels import mix
 from picasso.audio.files import Window, opened
 from picasso.audio.limits import MAX_CHANNELS, Segment
-from picasso.audio.recording import RATE, Recording, Samples
+from picasso.audio.recording import RATE, WIDE_RATE, Recording, Samples
 from picasso.audio.waveform import clipped_share, remove_offset, to_float, to_full_scale
 from picasso.errors import AudioError
 
@@ -42,7 +42,8 @@ def load(
         if segment is None:
             return replace(source, name=name) if name else source
         part = load((source.samples, RATE), segment=segment, name=name or source.name)
-        return replace(part, clipped=source.clipped)
+        first = round(segment[0] * RATE)
+        return replace(part, clipped=source.clipped, wide=source.part(first, first + len(part.samples)).wide)
     name = name or (os.fsdecode(source) if isinstance(source, str | os.PathLike) else "recording")
     name = name if len(name) <= MAX_NAME else f"{name[:40]}…{name[-100:]}"
     try:
@@ -111,4 +112,9 @@ def _to_recording(samples: Samples, rate: float, name: str) -> Recording:
     samples = remove_offset(samples)
     resampled = samples if rate == RATE else soxr.resample(samples, rate, RATE)
     mono, lead = (resampled[:, 0], 0) if samples.shape[1] == 1 else mix(resampled)
-    return Recording(np.ascontiguousarray(mono), name, clipped_share(samples[:, lead]))
+    wide = None
+    if rate > RATE:
+        wide = samples[:, lead] if rate == WIDE_RATE else soxr.resample(samples[:, lead], rate, WIDE_RATE)
+        length = len(mono) * WIDE_RATE // RATE  # Rounding may leave a sample too many or too few.
+        wide = np.pad(wide[:length], (0, max(length - len(wide), 0)))
+    return Recording(np.ascontiguousarray(mono), name, clipped_share(samples[:, lead]), wide)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.cli.outputs import ReplaceFiles
 
 
 class Mode(StrEnum):
@@ -37,23 +38,31 @@ def score(
     allow_commands: o.AllowCommands = False,
     jobs: o.Jobs = 1,
     scheduler: o.Scheduler = None,
+    replace: ReplaceFiles = False,
+    as_json: o.Json = False,
 ) -> None:
     """Enrol a corpus's models and score its trials."""
     from picasso.batch.score_file import PackedTrials, write_scores
     from picasso.batch.scoring import System, score_packed
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
+    from picasso.corpus.manifest import corpus_files
+    from picasso.corpus.scores import check_kaldi_names
     from picasso.decision import Risk
-    from picasso.output import check_outputs
+    from picasso.output import KALDI_SCORES, SCORES, check_writable
     from picasso.parallel import Workers
     from picasso.verifier import WorldModel
 
-    check_outputs([out, kaldi_scores], inputs=[corpus, corpus / "utterances.tsv", trials, enrol, world])
     risk, workers = Risk(impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
-    system = System(WorldModel.load(world), mode.value, transcriber, graph, risk)
     utterances = read_corpus(corpus, allow_commands=allow_commands)
+    inputs = [trials, enrol, world, *corpus_files(corpus, utterances)]
+    check_writable((out, SCORES), (kaldi_scores, KALDI_SCORES), inputs=inputs, replace=replace)
+    system = System(WorldModel.load(world), mode.value, transcriber, graph, risk)
     enrolments = read_enrolments(enrol, utterances) if enrol else None
     listed = read_trials(trials, corpus=utterances, enrolments=enrolments)
     todo = PackedTrials(listed)
+    if kaldi_scores:
+        for trial in todo:
+            check_kaldi_names(kaldi_scores, trial.model, trial.utterance)
     rows = score_packed(system, utterances, enrolments, todo, workers=workers)
     unscored = write_scores(out, listed.columns, todo, rows)
     if kaldi_scores:
@@ -61,4 +70,7 @@ def score(
             kaldi_scores, ((t.model, t.utterance, r[0]) for t, r in zip(todo, rows, strict=True))
         )
     reasons = ", ".join(f"{count} {reason}" for reason, count in unscored.most_common())
-    o.say(f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons))
+    text = f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons)
+    text += f"; lines that repeat an earlier trial: {listed.repeats}" * bool(listed.repeats)
+    summary = {"out": str(out), "trials": len(rows), "unscored": dict(unscored), "repeats": listed.repeats}
+    o.report(as_json, summary, text)

@@ -13,6 +13,8 @@ from picasso.corpus.table import parse_number, read_lines
 from picasso.corpus.utterance import Corpus, Segment, Utterance
 from picasso.errors import FormatError
 
+FILES = ("wav.scp", "segments", "reco2file_and_channel", "utt2spk", "text", "spk2gender")
+
 
 def read_keyed(path: Path) -> dict[str, tuple[int, str]]:
     """Kaldi's `key rest of the line` files: each key's line number and value."""

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from picasso.corpus.kaldi import parse_segment, read_data_directory
+from picasso.corpus.kaldi import FILES, parse_segment, read_data_directory
 from picasso.corpus.labels import COLUMNS, canonical
 from picasso.corpus.sources import split_offset
 from picasso.corpus.table import StrPath, parse_number, read_table, write_table
@@ -52,6 +52,13 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     if not utterances:
         raise FormatError(f"{path}: no utterances below the header")
     return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, utterances)
+
+
+def corpus_files(path: StrPath, corpus: Corpus) -> list[Path]:
+    """Every file that the corpus at `path` may rest on, lists and audio alike. No output may replace one."""
+    path = Path(path)
+    folder = path.parent if path.name == "wav.scp" else path
+    return [path, *(folder / name for name in (MANIFEST, *FILES)), *{take.path for take in corpus.values()}]
 
 
 def _settle_channels(rows: list[dict[str, str]]) -> bool:

@@ -10,82 +10,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.numerics.kernel import inlined, kernel
-from picasso.numerics.simd import LANES, full, load, multiply_add, prefetch, spread, store
+from picasso.numerics.simd import LANES, full, load, multiply_add, spread, store
 
 # Rows at a time: their sums fill 12 of the 16 registers of AVX2.
 _ROWS = 6
 
 
 class Matrix:
-    """The right side of `values @ matrix`, laid out once for many products.
-
-    Weights (taps, inputs, outputs), in place of (inputs, outputs), are those of a convolution.
-    """
+    """The right side of `values @ matrix`, laid out once for many products."""
 
     __array_ufunc__ = None  # numpy then leaves `@` to this class
 
     def __init__(self, weights: NDArray) -> None:
-        weights = np.array(weights, np.float32, order="C", ndmin=3)
-        self._taps, self._inputs, self._outputs = weights.shape
-        self._panels = _lay_out(weights)
+        self._inputs, self._outputs = weights.shape
+        self._panels = _lay_out(np.array(weights, np.float32, order="C"))
 
     def __rmatmul__(self, values: NDArray) -> NDArray[np.float32]:
         """(T, inputs) to (T, outputs), or (inputs,) to (outputs,)."""
-        return self.convolve(values[None])[0] if values.ndim == 1 else self.convolve(values)
-
-    def convolve(self, values: NDArray, *, dilation: int = 1, stride: int = 1) -> NDArray[np.float32]:
-        """(⌈T / stride⌉, outputs): the taps centred on every `stride`th row, with zeros beyond both ends."""
-        if values.ndim != 2 or values.shape[1] != self._inputs or min(dilation, stride) < 1:
+        if values.ndim == 1:
+            return self.__rmatmul__(values[None])[0]
+        if values.ndim != 2 or values.shape[1] != self._inputs:
             raise ValueError(f"values {values.shape} do not fit weights for {self._inputs} inputs")
-        count = -(-len(values) // stride)
-        if reach := dilation * (self._taps // 2):
-            rows = np.zeros((len(values) + 2 * reach, self._inputs), np.float32)
-            rows[reach:-reach] = values
-        else:
-            rows = np.ascontiguousarray(values, np.float32)
-        sums = _multiply(rows, self._panels, count, dilation, stride)
-        return np.ascontiguousarray(sums[:count, : self._outputs])
+        sums = _multiply(np.ascontiguousarray(values, np.float32), self._panels)
+        return np.ascontiguousarray(sums[: len(values), : self._outputs])
 
 
 @kernel
 def _lay_out(weights: NDArray) -> NDArray:
-    """(⌈outputs / 16⌉, taps, inputs, 16), so that a product reads its weights in order."""
-    taps, inputs, outputs = weights.shape
-    panels = np.empty((-(-outputs // LANES), taps, inputs, LANES), np.float32)
+    """(⌈outputs / 16⌉, inputs, 16), so that a product reads its weights in order."""
+    inputs, outputs = weights.shape
+    panels = np.empty((-(-outputs // LANES), inputs, LANES), np.float32)
     for panel in range(len(panels)):
         first = panel * LANES
-        for tap in range(taps):
-            for i in range(inputs):
-                if first + LANES <= outputs:
-                    store(panels, (panel, tap, i, 0), load(weights, (tap, i, first)))
-                else:
-                    store(panels, (panel, tap, i, 0), full(0.0))
-                    for lane in range(outputs - first):
-                        panels[panel, tap, i, lane] = weights[tap, i, first + lane]
+        for i in range(inputs):
+            if first + LANES <= outputs:
+                store(panels, (panel, i, 0), load(weights, (i, first)))
+            else:
+                store(panels, (panel, i, 0), full(0.0))
+                for lane in range(outputs - first):
+                    panels[panel, i, lane] = weights[i, first + lane]
     return panels
 
 
 @kernel
-def _multiply(rows: NDArray, panels: NDArray, count: int, dilation: int, stride: int) -> NDArray:
-    """The first `count` rows of the result hold the sums. It is padded to whole blocks."""
-    sums = np.empty((-(-count // _ROWS) * _ROWS, len(panels) * LANES), np.float32)
-    last = (count - 1) * stride
+def _multiply(rows: NDArray, panels: NDArray) -> NDArray:
+    """The products, padded to whole blocks of rows and of columns."""
+    sums = np.empty((-(-len(rows) // _ROWS) * _ROWS, len(panels) * LANES), np.float32)
+    last = len(rows) - 1
     for panel in range(len(panels)):
-        # All the networks' weights do not fit the cache, and a take has too few rows to hide the wait.
-        coming = min(panel + 1, len(panels) - 1)
-        for t in range(0, count, _ROWS):
+        for t in range(0, len(rows), _ROWS):
             a = b = c = d = e = f = full(0.0)
-            for tap in range(panels.shape[1]):
-                first, end = t * stride + tap * dilation, last + tap * dilation
-                for i in range(panels.shape[2]):
-                    weights = load(panels, (panel, tap, i, 0))
-                    prefetch(panels, (coming, tap, i, 0))
-                    a = _step(a, weights, rows, first, end, i)
-                    b = _step(b, weights, rows, first + stride, end, i)
-                    c = _step(c, weights, rows, first + 2 * stride, end, i)
-                    d = _step(d, weights, rows, first + 3 * stride, end, i)
-                    e = _step(e, weights, rows, first + 4 * stride, end, i)
-                    f = _step(f, weights, rows, first + 5 * stride, end, i)
+            for i in range(panels.shape[1]):
+                weights = load(panels, (panel, i, 0))
+                a = _step(a, weights, rows, t, last, i)
+                b = _step(b, weights, rows, t + 1, last, i)
+                c = _step(c, weights, rows, t + 2, last, i)
+                d = _step(d, weights, rows, t + 3, last, i)
+                e = _step(e, weights, rows, t + 4, last, i)
+                f = _step(f, weights, rows, t + 5, last, i)
             column = panel * LANES
             store(sums, (t, column), a)
             store(sums, (t + 1, column), b)

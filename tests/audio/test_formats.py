@@ -49,6 +49,20 @@ def test_rates(speech, rate):
     assert snr_db(load(sndfile(speech, rate=rate)), speech) > 30
 
 
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_wideband_source_keeps_its_high_frequencies_beside_the_telephone_band(rate):
+    def tones(rate, count):
+        time = np.arange(count) / rate
+        return (np.sin(2 * np.pi * 1000 * time) + np.sin(2 * np.pi * 6000 * time)) / 4
+
+    sound = tones(rate, rate + 1) + 0.1
+    recording = load((np.column_stack([0 * sound, sound]), rate))
+    assert len(recording.wide) == 2 * len(recording.samples)
+    assert recording.wide[400:15000] == pytest.approx(tones(16000, 16000)[400:15000], abs=1e-3)
+    assert np.array_equal(load(recording, segment=(0.25, 0.5)).wide, recording.wide[4000:8000])
+    assert load((sound, 8000)).wide is None
+
+
 def test_resampling_removes_what_would_alias():
     time = np.arange(48000) / 48000
     mixed = load((np.sin(2 * np.pi * 1000 * time) + np.sin(2 * np.pi * 6000 * time), 48000))

@@ -19,14 +19,6 @@ def test_a_product_is_numpys(rows, inputs, outputs):
     assert_allclose(left @ Matrix(right), left.astype(float) @ right, atol=1e-4)
 
 
-@given(st.integers(0, 20), sizes, st.sampled_from([1, 3, 5]), st.integers(1, 4), st.integers(1, 3))
-def test_a_convolution_is_a_sum_of_shifted_products(rows, outputs, taps, dilation, stride):
-    values, weights = numbers(rows, 7), numbers(taps, 7, outputs)
-    padded = np.pad(values.astype(float), ((dilation * (taps // 2),) * 2, (0, 0)))
-    expected = sum(padded[tap * dilation :][:rows] @ weights[tap] for tap in range(taps))[::stride]
-    assert_allclose(Matrix(weights).convolve(values, dilation=dilation, stride=stride), expected, atol=1e-4)
-
-
 def test_a_rows_result_does_not_depend_on_the_other_rows():
     left, right = numbers(20, 300), Matrix(numbers(300, 50))
     assert_array_equal(left @ right, [row @ right for row in left])
