@@ -16,7 +16,10 @@ def run(
     ] = None,
     corpora: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Where corpora are. Default: $PICASSO_CORPORA, else ../shared/corpora."),
+        Option(
+            metavar="DIR",
+            help="Where to look for corpora before $PICASSO_CORPORA, ../shared/corpora and your data folder.",
+        ),
     ] = None,
     cache: Annotated[
         Path | None, Option(metavar="DIR", help="Where stages are kept. Default: cache/ in --out.")

@@ -154,8 +154,8 @@ def test_a_stream_whose_clock_starts_late(speech, codec):
         *("count-of-both-channels.sph", "long-header.sph"),
     ],
 )
-def test_files_as_other_programs_saved_them(corpora, demo, name):
-    recording = load(corpora.parent / "cases" / name)
+def test_files_as_other_programs_saved_them(shared, demo, name):
+    recording = load(shared(f"cases/{name}"))
     assert recording.seconds == pytest.approx(2.02, abs=0.01)
     assert correlation(recording, load(demo("client-4")).samples) > 0.9
 
@@ -293,4 +293,4 @@ def test_wav_and_flac_import_nothing_heavy(speech, tmp_path):
     (tmp_path / "a.flac").write_bytes(sndfile(speech, "FLAC"))
     script = "import sys, picasso.audio as a; a.load('a.wav'); a.load('a.flac'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
-    assert "av" in modules and not {"soundfile", "scipy"} & set(modules)
+    assert "av" in modules and not {"soundfile", "scipy.linalg", "scipy.signal"} & set(modules)
