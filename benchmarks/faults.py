@@ -15,7 +15,7 @@ import sqlite3
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -39,17 +39,13 @@ class Announcing(Store):
         super().__init__(path)
         self.say = lambda event: None
 
-    def add(self, *arguments, **options):
-        return self._announced(super().add, *arguments, **options)
-
-    def update(self, *arguments, **options):
-        return self._announced(super().update, *arguments, **options)
-
-    def _announced(self, write, *arguments, **options):
-        self.say("writing")
-        result = write(*arguments, **options)
-        self.say("committed")
-        return result
+    @contextmanager
+    def transaction(self, mode="read"):
+        say = self.say if mode != "read" else lambda event: None
+        say("writing")
+        with super().transaction(mode) as tables:
+            yield tables
+        say("committed")
 
 
 class Bench:
@@ -60,7 +56,7 @@ class Bench:
         self.verifier.update("known", TAKES[3:4])
         known = self.store.get("known")
         self.states = {known.enrolled: ENROLLED, known.voiceprint: UPDATED}
-        self.llr = self.verifier.verify("known", TAKES[4]).llr
+        self.llr = Verifier(self.store, guarded=False).verify("known", TAKES[4]).llr
 
     def work(self, name):
         self.verifier.enroll(name, TAKES[:3])
@@ -68,15 +64,19 @@ class Bench:
 
     def state(self, name):
         """How far `work` got. A client that is half written raises an error."""
-        return self.states[self.store.get(name).voiceprint] if name in self.store else ABSENT
+        with self.store.transaction() as tables:
+            record = tables.clients.get(name)
+        return self.states[record.voiceprint] if record else ABSENT
 
     def check(self, expected):
         """Every client is as `expected`, there is no other, and SQLite finds nothing amiss."""
         assert {name: self.state(name) for name in expected} == expected
-        assert {each.name for each in self.store.clients()} == {name for name in expected if expected[name]}
+        assert {each.name for each in self.verifier.clients()} == {
+            name for name in expected if expected[name]
+        }
         with closing(sqlite3.connect(self.store.path)) as db:
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        with Verifier.open(self.store.path) as fresh:
+        with Verifier.open(self.store.path, guarded=False) as fresh:
             for name in [name for name in expected if expected[name] == UPDATED][-1:]:
                 assert fresh.verify(name, TAKES[4]).llr == self.llr
 

@@ -21,8 +21,6 @@ from picasso import Result, Verifier
 from picasso.audio import RATE, load
 from picasso.corpus import read_corpus
 from picasso.features import FrontEnd
-from picasso.store import Store, rows
-from picasso.store.database import transaction
 
 CLIENT = "client-000050"
 IMPORTS = "import numpy, numba, soundfile"
@@ -53,7 +51,7 @@ def verify() -> Iterator[Contest]:
             llrs = []
             for path in paths:
                 if not recent:
-                    verifier._laid_out.cache_clear()
+                    verifier._roster.forget_clients()
                 llrs.append(verifier.verify(CLIENT, path).llr)
             return llrs
 
@@ -80,7 +78,7 @@ def start_up() -> Iterator[Contest]:
     """The command as a new process, by the wall clock."""
     take = _takes()[0][3]
     with _enrolled() as (verifier, path):
-        arguments = "verify", "--store", path, "--json", CLIENT, take
+        arguments = "verify", "--store", path, "--json", "--unguarded", CLIENT, take
 
         def check(_: Any, printed: str, usage: str) -> None:
             assert json.loads(printed)["llr"] == verifier.verify(CLIENT, take).llr and "verify" in usage
@@ -158,12 +156,15 @@ def _takes() -> tuple[list[Path], list[Path]]:
 @contextmanager
 def _enrolled(*, clients: int = 1) -> Iterator[tuple[Verifier, Path]]:
     """A store with one real client. The others' voiceprints are a few bytes: real ones would fill 20 GB."""
-    with TemporaryDirectory() as folder, Verifier.open(path := Path(folder) / "clients.db") as verifier:
+    with (
+        TemporaryDirectory() as folder,
+        Verifier.open(path := Path(folder) / "clients.db", guarded=False) as verifier,
+    ):
         verifier.enroll(CLIENT, _takes()[0][:3])
-        stand_in = replace(Store(path).get(CLIENT), voiceprint=b"stand-in", enrolled=b"stand-in")
-        with transaction(path, "write") as db:
+        stand_in = replace(verifier.store.get(CLIENT), voiceprint=b"stand-in", enrolled=b"stand-in")
+        with verifier.store.transaction("write") as tables:
             for name in sorted({f"client-{number:06}" for number in range(clients)} - {CLIENT})[
                 : clients - 1
             ]:
-                rows.put(db, replace(stand_in, name=name))
+                tables.clients.put(replace(stand_in, name=name))
         yield verifier, path

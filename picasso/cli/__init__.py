@@ -8,13 +8,16 @@ import os
 import sys
 import traceback
 from contextlib import suppress
+from typing import Annotated
 
 import typer
 
+import picasso
 from picasso import progress
-from picasso.cli import clients, corpus
+from picasso.cli import clients, corpus, keys, store
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
+from picasso.cli.options import say
 from picasso.cli.prompt import prompt
 from picasso.cli.run import run
 from picasso.cli.score import score
@@ -24,7 +27,6 @@ from picasso.cli.verify import verify
 from picasso.errors import PicassoError
 
 app = typer.Typer(
-    help="Text-dependent speaker verification.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -33,6 +35,23 @@ for command in (enroll, prompt, verify, update, train, score, evaluate, run):
     app.command()(command)
 app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")
+app.add_typer(keys.app, name="keys")
+app.add_typer(store.app, name="store")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"picasso {picasso.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Text-dependent speaker verification."""
 
 
 def main() -> None:

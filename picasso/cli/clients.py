@@ -2,64 +2,142 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 import picasso
 from picasso.cli import options as o
+from picasso.errors import SettingError
 
-app = Typer(help="List, show, reset, delete, export and import clients.", rich_markup_mode=None)
+if TYPE_CHECKING:
+    from picasso.verifier import Event
+
+app = Typer(help="Look after the clients of a store.", rich_markup_mode=None)
 
 File = Annotated[Path, Argument(metavar="FILE")]
 
 
 @app.command("list")
-def list_clients(store: o.StoreFile = None, as_json: o.Json = False) -> None:
+def list_clients(store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False) -> None:
     """Print every client's name."""
-    with picasso.Verifier.open(store) as verifier:
+    with o.existing(store, key_file) as verifier:
         clients = verifier.clients()
     if clients or as_json:
         o.report(as_json, [asdict(each) for each in clients], "\n".join(o.printable(c.name) for c in clients))
 
 
 @app.command()
-def show(name: o.Name, store: o.StoreFile = None, as_json: o.Json = False) -> None:
+def show(
+    name: o.Name, store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False
+) -> None:
     """Print what is known of a client."""
-    with picasso.Verifier.open(store) as verifier:
+    with o.existing(store, key_file) as verifier:
         info = asdict(verifier.client(name))
-    o.report(as_json, info, "\n".join(f"{key:12} {o.printable(str(value))}" for key, value in info.items()))
+    lines = (f"{key:12} {o.printable(str(value))}" for key, value in info.items() if value is not None)
+    o.report(as_json, info, "\n".join(lines))
 
 
 @app.command()
-def reset(name: o.Name, store: o.StoreFile = None, as_json: o.Json = False) -> None:
+def history(
+    name: o.Name,
+    limit: Annotated[int | None, Option(metavar="N", help="Print only the newest events.")] = None,
+    store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Print a client's enrolments, attempts, updates and locks, the oldest first."""
+    with o.existing(store, key_file) as verifier:
+        events = verifier.history(name, limit)
+    o.report(as_json, [asdict(each) for each in events], "\n".join(map(_line, events)) or "no events")
+
+
+@app.command()
+def unlock(
+    name: o.Name, store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False
+) -> None:
+    """End a client's lock, and forget its run of failures."""
+    with o.existing(store, key_file) as verifier:
+        verifier.unlock(name)
+    o.report(as_json, {"name": name}, f"unlocked {o.printable(name)}")
+
+
+@app.command()
+def reset(
+    name: o.Name, store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False
+) -> None:
     """Undo every update of a client, back to the enrolled model."""
-    with picasso.Verifier.open(store) as verifier:
+    with o.existing(store, key_file) as verifier:
         verifier.reset(name)
     o.report(as_json, {"name": name}, f"reset {o.printable(name)} to the enrolled model")
 
 
 @app.command()
-def delete(name: o.Name, store: o.StoreFile = None, as_json: o.Json = False) -> None:
-    """Erase a client's voiceprint."""
-    with picasso.Verifier.open(store) as verifier:
+def delete(
+    name: o.Name, store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False
+) -> None:
+    """Erase a client's voiceprint, fingerprints and history."""
+    with o.existing(store, key_file) as verifier:
         verifier.delete(name)
     o.report(as_json, {"name": name}, f"deleted {o.printable(name)}")
 
 
 @app.command()
-def export(name: o.Name, file: File, store: o.StoreFile = None, as_json: o.Json = False) -> None:
-    """Write a client, with its world model, to a file."""
-    with picasso.Verifier.open(store) as verifier:
-        verifier.export_client(name, file)
+def recalibrate(
+    file: Annotated[Path | None, Argument(metavar="FILE", help="From `picasso calibrate`.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Go back to each world model's own calibration.")] = False,
+    store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Replace the calibration of every client whose world model it was fitted for. Nobody enrols again."""
+    if undo == (file is not None):
+        raise SettingError("give either a calibration's FILE or --undo")
+    with o.existing(store, key_file) as verifier:
+        count = verifier.recalibrate(file)
+    o.report(as_json, {"clients": count}, f"recalibrated {o.clients(count)}")
+
+
+@app.command()
+def export(
+    name: o.Name,
+    file: File,
+    replace: o.ReplaceFile = False,
+    store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write a client, with its world model, to a file. With a key, the file is encrypted."""
+    with o.existing(store, key_file) as verifier:
+        verifier.export_client(name, file, replace=replace)
     o.report(as_json, {"name": name, "file": str(file)}, f"exported {o.printable(name)} to {file}")
 
 
 @app.command("import")
 def import_client(
-    file: File, replace: o.Replace = False, store: o.StoreFile = None, as_json: o.Json = False
+    file: File,
+    replace: o.Replace = False,
+    export_key_file: Annotated[
+        Path | None, Option(metavar="FILE", help="The key of the exported file, if it is not the store's.")
+    ] = None,
+    store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
+    as_json: o.Json = False,
 ) -> None:
     """Add an exported client."""
-    with picasso.Verifier.open(store) as verifier:
-        name = verifier.import_client(file, replace=replace)
+    with picasso.Verifier.open(store, key_file=key_file) as verifier:
+        name = verifier.import_client(file, replace=replace, export_key_file=export_key_file)
     o.report(as_json, {"name": name}, f"imported {o.printable(name)}")
+
+
+def _line(event: "Event") -> str:
+    parts = [
+        event.decision,
+        event.reason and f"({event.reason})",
+        event.llr is not None and f"llr {event.llr:.1f}",
+        event.retry_after and f"for {event.retry_after:g} s",
+        event.key and f"by {o.printable(event.key)}",
+    ]
+    return (
+        f"{event.time}  {event.kind:9}  {' '.join(part for part in parts if isinstance(part, str))}".rstrip()
+    )

@@ -26,6 +26,7 @@ def enroll(
     channel: o.Channel = None,
     raw_format: o.RawFormat = None,
     store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
     """Enrol a client from takes of a password, in any language, or of digits that will be prompted."""
@@ -36,7 +37,7 @@ def enroll(
         if takes or text is not None or graph:
             raise SettingError("--prompted lists its own takes; leave out TAKE, --text and --graph")
         strings = load_table(prompted, channel, raw_format)
-        with Verifier.open(store, world=world) as verifier:
+        with Verifier.open(store, world=world, key_file=key_file) as verifier:
             digits = verifier.enroll_prompted(name, strings, transcriber=transcriber, replace=replace)
         summary = (
             f"enrolled {o.printable(name)} from {digits.takes} takes: {sum(digits.digits.values())} digits"
@@ -44,7 +45,7 @@ def enroll(
         o.report(as_json, asdict(digits), f"{summary}\n{digits.advice}" if digits.advice else summary)
         return
     recordings = load_all(takes or [], channel, raw_format)
-    with Verifier.open(store, world=world) as verifier:
+    with Verifier.open(store, world=world, key_file=key_file) as verifier:
         done = verifier.enroll(
             name, recordings, text=text, transcriber=transcriber, graph=graph, replace=replace
         )

@@ -4,24 +4,36 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from picasso.errors import PicassoError
 
+if TYPE_CHECKING:
+    from picasso.verifier import Verifier
+
 Name = Annotated[str, Argument(metavar="NAME", help="The client's name.")]
 StoreFile = Annotated[
-    Path | None,
+    str | None,
     Option(
-        "--store", metavar="FILE", help="The client store. Default: $PICASSO_STORE, else your data folder."
+        "--store",
+        metavar="FILE|URL",
+        help="The client store: a file or a PostgreSQL URL. Default: $PICASSO_STORE, else your data folder.",
     ),
+]
+KeyFile = Annotated[
+    Path | None, Option(metavar="FILE", help="The key that encrypts the store. Default: $PICASSO_KEY.")
+]
+Unguarded = Annotated[
+    bool, Option("--unguarded", help="For experiments: no limit, no replay check, no history, any prompt.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 WorldFile = Annotated[
     Path | None, Option("--world", metavar="PATH", help="A world model. Default: the shipped one.")
 ]
 Replace = Annotated[bool, Option("--replace", help="Overwrite a client of the same name.")]
+ReplaceFile = Annotated[bool, Option("--replace", help="Overwrite an output file of another kind.")]
 Transcriber = Annotated[
     str | None, Option(metavar="neural|hmm|alisp", help="How the password is transcribed. Default: the best.")
 ]
@@ -48,6 +60,15 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask schedul
 AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the commands in a Kaldi wav.scp.")]
 
 
+def existing(store: str | None, key_file: Path | None, **settings: Any) -> "Verifier":
+    """A verifier on a store that must be there already, so that a mistyped path is not an empty store."""
+    from picasso.verifier import Verifier
+
+    verifier = Verifier.open(store, key_file=key_file, **settings)
+    verifier.check()
+    return verifier
+
+
 def report(as_json: bool, value: object, text: str) -> None:
     say(json.dumps(value, allow_nan=False) if as_json else text)
 
@@ -59,6 +80,10 @@ def say(text: str) -> None:
         # typer would answer a closed pipe with status 1, and Python would try the same bytes again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise PicassoError(f"standard output: cannot be written: {error.strerror}") from error
+
+
+def clients(count: int) -> str:
+    return f"{count} client{'s' * (count != 1)}"
 
 
 def printable(name: str) -> str:

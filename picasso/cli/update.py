@@ -21,15 +21,15 @@ def update(
     channel: o.Channel = None,
     raw_format: o.RawFormat = None,
     store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
     """Improve a client's model with more takes. `picasso clients reset` undoes it."""
     from picasso.cli.recordings import load_all, load_table
-    from picasso.verifier import Verifier
 
     if prompted and (takes or prompt is not None):
         raise SettingError("--prompted lists its own takes and texts; leave out TAKE and --prompt")
-    with Verifier.open(store, memory=memory) as verifier:
+    with o.existing(store, key_file, memory=memory) as verifier:
         if prompted:
             done = verifier.update_prompted(name, load_table(prompted, channel, raw_format))
         else:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from picasso import output
 from picasso.cli import options as o
 
 EXIT_STATUS = {"accept": 0, "reject": 1, "repeat": 3}
@@ -20,34 +21,40 @@ def verify(
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
     limit: Annotated[int, Option(metavar="N", help="Presentations before a decision is forced.")] = 3,
-    adapt: Annotated[bool, Option("--adapt", help="Learn from an acceptance that is beyond doubt.")] = False,
+    adapt: Annotated[bool, Option("--adapt", help="Learn from a run of sure acceptances.")] = False,
     memory: o.Memory = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG or PDF.")
     ] = None,
+    replace: o.ReplaceFile = False,
+    unguarded: o.Unguarded = False,
     channel: o.Channel = None,
     raw_format: o.RawFormat = None,
     store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
     """Decide whether a voice is the client saying the right text. Exits 0 accept, 1 reject, 3 repeat."""
     from picasso.cli.recordings import load_all
     from picasso.decision import Risk
-    from picasso.verifier import Verifier
 
     risk = Risk(impostor_prior, cost_fa, cost_fr)
-    recordings = load_all(audio, channel, raw_format)
-    with Verifier.open(store, memory=memory) as verifier:
+    with o.existing(store, key_file, memory=memory, guarded=not unguarded) as verifier:
+        inputs = *audio, verifier.store.path, key_file
+        output.check_writable((plot, output.PLOT), inputs=inputs, replace=replace)
+        recordings = load_all(audio, channel, raw_format)
         result = verifier.verify(name, *recordings, prompt=prompt, risk=risk, limit=limit, adapt=adapt)
         text = f"{result.decision} ({result.reason})"
         if result.reliability is not None:
             text += (
                 f": llr {result.llr:.1f} against {result.threshold:.1f}, reliability {result.reliability:.3f}"
             )
+        if result.retry_after is not None:
+            text += f": try again in {result.retry_after:g} s"
         if plot:
             from picasso.evaluation.alignment import plot_alignment
 
-            last = recordings[result.presentations - 1]
+            last = recordings[min(result.presentations, len(recordings)) - 1]
             trace = verifier.trace(name, last, prompt=prompt)
             plot_alignment(plot, samples=last.samples, title=text, **vars(trace))
     for each in result.digits:

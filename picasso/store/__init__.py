@@ -1,7 +1,26 @@
-"""Clients on disk. Voiceprints and world models are opaque bytes here."""
+"""Clients and their history on disk. Voiceprints, models, fingerprints and sessions are opaque bytes here."""
 
-from picasso.store.exchange import read_export
-from picasso.store.records import ClientRecord, ClientSummary
-from picasso.store.store import Store, default_path
+from picasso.store.access import Key, Session
+from picasso.store.exchange import read_export, write_export
+from picasso.store.history import Entry, Tally
+from picasso.store.records import Bundle, ClientRecord, ClientSummary, Fingerprint
+from picasso.store.sealing import MasterKey
+from picasso.store.store import Location, Store
+from picasso.store.transaction import Transaction
 
-__all__ = ["ClientRecord", "ClientSummary", "Store", "default_path", "read_export"]
+__all__ = [
+    "Bundle",
+    "ClientRecord",
+    "ClientSummary",
+    "Entry",
+    "Fingerprint",
+    "Key",
+    "Location",
+    "MasterKey",
+    "Session",
+    "Store",
+    "Tally",
+    "Transaction",
+    "read_export",
+    "write_export",
+]

@@ -1,138 +1,96 @@
-"""The SQLite file: its creation, its version, its transactions and its failures."""
+"""What a store needs of a database, and the tables that it keeps there."""
 
-import os
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
-from typing import Literal
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Protocol
 
-from picasso.errors import StoreError
-from picasso.forking import no_fork
-from picasso.store.records import MAX_WORLD_BYTES
-
-APPLICATION_ID = int.from_bytes(b"PCSO", "big")
-VERSION = 1
-PAGE_BYTES = 4096
+VERSION = 2
 WAIT_SECONDS = 60
 
-# SQLite zeroes the overflow pages that it frees, but leaves stale copies of the start of a row behind when
-# it rebalances a tree. A page of padding pushes every byte of a voiceprint into overflow pages.
-SCHEMA = (
-    "CREATE TABLE worlds (id TEXT PRIMARY KEY NOT NULL, content BLOB NOT NULL)",
-    f"""CREATE TABLE clients (
-        name TEXT PRIMARY KEY NOT NULL,
-        world_id TEXT NOT NULL,
-        created TEXT NOT NULL,
-        updated TEXT NOT NULL,
-        summary_crc INTEGER NOT NULL,
-        voiceprints_crc INTEGER NOT NULL,
-        padding BLOB NOT NULL DEFAULT (zeroblob({PAGE_BYTES})),
-        enrolled BLOB NOT NULL,
-        adapted BLOB
-    )""",
-    "CREATE INDEX clients_by_world ON clients (world_id)",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
-)
+# Only "create" makes a store. To the other modes, a store that does not exist yet is an empty one.
+Mode = Literal["read", "write", "create"]
 
-# The journal is SQLite's default one, deleted at each commit: a write-ahead log would keep old voiceprints.
-WRITE_SETTINGS = f"""
-    PRAGMA page_size = {PAGE_BYTES};
-    PRAGMA secure_delete = ON;
-    PRAGMA synchronous = EXTRA;
-    PRAGMA temp_store = MEMORY;
-"""
-
-DAMAGED = "the store is damaged; restore it from a backup"
-FOREIGN = "is not a Picasso store, or its header is damaged; give another --store"
-CAUSES = {
-    sqlite3.SQLITE_BUSY: f"another program has kept the store locked for {WAIT_SECONDS} s; try again",
-    sqlite3.SQLITE_CANTOPEN: "the store cannot be opened; check the path and its permissions",
-    sqlite3.SQLITE_FULL: "the disk is full, and nothing was changed; free some space",
-    sqlite3.SQLITE_IOERR: "the disk failed or is full; check it and its quota",
-    sqlite3.SQLITE_NOTADB: FOREIGN,
-    sqlite3.SQLITE_READONLY: "the store is read-only; check its permissions and its folder's",
+# The tables that each format added, with a field for every type that the databases spell differently.
+# A `tag` is the hash of a client's name. Times are seconds since 1970, but for the text in `clients`.
+TABLES = {
+    1: {
+        "worlds": "id TEXT PRIMARY KEY NOT NULL, content {bytes} NOT NULL",
+        "clients": """
+            name {name} PRIMARY KEY NOT NULL, world_id TEXT NOT NULL, created TEXT NOT NULL,
+            updated TEXT NOT NULL, summary_crc {integer} NOT NULL, voiceprints_crc {integer} NOT NULL,
+            {padding} enrolled {bytes} NOT NULL, adapted {bytes}""",
+    },
+    2: {
+        "encryption": "salt {bytes} NOT NULL, proof {bytes} NOT NULL",
+        "calibrations": "world_id TEXT PRIMARY KEY NOT NULL, id TEXT NOT NULL, content {bytes} NOT NULL",
+        "secrets": "tag TEXT PRIMARY KEY NOT NULL, {padding} version TEXT NOT NULL, secret {bytes} NOT NULL",
+        "fingerprints": """
+            tag TEXT NOT NULL, number {integer} NOT NULL, enrolled {integer} NOT NULL,
+            content {bytes} NOT NULL, PRIMARY KEY (tag, number)""",
+        "events": """
+            tag TEXT NOT NULL, number {integer} NOT NULL, time {real} NOT NULL, sealed {integer} NOT NULL,
+            content {bytes} NOT NULL, PRIMARY KEY (tag, number)""",
+        "tallies": """
+            tag TEXT PRIMARY KEY NOT NULL, failures {integer} NOT NULL, locked_until {real} NOT NULL,
+            sure {integer} NOT NULL, expires {real}""",
+        "sessions": """
+            id TEXT PRIMARY KEY NOT NULL, tag TEXT NOT NULL, kind TEXT NOT NULL, open_until {real} NOT NULL,
+            expires {real} NOT NULL, content {bytes} NOT NULL""",
+        "access_keys": """
+            hash TEXT PRIMARY KEY NOT NULL, label TEXT UNIQUE NOT NULL, role TEXT NOT NULL,
+            created TEXT NOT NULL""",
+    },
+}
+INDEXES = {
+    1: {"clients_by_world": "clients (world_id)"},
+    2: {
+        "events_by_time": "events (time)",
+        "tallies_by_expiry": "tallies (expires)",
+        "sessions_by_client": "sessions (tag, open_until)",
+        "sessions_by_deadline": "sessions (open_until)",
+        "sessions_by_expiry": "sessions (expires)",
+    },
 }
 
-_creating = threading.Lock()
+
+def schema(types: dict[str, str], *, after: int = 0, temporary: bool = False) -> list[str]:
+    """The statements that bring a store from format `after` to today's."""
+    statements = []
+    for version in range(after + 1, VERSION + 1):
+        for table, columns in TABLES[version].items():
+            statements.append(f"CREATE {'TEMP ' * temporary}TABLE {table} ({columns.format(**types)})")
+        if not temporary:
+            statements += [f"CREATE INDEX {index} ON {on}" for index, on in INDEXES[version].items()]
+    return statements
 
 
 class DamagedRowError(Exception):
-    """A row fails its checksum. The argument says which, and `transaction` adds the store's path."""
+    """A row fails its check. The argument says which, and the store adds its own name."""
 
 
-@contextmanager
-def transaction(path: Path, mode: Literal["read", "write", "create"]) -> Iterator[sqlite3.Connection]:
-    """One transaction on a connection of its own, committed only if the block ends without an error.
+class Cursor(Protocol):
+    def fetchone(self) -> Any: ...
 
-    Only "create" makes a file. To the other modes, a store that does not exist yet is an empty one.
-    """
-    try:
-        with no_fork():
-            if _prepare_file(path, create=mode == "create"):
-                with closing(_connect(path)) as connection:
-                    if _begin(connection, path, mode):
-                        yield connection
-                        connection.execute("COMMIT")
-                        return
-            with closing(sqlite3.connect(":memory:")) as empty:
-                empty.executescript(";".join(SCHEMA))
-                yield empty
-    except DamagedRowError as error:
-        raise StoreError(f"{path}: {error} is damaged; restore the store from a backup") from None
-    except sqlite3.Error as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        raise StoreError(f"{path}: {CAUSES.get(code, DAMAGED)}") from error
+    def fetchall(self) -> list[Any]: ...
 
 
-def _prepare_file(path: Path, *, create: bool) -> bool:
-    """Whether the file exists. A new one is private from the start, and journals inherit its mode."""
-    try:
-        if create:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # Closing a descriptor drops the whole process's locks on its file, so other writers wait.
-            with _creating, suppress(FileExistsError):
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        if not path.exists():
-            return False
-        if not path.is_file():
-            raise StoreError(f"{path}: is not a file; give --store a file name, such as clients.db")
-        if create and path.stat().st_size == 0:
-            path.chmod(0o600)
-    except OSError as error:
-        raise StoreError(f"{path}: the store cannot be opened: {error.strerror}; check the path") from error
-    return True
+class Connection(Protocol):
+    def execute(self, statement: str, parameters: Sequence[Any] = ..., /) -> Cursor:
+        """Run SQL that SQLite and PostgreSQL both read, with `?` for each parameter."""
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    uri = f"{path.as_uri()}?mode=rw"
-    connection = sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
-    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_WORLD_BYTES + PAGE_BYTES)
-    return connection
+class Database(Protocol):
+    """Threads and forked processes may share one. Its failures are raised as `StoreError`."""
 
+    name: str  # for messages, so it holds no password
+    needs_key: bool
 
-def _begin(connection: sqlite3.Connection, path: Path, mode: str) -> bool:
-    """Start the transaction and check the file. False if it is still blank, and is to stay so."""
-    try:
-        connection.executescript("BEGIN" if mode == "read" else f"{WRITE_SETTINGS} BEGIN IMMEDIATE")
-        connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
-    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged schema
-        raise StoreError(f"{path}: {DAMAGED}") from error
-    size = path.stat().st_size
-    if size == 0:
-        if mode == "create":
-            for statement in SCHEMA:
-                connection.execute(statement)
-        return mode == "create"
-    application, version = (
-        connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
-    )
-    if application != APPLICATION_ID:
-        raise StoreError(f"{path}: {FOREIGN}")
-    if version > VERSION:
-        raise StoreError(f"{path}: the store has format {version}, from a newer release; upgrade Picasso")
-    if version != VERSION or size % PAGE_BYTES:
-        raise StoreError(f"{path}: {DAMAGED}")
-    return True
+    def transaction(self, mode: Mode) -> AbstractContextManager[Connection]:
+        """Commits only if the block ends without an error. A reader sees one moment; writers take turns."""
+
+    def exists(self) -> bool: ...
+
+    def scrub(self) -> None:
+        """Remove the copies of erased rows that the database lets a client remove."""
+
+    def close(self) -> None: ...

@@ -3,79 +3,142 @@
 import hashlib
 import os
 import struct
+from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import BinaryIO
 
 from picasso.errors import FormatError, StoreError
-from picasso.output import whole_file
+from picasso.store.database import DamagedRowError
 from picasso.store.records import (
+    MAX_CALIBRATION_BYTES,
     MAX_NAME_LENGTH,
     MAX_VOICEPRINT_BYTES,
     MAX_WORLD_BYTES,
+    Bundle,
     ClientRecord,
+    Fingerprint,
     canonical_name,
+    digest,
 )
+from picasso.store.sealing import NONCE_BYTES, PLAIN, SALT_BYTES, TAG_BYTES, MasterKey
 
 MAGIC = b"PICASSO-CLIENT\r\n"
-VERSION = 1
-# The magic, the version, and the lengths of the parts: name, created, updated, voiceprint, enrolled, world.
-HEADER = struct.Struct("<16sI6I")
-LIMITS = (4 * MAX_NAME_LENGTH, 64, 64, MAX_VOICEPRINT_BYTES, MAX_VOICEPRINT_BYTES, MAX_WORLD_BYTES)
+VERSION = 2
+_SEALED = MAX_VOICEPRINT_BYTES + NONCE_BYTES + TAG_BYTES
+# The most bytes of each part, in the file's order. Format 1 has only the first six, which are never empty.
+LIMITS = {
+    "name": 4 * MAX_NAME_LENGTH,
+    "created": 64,
+    "updated": 64,
+    "voiceprint": _SEALED,
+    "enrolled": _SEALED,
+    "world": MAX_WORLD_BYTES,
+    "calibration": MAX_CALIBRATION_BYTES,
+    "fingerprints": _SEALED,
+    "salt": SALT_BYTES,
+}
+PARTS = {1: 6, 2: 9}
+PERSONAL = ("voiceprint", "enrolled", "fingerprints")
+FINGERPRINT = struct.Struct("<?I")  # whether it enrolled the client, and its length
 DAMAGED = "the client file is truncated or damaged; export it again"
 
 
-def write_export(path: str | os.PathLike[str], record: ClientRecord, world: bytes) -> None:
-    texts = (text.encode() for text in (record.name, record.created, record.updated))
-    parts = [*texts, record.voiceprint, record.enrolled, world]
-    header = HEADER.pack(MAGIC, VERSION, *map(len, parts))
-    with whole_file(path, private=True) as draft, draft.open("wb") as file:
-        file.writelines([header, *parts, _checksum(header, parts)])
+def write_export(file: BinaryIO, bundle: Bundle, key: MasterKey | None = None) -> None:
+    record, salt = bundle.record, os.urandom(SALT_BYTES) if key else b""
+    texts = [text.encode() for text in (record.name, record.created, record.updated)]
+    packed = b"".join(
+        FINGERPRINT.pack(first, len(content)) + content for content, first in bundle.fingerprints
+    )
+    values = [
+        *texts,
+        record.voiceprint,
+        record.enrolled,
+        bundle.world,
+        bundle.calibration or b"",
+        packed,
+        salt,
+    ]
+    parts = dict(zip(LIMITS, values, strict=True))
+    cipher, place = key.cipher(salt) if key else PLAIN, _place(parts)
+    parts |= {part: cipher.seal(parts[part], part, place) for part in PERSONAL}
+    header = MAGIC + struct.pack(f"<{1 + len(parts)}I", VERSION, *map(len, parts.values()))
+    file.writelines([header, *parts.values(), _checksum(header, *parts.values())])
 
 
-def read_export(path: str | os.PathLike[str]) -> tuple[ClientRecord, bytes]:
-    """The client in a file from `Store.export`, and its world model.
-
-    The checksum shows that the file is whole, not who wrote it: validate the bytes before `Store.restore`.
-    """
+def read_export(file: BinaryIO, key: MasterKey | None = None) -> Bundle:
+    """The checksum shows that the file is whole, not who wrote it: validate the bytes before storing them."""
+    parts = _read_parts(file)
+    if parts["salt"]:
+        parts |= _decrypted(parts, key)
     try:
-        with Path(path).open("rb") as file:
-            *texts, voiceprint, enrolled, world = _read_parts(file, path)
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror}; check the path") from error
-    try:
-        name, created, updated = (text.decode() for text in texts)
+        name, created, updated = (parts[part].decode() for part in ("name", "created", "updated"))
         name = canonical_name(name)
         created, updated = (datetime.fromisoformat(time).isoformat() for time in (created, updated))
-    except (ValueError, StoreError) as error:
-        raise FormatError(f"{path}: {DAMAGED}") from error
-    return ClientRecord(
-        name, hashlib.sha256(world).hexdigest(), voiceprint, enrolled, created, updated
-    ), world
+        fingerprints = tuple(_unpack(parts["fingerprints"]))
+    except (ValueError, StoreError, struct.error) as error:
+        raise FormatError(DAMAGED) from error
+    world = parts["world"]
+    record = ClientRecord(name, digest(world), parts["voiceprint"], parts["enrolled"], created, updated)
+    return Bundle(record, world, parts["calibration"] or None, fingerprints)
 
 
-def _read_parts(file: BinaryIO, path: object) -> list[bytes]:
-    header = file.read(HEADER.size)
+def _read_parts(file: BinaryIO) -> dict[str, bytes]:
+    header = _read(file, len(MAGIC) + 4)
     if not header.startswith(MAGIC):
-        raise FormatError(f"{path}: is not a Picasso client file; make one with `picasso clients export`")
-    _, version, *lengths = HEADER.unpack(header.ljust(HEADER.size, b"\0"))
+        raise FormatError("is not a Picasso client file; make one with `picasso clients export`")
+    version = int.from_bytes(header[len(MAGIC) :], "little")
     if version > VERSION:
-        raise FormatError(
-            f"{path}: the client file has format {version}, from a newer release; upgrade Picasso"
-        )
-    if version != VERSION or not all(
-        0 < length <= limit for length, limit in zip(lengths, LIMITS, strict=True)
-    ):
-        raise FormatError(f"{path}: {DAMAGED}")
-    parts = [file.read(length) for length in lengths]
-    checksum = _checksum(header, parts)
-    if file.read(len(checksum) + 1) != checksum:
-        raise FormatError(f"{path}: {DAMAGED}")
-    return parts
+        raise FormatError(f"the client file has format {version}, from a newer release; upgrade Picasso")
+    count = PARTS.get(version, 0)
+    sizes = _read(file, 4 * count)
+    lengths = struct.unpack(f"<{len(LIMITS)}I", sizes.ljust(4 * len(LIMITS), b"\0"))
+    if not all(lengths[: PARTS[1]]) or any(map(int.__gt__, lengths, LIMITS.values())):
+        raise FormatError(DAMAGED)
+    parts = [_read(file, length) for length in lengths]
+    checksum = _checksum(header, sizes, *parts)
+    if _read(file, len(checksum) + 1) != checksum:
+        raise FormatError(DAMAGED)
+    return dict(zip(LIMITS, parts, strict=True))
 
 
-def _checksum(header: bytes, parts: list[bytes]) -> bytes:
-    digest = hashlib.sha256(header)
+def _read(file: BinaryIO, size: int) -> bytes:
+    """A pipe or a socket may give fewer bytes at a time than were asked for."""
+    chunks = []
+    while size and (chunk := file.read(size)):
+        chunks.append(chunk)
+        size -= len(chunk)
+    return b"".join(chunks)
+
+
+def _decrypted(parts: dict[str, bytes], key: MasterKey | None) -> dict[str, bytes]:
+    if key is None:
+        missing = "the client file is encrypted; set $PICASSO_KEY, or give the key's file"
+        raise FormatError(missing, code="key-needed", settings=["key_file"])
+    cipher, place = key.cipher(parts["salt"]), _place(parts)
+    try:
+        return {part: cipher.open(parts[part], part, place, what=part) for part in PERSONAL}
+    except DamagedRowError:
+        wrong = "the client file is encrypted with another key, or was altered"
+        raise FormatError(wrong, code="wrong-key", settings=["export_key_file"]) from None
+
+
+def _place(parts: dict[str, bytes]) -> str:
+    """Binds what is encrypted to the name and to all else that is not."""
+    return " ".join(digest(content) for part, content in parts.items() if part not in PERSONAL)
+
+
+def _unpack(packed: bytes) -> Iterator[Fingerprint]:
+    end = 0
+    while end < len(packed):
+        enrolled, length = FINGERPRINT.unpack_from(packed, end)
+        end += FINGERPRINT.size + length
+        if not length or end > len(packed):
+            raise ValueError("a fingerprint is cut off")
+        yield Fingerprint(packed[end - length : end], enrolled)
+
+
+def _checksum(*parts: bytes) -> bytes:
+    checksum = hashlib.sha256()
     for part in parts:
-        digest.update(part)
-    return digest.digest()
+        checksum.update(part)
+    return checksum.digest()

@@ -1,13 +1,21 @@
 """What the store keeps about a client, and the limits on it."""
 
+import hashlib
+import time
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from picasso.errors import StoreError
 
 MAX_NAME_LENGTH = 256
 MAX_VOICEPRINT_BYTES = 32_000_000
 MAX_WORLD_BYTES = 256_000_000
+MAX_CALIBRATION_BYTES = 32_000_000
+# A client keeps the fingerprints of its enrolment, and of this many later recordings.
+MAX_FINGERPRINTS = 250
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class ClientRecord:
     """A client: `voiceprint` is the current one, and `enrolled` the one made at enrolment.
 
     `world_id` is the SHA-256, in hex, of the world model that made them. Times are ISO 8601, in UTC.
+    `version` changes whenever the name is enrolled or imported anew, and `calibration_id` is the SHA-256
+    of the calibration that replaces the world model's own, if one does.
     """
 
     name: str
@@ -33,24 +43,60 @@ class ClientRecord:
     enrolled: bytes = field(repr=False)
     created: str
     updated: str
+    version: str = field(default="", compare=False, repr=False)
+    calibration_id: str | None = field(default=None, compare=False)
+
+
+class Fingerprint(NamedTuple):
+    """What is remembered of a recording. One that enrolled the client is never pushed out by later ones."""
+
+    content: bytes
+    enrolled: bool = False
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A client with all that it needs in another store."""
+
+    record: ClientRecord
+    world: bytes = field(repr=False)
+    calibration: bytes | None = field(default=None, repr=False)
+    fingerprints: tuple[Fingerprint, ...] = field(default=(), repr=False)
+
+    @staticmethod
+    def new(name: str, voiceprint: bytes, world: bytes, fingerprints: Iterable[bytes] = ()) -> "Bundle":
+        """A client that has just enrolled."""
+        now = iso_time(time.time())
+        record = ClientRecord(canonical_name(name), digest(world), voiceprint, voiceprint, now, now)
+        return Bundle(record, world, None, tuple(Fingerprint(each, True) for each in fingerprints))
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def tag_of(name: str) -> str:
+    """What stands for a name outside the table of clients, so that stale rows do not spell it."""
+    return digest(canonical_name(name).encode())[:32]
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def canonical_name(name: str) -> str:
     """The name in Unicode's form NFC, so that spellings which look the same are one client."""
     if not isinstance(name, str):
-        raise StoreError(f"a client's name must be text, not {type(name).__name__}; pass it as a string")
-    if not name.strip():
-        raise StoreError("the client's name is empty; give a name")
-    name = unicodedata.normalize("NFC", name)
-    if len(name) > MAX_NAME_LENGTH:
-        raise StoreError(
-            f"{name[:20]!r}...: the name is over {MAX_NAME_LENGTH} characters; use a shorter one"
-        )
-    try:
-        name.encode()
-    except UnicodeEncodeError:
-        raise StoreError(f"{name!r}: the name is not valid Unicode; give it in UTF-8") from None
-    return name
+        fault = f"a client's name must be text, not {type(name).__name__}; pass it as a string"
+    elif not name.strip():
+        fault = "the client's name is empty; give a name"
+    elif len(name := unicodedata.normalize("NFC", name)) > MAX_NAME_LENGTH:
+        fault = f"{name[:20]!r}...: the name is over {MAX_NAME_LENGTH} characters; use a shorter one"
+    elif any(unicodedata.category(character) == "Cs" for character in name):
+        fault = f"{name[:20]!r}: the name is not valid Unicode; give it in UTF-8"
+    else:
+        return name
+    raise StoreError(fault, code="bad-name")
 
 
 def check_size(what: str, content: bytes, limit: int) -> None:

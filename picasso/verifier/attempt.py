@@ -1,13 +1,19 @@
 """One caller's try at being accepted, which may take several presentations."""
 
-from collections.abc import Callable, Sequence
+import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 
-from picasso.audio import Source, load, same_recording
-from picasso.decision import Risk
+from numpy.typing import ArrayLike
+
+from picasso.audio import RATE, Recording, Source, load
+from picasso.audio.endpointing import EndPointer
+from picasso.client.words import Said
 from picasso.errors import SettingError
-from picasso.verifier.judge import Judge
-from picasso.verifier.judging import Digit, Judgement, Result, conclude
+from picasso.store import ClientRecord
+from picasso.verifier.guard import CALL, Guard, check_open, prompt_id
+from picasso.verifier.judging import Result
+from picasso.verifier.state import AttemptState, Terms
 from picasso.world.strings import Answer
 
 
@@ -19,39 +25,91 @@ class Attempt:
     ...     say(PROMPTS[result.reason])
     """
 
-    def __init__(
-        self,
-        client: Judge,
-        prompt: Sequence[str],
-        risk: Risk,
-        limit: int,
-        learn: Callable[[Answer], bool] | None = None,
-    ) -> None:
-        """`learn` is offered the presentation that ends an accepted attempt, and says if it was used."""
-        self._client, self._prompt, self._risk, self._limit, self._learn = client, prompt, risk, limit, learn
-        self._answers: list[Answer] = []
-        self._judgements: list[Judgement] = []
-        self._digits: tuple[Digit, ...] = ()
-        self.result: Result | None = None
+    def __init__(self, guard: Guard, state: AttemptState, id: str | None, *, saved: bool = False) -> None:
+        """`id` finds the attempt in the store, where it is `saved` already. An unguarded one has none."""
+        self._guard, self._state, self._id, self._saved = guard, state, id, saved
+        self._end_pointer: EndPointer | None = None
+
+    @property
+    def result(self) -> Result | None:
+        return self._state.result
 
     @property
     def finished(self) -> bool:
-        return self.result is not None and self.result.decision != "repeat"
+        return self._state.finished
 
     def present(self, audio: Source) -> Result:
-        """Hear one more presentation. Speech that this attempt has heard already changes nothing."""
-        if self.finished:
-            raise SettingError("this attempt has been decided; start a new one")
-        recording, model = load(audio), self._client.model
-        if self.result is not None and any(same_recording(a.recording, recording) for a in self._answers):
-            return self.result
-        answer = Answer(model.extractor, recording)
-        hearing = self._client.hear(answer, self._prompt)
-        self._judgements.append(hearing.judgement)
-        if not hearing.judgement.fault:
-            self._answers.append(answer)
-            self._digits = hearing.digits
-        result = conclude(model, self._judgements, self._risk, limit=self._limit)
-        adapted = result.accepted and self._learn is not None and self._learn(self._answers[-1])
-        self.result = replace(result, digits=self._digits, adapted=adapted)
-        return self.result
+        """Hear one more presentation. Speech that this attempt has heard already only uses up a turn."""
+        check_open(self._state)
+        recording, before = load(audio), self._state
+        if self._id is None:
+            state = self._unguarded(recording)
+        else:
+            unsaved = None if self._saved else before
+            state = self._guard.present(self._id, CALL, recording, unsaved=unsaved, terms=before.terms)
+        if state is None or state.result is None:
+            gone = f"this attempt is over, or client {before.name!r} was deleted or enrolled anew"
+            raise SettingError(f"{gone}; start a new one", code="unknown-session")
+        self._state, self._saved = state, True
+        return state.result
+
+    def feed(self, chunk: ArrayLike, rate: int = RATE) -> Result | None:
+        """Hear the next samples of a stream. Gives a result each time the speaker has finished, else None."""
+        check_open(self._state)
+        self._end_pointer = self._end_pointer or EndPointer(rate, prompted=bool(self._state.terms.prompt))
+        if rate != self._end_pointer.rate:
+            raise SettingError(f"this stream began at {self._end_pointer.rate} Hz; keep to one rate")
+        recording = self._end_pointer.feed(chunk)
+        return None if recording is None else self.present(recording)
+
+    def present_all(self, recordings: Sequence[Recording]) -> Result:
+        """Hear recordings until the attempt is decided, but for those that an earlier call gave it.
+
+        If all are such, the last is heard again, so that every attempt ends.
+        """
+        new = list(recordings)
+        for digest in self._state.digests:
+            if new and new[0].digest.hex() == digest:
+                del new[0]
+        for recording in new or recordings[-1:]:
+            if (result := self.present(recording)).decision != "repeat":
+                break
+        return result
+
+    def _unguarded(self, recording: Recording) -> AttemptState | None:
+        guard, state = self._guard, self._state
+        with guard.history.store.transaction() as tables:
+            record = tables.clients.get(state.name)
+        if record is None or record.version != state.version:
+            return None
+        client = guard.roster.current(record)
+        said = Said(Answer(client.model.extractor, recording), state.terms.prompt)
+        state = state.plus(client.model, recording, client.hear(*said))
+        if state.result and state.result.accepted and state.terms.adapt:
+            adapted = guard.learner.adapt(record, said, state.terms.risk, None)
+            state = replace(state, result=replace(state.result, adapted=adapted))
+        return state
+
+
+def start_attempt(
+    guard: Guard, record: ClientRecord, terms: Terms, first: Recording | None = None
+) -> Attempt:
+    """A new attempt, or the open one that has this prompt or began with the presentation `first`."""
+    state = guard.start(record.name, record.version, terms)
+    if not guard.history.kept:
+        return Attempt(guard, replace(state, deadline=float("inf")), None)
+    if terms.prompt:
+        id = prompt_id(record, terms.prompt)
+    elif first:
+        id = f"{record.version} call {first.digest.hex()} {record.name}"
+    else:
+        return Attempt(guard, state, secrets.token_hex(16))
+    with guard.history.store.transaction() as tables:
+        stored = guard.load(tables, id, CALL)
+    if stored is None and terms.prompt:
+        raise SettingError(
+            f"this prompt was not drawn for client {record.name!r}, or is used or expired; draw a new one",
+            code="unknown-prompt",
+            settings=["unguarded"],
+        )
+    return Attempt(guard, replace(stored or state, terms=terms), id, saved=stored is not None)

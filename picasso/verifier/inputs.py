@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from itertools import islice
+from typing import Any
 
 from picasso.audio import Recording, Source, load
 from picasso.client.words import Said
@@ -18,7 +19,8 @@ MAX_STRINGS = 250
 
 def load_all(sources: Iterable[Source], noun: str) -> list[Recording]:
     """Audio that has no path is named by its place, as in "take 2"."""
-    given = [sources] if isinstance(sources, str | bytes | os.PathLike) else list(sources)
+    alone = isinstance(sources, str | bytes | bytearray | os.PathLike) or hasattr(sources, "read")
+    given: list[Any] = [sources] if alone else list(sources)
     if len(given) > MAX_TAKES:
         raise SettingError(f"{len(given)} {noun}s are too many; give at most {MAX_TAKES} at a time")
     return [_load(source, f"{noun} {number}") for number, source in enumerate(given, 1)]
@@ -37,7 +39,7 @@ def load_strings(extractor: Extractor, takes: Iterable[tuple[Source, str]]) -> l
         try:
             strings.append(Said(Answer(extractor, recording), read_digits(pair[1])))
         except SettingError as error:
-            raise SettingError(f"{recording.name}: {error}") from None
+            raise error.about(recording.name) from None
     return strings
 
 

@@ -35,10 +35,17 @@ class Gate:
 
     margin: float = 3.0
     enrolled_margin: float = 0.0
+    attempts: int = 2  # in a row that the guard must have seen pass by `margin`, the present one included
+
+    def is_sure(self, llr: float, risk: Risk = DEFAULT_RISK) -> bool:
+        return llr > _threshold(risk) + self.margin
 
     def opens(self, llr: float, enrolled_llr: float, risk: Risk = DEFAULT_RISK) -> bool:
-        threshold = max(risk.threshold, DEFAULT_RISK.threshold)
-        return llr > threshold + self.margin and enrolled_llr > threshold + self.enrolled_margin
+        return self.is_sure(llr, risk) and enrolled_llr > _threshold(risk) + self.enrolled_margin
+
+
+def _threshold(risk: Risk) -> float:
+    return max(risk.threshold, DEFAULT_RISK.threshold)
 
 
 GATE = Gate()
@@ -82,7 +89,7 @@ def learn_if_sure(
 ) -> Voiceprint | None:
     """The new voiceprint, or None unless the take is new, fit to enrol with, and beyond doubt."""
     llr = client.hear(*said).judgement.llr
-    if not (gate.opens(llr, llr, risk) and gate.opens(llr, enrolled.hear(*said).judgement.llr, risk)):
+    if not (gate.is_sure(llr, risk) and gate.opens(llr, enrolled.hear(*said).judgement.llr, risk)):
         return None
     try:
         voiceprint, skipped = learn_vouched(client, enrolled.voiceprint, [said], updating)

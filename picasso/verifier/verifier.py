@@ -1,27 +1,34 @@
 """The object that an application holds."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import Self
 
-from picasso.audio import Source, load
+from picasso.audio import Recording, Source, load
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
-from picasso.errors import ClientExistsError, EnrolmentError, SettingError
-from picasso.store import ClientRecord, ClientSummary, Store, default_path, read_export
-from picasso.verifier.attempt import Attempt
+from picasso.errors import EnrolmentError, SettingError
+from picasso.store import Bundle, ClientSummary, Location, MasterKey, Store, Tally
+from picasso.verifier import replays, transfer
+from picasso.verifier.attempt import Attempt, start_attempt
 from picasso.verifier.enrolment import Enrolment, enrol_password
+from picasso.verifier.guard import Guard, retry_after
+from picasso.verifier.history import Event, History
 from picasso.verifier.inputs import load_all, load_strings
-from picasso.verifier.judge import Judge
 from picasso.verifier.judging import MAX_PRESENTATIONS, Result
+from picasso.verifier.keys import Keys
+from picasso.verifier.learning import Learner
+from picasso.verifier.limits import DEFAULT_LIMITS, Limits
 from picasso.verifier.model import WorldModel
 from picasso.verifier.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt, enrol_digits
+from picasso.verifier.roster import Roster, recalibrate
 from picasso.verifier.screening import screen_takes
+from picasso.verifier.sessions import Sessions
+from picasso.verifier.state import Terms
 from picasso.verifier.trace import Trace, trace
-from picasso.verifier.updates import Update, learn_if_sure, learn_vouched
+from picasso.verifier.updates import Update
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 from picasso.world.strings import Answer
@@ -41,10 +48,14 @@ class ClientInfo:
     transcriber: str
     takes: float
     size: int  # of the voiceprint, in bytes
+    failures: int = 0  # attempts in a row that were not accepted
+    retry_after: int | None = None  # the seconds until its lock ends, if it is locked
 
 
 class Verifier:
     """Enrols and verifies the clients of one store. Threads may share it.
+
+    `by`, in the calls that take it, names in the client's history who asked.
 
     >>> with Verifier.open("clients.db") as verifier:
     ...     verifier.enroll("alice", ["take1.wav", "take2.wav", "take3.wav"])
@@ -52,23 +63,47 @@ class Verifier:
     ...         open_the_door()
     """
 
-    def __init__(self, store: Store, *, world: StrPath | None = None, memory: float | None = None) -> None:
-        self._store, self._updating = store, Updating() if memory is None else Updating(memory)
-        self._enrolling_world = lru_cache(1)(lambda: WorldModel.load(world))
-        self._stored_world = lru_cache(4)(self._read_world)
-        self._laid_out = lru_cache(32)(self._read_client)
+    def __init__(
+        self,
+        store: Store,
+        *,
+        world: StrPath | None = None,
+        memory: float | None = None,
+        guarded: bool = True,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        self.store, self.guarded, self.limits = store, guarded, limits
+        self._roster, self._history = Roster(store, world), History(store, limits, guarded)
+        self._learner = Learner(
+            self._roster, self._history, Updating() if memory is None else Updating(memory)
+        )
+        self._guard = Guard(self._roster, self._history, self._learner)
+        self.keys, self.sessions = (
+            Keys(store),
+            Sessions(Guard(self._roster, History(store, limits), self._learner)),
+        )
 
     @classmethod
     def open(
-        cls, store: StrPath | None = None, *, world: StrPath | None = None, memory: float | None = None
+        cls,
+        store: Location | None = None,
+        *,
+        world: StrPath | None = None,
+        memory: float | None = None,
+        guarded: bool = True,
+        key_file: StrPath | None = None,
+        limits: Limits = DEFAULT_LIMITS,
     ) -> Self:
-        """`store` is by default `$PICASSO_STORE`, or else a file in the user's data folder.
+        """`store` is a file or a PostgreSQL URL: by default `$PICASSO_STORE`, or else the user's own file.
 
         `world` is the model for new clients, by default the shipped one. A client that is in the
         store is always scored with the model that enrolled it, which the store keeps. `memory`
         is the most takes that an updated model rests on: with fewer, it follows a changing voice faster.
+        Unless `guarded`, a call judges its recordings alone: that is for experiments. The key in
+        `key_file`, or else in `$PICASSO_KEY`, encrypts the store and its exports.
         """
-        return cls(Store(default_path() if store is None else store), world=world, memory=memory)
+        opened = Store(store, key=MasterKey.find(key_file))
+        return cls(opened, world=world, memory=memory, guarded=guarded, limits=limits)
 
     def __enter__(self) -> Self:
         return self
@@ -77,8 +112,12 @@ class Verifier:
         self.close()
 
     def close(self) -> None:
-        self._store.close()
-        self._laid_out.cache_clear()
+        self.store.close()
+        self._roster.forget_clients()
+
+    def check(self) -> None:
+        """Raise `StoreError` unless the store exists, answers, and opens with this key."""
+        self.store.check()
 
     def enroll(
         self,
@@ -89,6 +128,7 @@ class Verifier:
         transcriber: str | None = None,
         graph: bool = False,
         replace: bool = False,
+        by: str | None = None,
     ) -> Enrolment:
         """Enrol from two or more takes of a password, or raise `EnrolmentError`, naming the take at fault.
 
@@ -99,14 +139,13 @@ class Verifier:
         recordings = load_all(takes, "take")
         if len(recordings) < 2:
             raise EnrolmentError(f"enrolment needs at least two takes, and got {len(recordings)}; give three")
-        model = self._enrolling_world()
+        model = self._roster.enrolling_world()
         heard = [Take.of(model.extractor, recording) for recording in recordings]
         screen_takes(heard)
         client, enrolment = enrol_password(
             name, model, heard, transcriber=transcriber, text=text, graph=graph
         )
-        voiceprint = Voiceprint.of({PASSWORD: client}, recordings)
-        self._store.add(name, voiceprint.to_bytes(), model.data, world_id=model.id, replace=replace)
+        self._add(name, model, Voiceprint.of({PASSWORD: client}, recordings), recordings, replace, by)
         return enrolment
 
     def enroll_prompted(
@@ -116,21 +155,27 @@ class Verifier:
         *,
         transcriber: str | None = None,
         replace: bool = False,
+        by: str | None = None,
     ) -> PromptedEnrolment:
         """Enrol from (audio, text) pairs of digit strings or single digits, which must hold all ten."""
         self._check_free(name, replace)
-        model = self._enrolling_world()
+        model = self._roster.enrolling_world()
         transcriber = transcriber or model.calibration.transcriber
         model.calibration.fusion(transcriber)
-        voiceprint, enrolment = enrol_digits(name, model, load_strings(model.extractor, takes), transcriber)
-        self._store.add(name, voiceprint.to_bytes(), model.data, world_id=model.id, replace=replace)
+        strings = load_strings(model.extractor, takes)
+        voiceprint, enrolment = enrol_digits(name, model, strings, transcriber)
+        self._add(name, model, voiceprint, [said.answer.recording for said in strings], replace, by)
         return enrolment
 
     def prompt(self, name: str, *, digits: int = PROMPT_DIGITS) -> str:
-        """A random string to ask a prompted client for, such as "4 7 0 2 9". Use each one once."""
-        if not Voiceprint.from_bytes(self._store.get(name).voiceprint, name=f"client {name!r}").prompted:
-            raise SettingError(f"client {name!r} has a password, and answers no prompts; enrol it --prompted")
-        return draw_prompt(digits)
+        """A random string to ask a prompted client for, such as "4 7 0 2 9". It serves one attempt."""
+        record = self.store.get(name)
+        if not Voiceprint.from_bytes(record.voiceprint, name=f"client {name!r}").prompted:
+            raise SettingError(f"client {name!r} has a password, and answers no prompts; enrol its digits")
+        prompt = draw_prompt(digits)
+        if self.guarded:
+            self._guard.remember_prompt(record, tuple(prompt.split()))
+        return prompt
 
     def verify(
         self,
@@ -140,15 +185,17 @@ class Verifier:
         risk: Risk = DEFAULT_RISK,
         limit: int = MAX_PRESENTATIONS,
         adapt: bool = False,
+        by: str | None = None,
     ) -> Result:
-        """Decide on one or more successive presentations: each a path, bytes, or (samples, rate)."""
-        attempt = self.attempt(name, prompt=prompt, risk=risk, limit=limit, adapt=adapt)
-        for recording in load_all(audio, "presentation"):
-            if not attempt.finished:
-                attempt.present(recording)
-        if attempt.result is None:
+        """Decide on one or more successive presentations: each a path, bytes, or (samples, rate).
+
+        After a `repeat`, call again with the same presentations and one more to continue the attempt.
+        """
+        record = self.store.get(name)
+        terms = Terms(self._roster.current(record).read_prompt(prompt), risk, limit, adapt, by)
+        if not (recordings := load_all(audio, "presentation")):
             raise SettingError("there is nothing to verify; give a recording")
-        return attempt.result
+        return start_attempt(self._guard, record, terms, recordings[0]).present_all(recordings)
 
     def attempt(
         self,
@@ -158,117 +205,127 @@ class Verifier:
         risk: Risk = DEFAULT_RISK,
         limit: int = MAX_PRESENTATIONS,
         adapt: bool = False,
+        by: str | None = None,
     ) -> Attempt:
         """Start an attempt of at most `limit` presentations. A prompted client needs the `prompt`.
 
-        With `adapt`, the client's model learns from a presentation that is accepted beyond doubt.
+        With `adapt`, the client's model learns from a run of attempts that are accepted beyond doubt.
         """
-        record = self._store.get(name)
-        client = self._client(record)
-        words = client.read_prompt(prompt)
-        return Attempt(
-            client, words, risk, limit, partial(self._adapt, record, words, risk) if adapt else None
-        )
+        record = self.store.get(name)
+        terms = Terms(self._roster.current(record).read_prompt(prompt), risk, limit, adapt, by)
+        return start_attempt(self._guard, record, terms)
 
-    def update(self, name: str, takes: Iterable[Source], *, prompt: str | None = None) -> Update:
+    def update(
+        self, name: str, takes: Iterable[Source], *, prompt: str | None = None, by: str | None = None
+    ) -> Update:
         """Learn from takes that are known to be the client's: from all, or on `EnrolmentError` from none.
 
         A recording that was used before is skipped. A prompted client's takes all say `prompt`.
         """
-        record = self._store.get(name)
-        client = self._client(record)
+        client = self._roster.current(record := self.store.get(name))
         words, world = client.read_prompt(prompt), client.model.extractor
-        return self._update(record, [Said(Answer(world, each), words) for each in load_all(takes, "take")])
+        said = [Said(Answer(world, each), words) for each in load_all(takes, "take")]
+        return self._learner.update(record, said, by)
 
-    def update_prompted(self, name: str, takes: Iterable[tuple[Source, str]]) -> Update:
+    def update_prompted(
+        self, name: str, takes: Iterable[tuple[Source, str]], *, by: str | None = None
+    ) -> Update:
         """`update` a prompted client from (audio, text) pairs."""
-        record = self._store.get(name)
-        client = self._client(record)
+        client = self._roster.current(record := self.store.get(name))
         if not client.voiceprint.prompted:
-            raise SettingError(f"client {name!r} has a password; give its takes without --prompted")
-        return self._update(record, load_strings(client.model.extractor, takes))
+            raise SettingError(f"client {name!r} has a password; give its takes alone", settings=["prompted"])
+        return self._learner.update(record, load_strings(client.model.extractor, takes), by)
 
-    def reset(self, name: str) -> None:
+    def reset(self, name: str, *, by: str | None = None) -> None:
         """Undo every update, back to the enrolled model."""
-        self._store.reset(name)
-        self._laid_out.cache_clear()
+        with self.store.transaction("write") as tables:
+            tables.update(record := tables.client(name), record.enrolled)
+            tables.tallies.put(name, tables.tallies.get(name)._replace(sure=0))
+            self._history.note(tables, name, "reset", by)
+        self._roster.forget_clients()
 
     def trace(self, name: str, audio: Source, *, prompt: str | None = None) -> Trace:
-        """The states, units and ratio of each frame of one presentation, as `verify --plot` draws them."""
-        client = self._client(self._store.get(name))
+        """The states, units and ratio of each frame of one presentation. The guard does not see it."""
+        client = self._roster.current(self.store.get(name))
         return trace(client, Answer(client.model.extractor, load(audio)), client.read_prompt(prompt))
 
     def clients(self) -> list[ClientSummary]:
-        return self._store.clients()
+        with self.store.transaction() as tables:
+            return tables.clients.summaries()
 
     def client(self, name: str) -> ClientInfo:
-        record = self._store.get(name)
+        with self.store.transaction() as tables:
+            record, tally = tables.client(name), tables.tallies.get(name)
         voiceprint = Voiceprint.from_bytes(record.voiceprint, name=f"client {name!r}")
         mode = "prompted" if voiceprint.prompted else "password"
         details = mode, voiceprint.transcriber, voiceprint.takes, len(record.voiceprint)
-        return ClientInfo(record.name, record.created, record.updated, record.world_id, *details)
+        lock = tally.failures, retry_after(tally)
+        return ClientInfo(record.name, record.created, record.updated, record.world_id, *details, *lock)
 
-    def delete(self, name: str) -> None:
-        self._store.delete(name)
-        self._laid_out.cache_clear()
+    def history(self, name: str, limit: int | None = None) -> list[Event]:
+        """A client's events, or the newest `limit` of them, the oldest first."""
+        return self._history.read(name, limit)
 
-    def export_client(self, name: str, path: StrPath) -> None:
-        """Write the client, with its world model, to a file that only its owner can read."""
-        self._store.export(name, path)
+    def unlock(self, name: str, *, by: str | None = None) -> None:
+        """End a client's lock, and forget its run of failures."""
+        with self.store.transaction("write") as tables:
+            if name not in tables.clients:
+                raise tables.unknown(name)
+            tables.tallies.put(name, Tally())
+            self._history.note(tables, name, "unlock", by)
 
-    def import_client(self, path: StrPath, *, replace: bool = False) -> str:
-        """Add an exported client, and return its name."""
-        record, world = read_export(path)
-        model = WorldModel.from_bytes(world, name=str(path))
-        for voiceprint in (record.voiceprint, record.enrolled):
-            Judge.from_bytes(model, voiceprint, name=str(path))
-        return self._store.restore(record, world, replace=replace).name
+    def delete(self, name: str, *, by: str | None = None) -> None:
+        """Erase a client with its fingerprints, its sessions and its history, but for this event."""
+        with self.store.transaction("write") as tables:
+            tables.delete(name)
+            self._history.note(tables, name, "deletion", by)
+        self._roster.forget_clients()
+
+    def recalibrate(self, file: StrPath | None) -> int:
+        """Judge every client that a file from `picasso calibrate` fits by it, and return their number.
+
+        With None, every client is judged by its world model's own calibration again.
+        """
+        return recalibrate(self.store, file)
+
+    def export_client(self, name: str, path: transfer.File, *, replace: bool = False) -> None:
+        """Write the client, with its world model, to an open file or to one that only its owner can read.
+
+        Without `replace`, the only file that it overwrites is another export.
+        """
+        transfer.export(self.store, name, path, replace=replace)
+
+    def import_client(
+        self,
+        path: transfer.File,
+        *,
+        replace: bool = False,
+        export_key_file: StrPath | None = None,
+        by: str | None = None,
+    ) -> str:
+        """Add an exported client, and return its name. `export_key_file` is for another store's key."""
+        bundle = transfer.read(path, MasterKey.find(export_key_file) if export_key_file else self.store.key)
+        return self._keep(bundle, "import", replace, by)
 
     def _check_free(self, name: str, replace: bool) -> None:
-        if not replace and name in self._store:
-            raise ClientExistsError(f"client {name!r} exists already; give --replace to overwrite it")
+        if not replace:
+            with self.store.transaction() as tables:
+                tables.check_free(name)
 
-    def _update(self, heard_by: ClientRecord, takes: Sequence[Said]) -> Update:
-        if not takes:
-            raise SettingError("there is nothing to update with; give a take")
-        skipped: list[str] = []
+    def _add(
+        self,
+        name: str,
+        model: WorldModel,
+        voiceprint: Voiceprint,
+        takes: list[Recording],
+        replace: bool,
+        by: str | None,
+    ) -> None:
+        bundle = Bundle.new(name, voiceprint.to_bytes(), model.data, map(replays.fingerprint, takes))
+        self._keep(bundle, "enrolment", replace, by)
 
-        def learn(client: Judge, enrolled: Judge) -> Voiceprint | None:
-            voiceprint, skipped[:] = learn_vouched(client, enrolled.voiceprint, takes, self._updating)
-            return voiceprint if len(skipped) < len(takes) else None
-
-        voiceprint, _ = self._change(heard_by, learn)
-        return Update(heard_by.name, len(takes) - len(skipped), tuple(skipped), voiceprint.takes)
-
-    def _adapt(self, heard_by: ClientRecord, words: tuple[str, ...], risk: Risk, answer: Answer) -> bool:
-        learn = partial(learn_if_sure, said=Said(answer, words), updating=self._updating, risk=risk)
-        return self._change(heard_by, learn)[1]
-
-    def _change(
-        self, heard_by: ClientRecord, learn: Callable[[Judge, Judge], Voiceprint | None]
-    ) -> tuple[Voiceprint, bool]:
-        """Store `learn(current, enrolled)`, unless it is None. Returns what is stored, and if it is new."""
-        enrolled = self._laid_out(heard_by.world_id, heard_by.enrolled, heard_by.name)
-        # Most attempts teach nothing, and should not wait for the store's one writer.
-        if (learned := learn(self._client(heard_by), enrolled)) is None:
-            return self._client(heard_by).voiceprint, False
-
-        def change(record: ClientRecord) -> bytes:
-            nonlocal learned
-            if (record.world_id, record.enrolled) != (heard_by.world_id, heard_by.enrolled):
-                raise EnrolmentError(f"client {record.name!r} was enrolled anew meanwhile; try again")
-            if record.voiceprint != heard_by.voiceprint:  # another update came first
-                learned = learn(self._client(record), enrolled)
-            return learned.to_bytes() if learned else record.voiceprint
-
-        stored = self._store.update(heard_by.name, change)
-        return self._client(stored).voiceprint, learned is not None
-
-    def _client(self, record: ClientRecord) -> Judge:
-        return self._laid_out(record.world_id, record.voiceprint, record.name)
-
-    def _read_world(self, world_id: str) -> WorldModel:
-        return WorldModel.from_bytes(self._store.world(world_id), name=str(self._store.path))
-
-    def _read_client(self, world_id: str, voiceprint: bytes, name: str) -> Judge:
-        return Judge.from_bytes(self._stored_world(world_id), voiceprint, name=f"client {name!r}")
+    def _keep(self, bundle: Bundle, kind: str, replace: bool, by: str | None) -> str:
+        with self.store.transaction("create") as tables:
+            name = tables.add(bundle, overwrite=replace).name
+            self._history.note(tables, name, kind, by)
+        return name

@@ -75,12 +75,14 @@ def test_a_mistake_is_one_line_and_status_2(command, alice, demo):
 
 
 def test_a_bug_is_neither_an_acceptance_nor_a_rejection(command, alice, demo, monkeypatch):
-    monkeypatch.setattr("picasso.scoring.Scorer.measure", lambda *_: 1 / 0)
+    monkeypatch.setattr("picasso.verifier.judge.Judge.hear", lambda *_: 1 / 0)
     assert command("verify", "alice", demo("client-4"))[:2] == (2, "")
 
 
 def test_clients_are_listed_exported_deleted_and_imported(command, alice, demo, tmp_path):
-    before = command("verify", "alice", demo("client-4"), "--json", "--plot", tmp_path / "alignment.png")
+    before = command(
+        "verify", "alice", demo("client-4"), "--json", "--unguarded", "--plot", tmp_path / "alignment.png"
+    )
     assert (tmp_path / "alignment.png").read_bytes().startswith(b"\x89PNG")
     assert command("clients", "list")[1] == "alice\n"
     assert json.loads(command("clients", "show", "alice", "--json")[1])["takes"] == 3

@@ -42,7 +42,7 @@ def test_playing_a_script_gives_what_verify_gives(shipped, demo, tmp_path, snr_d
     listener = Listener(
         shipped, {"alice": Scorer(shipped.extractor, System(shipped).enrol(takes[:3]))}, noise
     )
-    with Verifier.open(tmp_path / "clients.db") as verifier:
+    with Verifier.open(tmp_path / "clients.db", guarded=False) as verifier:
         verifier.enroll("alice", [take.path for take in takes[:3]])
         heard = [noise.add_to(take.load(), name=take.id) for take in takes[3:]]
         expected = verifier.verify("alice", *heard, limit=2)

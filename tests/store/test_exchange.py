@@ -1,65 +1,87 @@
+import dataclasses
 import hashlib
+import io
+import os
+import struct
 from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picasso.errors import ClientExistsError, FormatError, StoreError
-from picasso.store import Store, read_export
-from picasso.store.exchange import HEADER, MAGIC
+from picasso.errors import FormatError
+from picasso.store import Bundle, Fingerprint, MasterKey, read_export, write_export
+from picasso.store.exchange import MAGIC, VERSION
+
+KEY = MasterKey(b"sixteen or more characters")
+FIRST = Bundle.new("Zoë", os.urandom(24), b"world", [os.urandom(24)])
+BUNDLE = Bundle(
+    dataclasses.replace(FIRST.record, voiceprint=os.urandom(24)),
+    FIRST.world,
+    b"calibration",
+    (*FIRST.fingerprints, Fingerprint(b"later")),
+)
 
 
-def test_export_and_import_round_trip_into_a_new_store(store, add, world, tmp_path):
-    add("Zoë")
-    record = store.update("Zoë", lambda record: b"adapted")
-    store.export("Zoë", tmp_path / "one")
-    assert (tmp_path / "one").stat().st_mode & 0o777 == 0o600
-
-    other = Store(tmp_path / "other.db")
-    other.restore(*read_export(tmp_path / "one"))
-    assert other.get("Zoë") == record and other.world(record.world_id) == world
-    other.export("Zoë", tmp_path / "two")
-    assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
-    with pytest.raises(ClientExistsError):
-        other.restore(*read_export(tmp_path / "one"))
+def exported(bundle=BUNDLE, key=None):
+    write_export(file := io.BytesIO(), bundle, key)
+    return file.getvalue()
 
 
-def test_an_export_never_overwrites_its_store(store, add):
-    record = add("alice")
-    with pytest.raises(StoreError, match="store itself"):
-        store.export("alice", store.path)
-    assert store.get("alice") == record
+def summed(content):
+    return io.BytesIO(content + hashlib.sha256(content).digest())
 
 
-def test_every_cut_and_every_changed_byte_is_refused(store, add, tmp_path):
-    add("alice", size=10, world=b"world")
-    path = tmp_path / "alice.client"
-    store.export("alice", path)
-    whole = path.read_bytes()
+@pytest.mark.parametrize("key", [None, KEY])
+@pytest.mark.parametrize("bundle", [BUNDLE, Bundle.new("bare", b"voice", b"world")])
+def test_a_client_comes_back_as_it_was(bundle, key):
+    assert read_export(io.BytesIO(exported(bundle, key)), KEY) == bundle
+
+
+def test_a_stream_may_give_a_few_bytes_at_a_time():
+    class Trickle(io.BytesIO):
+        def read(self, size):
+            return super().read(min(size, 3))
+
+    assert read_export(Trickle(exported())) == BUNDLE
+
+
+def test_an_encrypted_export_needs_its_key_and_is_bound_to_its_name_and_calibration():
+    whole, record = exported(key=KEY), BUNDLE.record
+    assert not any(part in whole for part in (record.voiceprint, record.enrolled, FIRST.fingerprints[0][0]))
+    for key, code in ((None, "key-needed"), (MasterKey(b"another key of some length"), "wrong-key")):
+        with pytest.raises(FormatError) as refused:
+            read_export(io.BytesIO(whole), key)
+        assert refused.value.code == code
+    for old, new in (("Zoë".encode(), b"Evan"), (b"calibration", b"CALIBRATION"), (b"world", b"other")):
+        with pytest.raises(FormatError, match="altered"):
+            read_export(summed(whole[:-32].replace(old, new)), KEY)
+
+
+def test_every_cut_and_every_changed_byte_is_refused():
+    whole = exported()
     for at in range(len(whole)):
         for spoilt in (whole[:at], whole[:at] + bytes([whole[at] ^ 128]) + whole[at + 1 :], whole + b"\0"):
-            path.write_bytes(spoilt)
-            with pytest.raises(FormatError, match=r"alice\.client"):
-                read_export(path)
+            with pytest.raises(FormatError):
+                read_export(io.BytesIO(spoilt))
 
 
-def test_missing_foreign_and_newer_files_say_so(tmp_path):
-    (tmp_path / "foreign").write_text("hello")
-    (tmp_path / "newer").write_bytes(MAGIC + b"\2\0\0\0")
-    for name, message in {"missing": "No such file", "foreign": "not a Picasso", "newer": "upgrade"}.items():
+def test_foreign_and_newer_files_say_so():
+    for content, message in {
+        b"hello": "not a Picasso",
+        MAGIC + bytes([VERSION + 1, 0, 0, 0]): "upgrade",
+    }.items():
         with pytest.raises(FormatError, match=message):
-            read_export(tmp_path / name)
+            read_export(io.BytesIO(content))
 
 
 field = st.binary(max_size=20) | st.just(b"2026-01-02T03:04:05+00:00")
 
 
-@given(parts=st.lists(field, min_size=6, max_size=6))
-def test_any_well_summed_file_gives_a_client_or_an_error(tmp_path_factory, parts):
-    path = tmp_path_factory.getbasetemp() / "fuzzed.client"
-    content = HEADER.pack(MAGIC, 1, *map(len, parts)) + b"".join(parts)
-    path.write_bytes(content + hashlib.sha256(content).digest())
+@given(parts=st.lists(field, min_size=8, max_size=8), version=st.sampled_from([1, 2]))
+def test_any_well_summed_file_gives_a_client_or_an_error(parts, version):
+    parts = parts[:6] if version == 1 else [*parts, b""]
+    header = MAGIC + struct.pack(f"<{1 + len(parts)}I", version, *map(len, parts))
     with suppress(FormatError):
-        record, world = read_export(path)
-        assert [record.voiceprint, record.enrolled, world] == parts[3:]
+        bundle = read_export(summed(header + b"".join(parts)))
+        assert [bundle.record.voiceprint, bundle.record.enrolled, bundle.world] == parts[3:6]

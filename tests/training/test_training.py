@@ -59,7 +59,7 @@ def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, d
     assert digest(model.extractor.units["alisp"]) != digest(shipped.extractor.units["alisp"])
     takes = [demo(f"client-{number}") for number in (1, 2, 3)]
     assert command("enroll", "alice", *takes, "--world", tmp_path / "raw.world")[0] == 0
-    heard = command("verify", "alice", demo("client-4"), "--json")[1]
+    heard = command("verify", "alice", demo("client-4"), "--json", "--unguarded")[1]
     assert json.loads(heard)["phrase_llr"] > 3
     assert [command("verify", "alice", demo(name))[0] for name in ("client-4", "impostor-1")] == [0, 1]
 
@@ -126,7 +126,7 @@ def test_an_outside_network_joins_the_evidence(corpora, shipped, demo, tmp_path)
     (check,) = model.calibration.fusion("neural").speaker.checks
     assert check.weights[check.measures.index("embedding")].mean() > 0.5
     assert model.extractor.embedder.rate == 8000
-    with Verifier.open(tmp_path / "clients.db", world=tmp_path / "x.world") as verifier:
+    with Verifier.open(tmp_path / "clients.db", world=tmp_path / "x.world", guarded=False) as verifier:
         verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
         assert verifier.verify("alice", demo("client-4")) and not verifier.verify("alice", demo("impostor-1"))
         assert verifier.update("alice", [demo("client-5")]).added == 1

@@ -37,7 +37,7 @@ def callers(corpora):
 @pytest.fixture(scope="session")
 def service(callers, tmp_path_factory):
     """A verifier in which every caller is enrolled."""
-    with Verifier.open(tmp_path_factory.mktemp("service") / "clients.db") as verifier:
+    with Verifier.open(tmp_path_factory.mktemp("service") / "clients.db", guarded=False) as verifier:
         with pytest.MonkeyPatch.context() as patch:
             # Takes of so short a word can seem to differ, and the hardest clients are wanted here.
             patch.setattr("picasso.verifier.screening.MIN_AGREEMENT", -np.inf)

@@ -103,7 +103,7 @@ def main():
     store.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         cut_down(WorldModel.load()).save(extractor := Path(folder) / "small.world")
-        with Verifier.open(store, extractor=extractor) as verifier:
+        with Verifier.open(store, world=extractor, guarded=False) as verifier:
             verifier.enroll("password", takes[:3], transcriber="hmm", graph=True)
             verifier.enroll("updated", takes[:3])
             verifier.update("updated", takes[3:])

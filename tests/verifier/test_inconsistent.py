@@ -136,9 +136,8 @@ def files(request, tmp_path_factory):
     store = Store(
         shutil.copy(FIXTURE.with_name(request.param) / "clients.db", tmp_path_factory.mktemp("old"))
     )
-    found = store.world(store.get("updated").world_id), {name: store.get(name).voiceprint for name in PROMPTS}
-    store.close()
-    return found
+    with store, store.transaction() as tables:
+        return tables.bundle("updated").world, {name: tables.client(name).voiceprint for name in PROMPTS}
 
 
 def some_changes(data, count):

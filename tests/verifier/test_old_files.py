@@ -35,7 +35,7 @@ def assert_as_before(verifier, trial):
 @each_format
 def test_an_old_store_gives_the_same_answers_and_is_not_changed(folder, tmp_path):
     store = Path(shutil.copy(folder / "clients.db", tmp_path))
-    with Verifier.open(store) as verifier:
+    with Verifier.open(store, guarded=False) as verifier:
         for trial in trials(folder):
             assert_as_before(verifier, trial)
     assert store.read_bytes() == (folder / "clients.db").read_bytes()
@@ -43,7 +43,7 @@ def test_an_old_store_gives_the_same_answers_and_is_not_changed(folder, tmp_path
 
 @each_format
 def test_an_old_export_gives_the_same_answers_and_can_be_reset_and_updated(folder, tmp_path):
-    with Verifier.open(tmp_path / "new.db") as verifier:
+    with Verifier.open(tmp_path / "new.db", guarded=False) as verifier:
         assert verifier.import_client(folder / "updated.client") == "updated"
         for trial in trials(folder)[2:4]:
             assert_as_before(verifier, trial)
@@ -56,11 +56,10 @@ def test_an_old_export_gives_the_same_answers_and_can_be_reset_and_updated(folde
 def differences(folder, tmp_path, change=lambda model: model):
     """Where today's measurements and ratios differ from those of the release that wrote the files."""
     recordings, found = presentations(), []
-    with Store(shutil.copy(folder / "clients.db", tmp_path)) as store:
-        model = change(WorldModel.from_bytes(store.world(store.get("password").world_id), name="world"))
-        judges = {
-            c.name: Judge.from_bytes(model, store.get(c.name).voiceprint, name="") for c in store.clients()
-        }
+    with Store(shutil.copy(folder / "clients.db", tmp_path)) as store, store.transaction() as tables:
+        model = change(WorldModel.from_bytes(tables.bundle("password").world, name="world"))
+        names = [client.name for client in tables.clients.summaries()]
+        judges = {name: Judge.from_bytes(model, tables.client(name).voiceprint, name="") for name in names}
     for trial, pinned in json.loads((folder / "evidence.json").read_text()).items():
         client, name = trial.split(": ")
         judge, answer = judges[client], Answer(model.extractor, recordings[name])

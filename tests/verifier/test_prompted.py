@@ -35,7 +35,7 @@ def say(corpora):
 @pytest.fixture(scope="module")
 def enrolled(say, tmp_path_factory):
     path = tmp_path_factory.mktemp("prompted") / "clients.db"
-    with Verifier.open(path) as verifier:
+    with Verifier.open(path, guarded=False) as verifier:
         done = verifier.enroll_prompted("amal", [(say(text, take), text) for text, take in STRINGS])
     assert (done.digits, done.advice) == (dict.fromkeys(DIGITS, 3), None)
     return path
@@ -43,7 +43,7 @@ def enrolled(say, tmp_path_factory):
 
 @pytest.fixture
 def verifier(enrolled, tmp_path):
-    with Verifier.open(shutil.copy(enrolled, tmp_path)) as opened:
+    with Verifier.open(shutil.copy(enrolled, tmp_path), guarded=False) as opened:
         yield opened
 
 
@@ -178,7 +178,9 @@ def test_the_commands_and_score_give_one_llr(command, say, tmp_path):
     assert command("enroll", "amal", "--prompted", tmp_path / "takes.tsv")[0] == 0
     assert len(read_digits(command("prompt", "amal")[1])) == 5
     assert command("verify", "amal", tmp_path / "answer.wav")[0] == 2
-    status, output, _ = command("verify", "amal", tmp_path / "answer.wav", "--prompt", "4 7 0 2 9", "--json")
+    status, output, _ = command(
+        "verify", "amal", tmp_path / "answer.wav", "--prompt", "4 7 0 2 9", "--json", "--unguarded"
+    )
     assert (status, len(json.loads(output)["digits"])) == (0, 5)
 
     lists = [

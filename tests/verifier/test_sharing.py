@@ -28,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.fixture(scope="module")
 def store(tmp_path_factory, demo):
     path = tmp_path_factory.mktemp("store") / "clients.db"
-    with Verifier.open(path) as verifier:
+    with Verifier.open(path, guarded=False) as verifier:
         verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
         verifier.enroll("bob", [demo(f"impostor-{number}") for number in (2, 3)])
     return path
@@ -36,7 +36,7 @@ def store(tmp_path_factory, demo):
 
 @pytest.fixture(scope="module")
 def expected(store, demo):
-    with Verifier.open(store) as verifier:
+    with Verifier.open(store, guarded=False) as verifier:
         return {
             (name, take): verifier.verify(name, demo(take)) for name in ("alice", "bob") for take in TAKES
         }
@@ -58,14 +58,14 @@ def in_a_child(work):
 
 def test_threads_that_share_a_new_verifier_get_what_one_thread_gets(store, demo, expected):
     trials = [*expected] * 5
-    with Verifier.open(store) as verifier, ThreadPoolExecutor(8) as pool:
+    with Verifier.open(store, guarded=False) as verifier, ThreadPoolExecutor(8) as pool:
         results = pool.map(lambda trial: verifier.verify(trial[0], demo(trial[1])), trials)
         assert list(results) == [expected[trial] for trial in trials]
 
 
 def test_blas_threads_change_nothing_and_are_left_alone(store, demo, expected):
     for threads in (1, 3):
-        with threadpool_limits(threads), Verifier.open(store) as verifier:
+        with threadpool_limits(threads), Verifier.open(store, guarded=False) as verifier:
             before = threadpool_info()
             assert verifier.verify("alice", demo("client-4")) == expected["alice", "client-4"]
             assert threadpool_info() == before
@@ -88,7 +88,7 @@ def test_a_child_verifies_though_forked_in_the_middle_of_another_threads_verify(
     # Either runs inside a take's cached properties, whichever the model has.
     monkeypatch.setattr(Graph, "__call__", held(Graph.__call__))
     monkeypatch.setattr(GaussianTranscriber, "scores", held(GaussianTranscriber.scores))
-    with Verifier.open(store) as verifier, ThreadPoolExecutor(1) as pool:
+    with Verifier.open(store, guarded=False) as verifier, ThreadPoolExecutor(1) as pool:
         busy = pool.submit(verifier.verify, "bob", demo("client-5"))
         try:
             assert inside.wait(60)
@@ -118,7 +118,7 @@ def refuse(event, args):
         raise PermissionError(13, "read-only")
 sys.addaudithook(refuse)
 import json, picasso
-with picasso.Verifier.open(sys.argv[1]) as verifier:
+with picasso.Verifier.open(sys.argv[1], guarded=False) as verifier:
     result = verifier.verify("alice", sys.argv[2])
 heavy = {"scipy.linalg", "sklearn", "matplotlib", "pydantic"} & sys.modules.keys()
 print(json.dumps([picasso.__file__, result.llr, sorted(heavy)]))

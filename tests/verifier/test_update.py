@@ -20,7 +20,7 @@ from picasso.world.settings import Enrolling, Settings
 
 @pytest.fixture
 def verifier(tmp_path, demo):
-    with Verifier.open(tmp_path / "clients.db") as opened:
+    with Verifier.open(tmp_path / "clients.db", guarded=False) as opened:
         opened.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
         yield opened
 
@@ -125,7 +125,7 @@ def test_concurrent_updates_are_all_kept(corpora, tmp_path):
     paths = [corpora / f"words/audio/wrd01/wrd01-project-{number:02}.flac" for number in range(1, 8)]
 
     def update(path):
-        with Verifier.open(tmp_path / "clients.db") as own:
+        with Verifier.open(tmp_path / "clients.db", guarded=False) as own:
             return own.update("bo", [path]).added
 
     with Verifier.open(tmp_path / "clients.db") as verifier, ThreadPoolExecutor(6) as pool:
@@ -169,8 +169,7 @@ def test_the_commands_update_adapt_and_reset(command, demo):
     assert command("update", "alice", demo("client-wrong-phrase"))[0] == command("update", "alice")[0] == 2
     assert (command("update", "alice", demo("client-4"))[0], takes()) == (0, 4)
     assert "not counted again" in command("update", "alice", demo("client-4"))[1]
-    assert json.loads(command("verify", "alice", demo("client-5"), "--adapt", "--memory", 4.5, "--json")[1])[
-        "adapted"
-    ]
+    options = "--adapt", "--memory", 4.5, "--json", "--unguarded"
+    assert json.loads(command("verify", "alice", demo("client-5"), *options)[1])["adapted"]
     assert takes() == 4.5
     assert (command("clients", "reset", "alice")[0], takes()) == (0, 3)

@@ -1,0 +1,167 @@
+"""The SQLite file: its creation, its version, its transactions and its failures."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path, PurePath
+from urllib.parse import quote
+
+from picasso.errors import StoreError
+from picasso.forking import no_fork
+from picasso.store.database import VERSION, WAIT_SECONDS, Mode, schema
+from picasso.store.records import MAX_WORLD_BYTES
+
+APPLICATION_ID = int.from_bytes(b"PCSO", "big")
+PAGE_BYTES = 4096
+
+# SQLite zeroes the overflow pages that it frees, but leaves stale copies of the start of a row behind when
+# it rebalances a tree. A page of padding pushes every byte of a voiceprint or a secret into overflow pages.
+TYPES = {
+    "name": "TEXT",
+    "bytes": "BLOB",
+    "integer": "INTEGER",
+    "real": "REAL",
+    "padding": f"padding BLOB NOT NULL DEFAULT (zeroblob({PAGE_BYTES})),",
+}
+
+# The journal is SQLite's default one, deleted at each commit: a write-ahead log would keep old voiceprints.
+WRITE_SETTINGS = f"""
+    PRAGMA page_size = {PAGE_BYTES};
+    PRAGMA secure_delete = ON;
+    PRAGMA synchronous = EXTRA;
+    PRAGMA temp_store = MEMORY;
+"""
+
+DAMAGED = "the store is damaged; restore it from a backup"
+FOREIGN = "is not a Picasso store, or its header is damaged; check the path"
+CAUSES = {
+    sqlite3.SQLITE_BUSY: ("store-busy", f"another program has kept the store locked for {WAIT_SECONDS} s"),
+    sqlite3.SQLITE_CANTOPEN: (None, "the store cannot be opened; check the path and its permissions"),
+    sqlite3.SQLITE_FULL: (None, "the disk is full, and nothing was changed; free some space"),
+    sqlite3.SQLITE_IOERR: (None, "the disk failed or is full; check it and its quota"),
+    sqlite3.SQLITE_NOTADB: (None, FOREIGN),
+    sqlite3.SQLITE_READONLY: ("read-only-store", "the store is read-only; check its and its folder's modes"),
+}
+
+_creating = threading.Lock()
+
+
+class SQLite:
+    """One file. Each transaction has a connection of its own."""
+
+    needs_key = False
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        try:
+            self.path = Path(os.path.realpath(Path(path).expanduser()))
+        except (ValueError, RuntimeError) as error:
+            raise StoreError(f"{os.fspath(path)!r}: is not a usable path", settings=["store"]) from error
+        self.name = str(self.path)
+
+    @contextmanager
+    def transaction(self, mode: Mode) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            if _prepare_file(self.path, create=mode == "create"):
+                with closing(_connect(self.path)) as connection:
+                    if _begin(connection, self.path, mode):
+                        yield connection
+                        connection.execute("COMMIT")
+                        return
+            with closing(sqlite3.connect(":memory:")) as empty:
+                empty.executescript(";".join(schema(TYPES)))
+                yield empty
+
+    def exists(self) -> bool:
+        with self.transaction("read") as connection:
+            return bool(connection.execute("PRAGMA application_id").fetchone()[0])
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, if another program has given the store one."""
+        with self._explained(), closing(_connect(self.path)) as connection:
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StoreError(
+                    f"{self.path}: the change is made, but another program is reading the store in WAL "
+                    "mode, and what was erased stays on disk until that program closes it",
+                    code="not-erased",
+                )
+
+    def close(self) -> None:
+        """No connection outlives its transaction."""
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with no_fork():
+                yield
+        except sqlite3.Error as error:
+            code, cause = CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, (None, DAMAGED))
+            settings = ["unguarded"] if code == "read-only-store" else []
+            raise StoreError(f"{self.path}: {cause}", code=code, settings=settings) from error
+
+
+def uri(path: PurePath) -> str:
+    """The host of a Windows share goes into the URI's path, since SQLite refuses any authority."""
+    text = path.as_posix()
+    return f"file://{quote(os.fsencode(text if text.startswith('/') else '/' + text), safe='/:')}?mode=rw"
+
+
+def _prepare_file(path: Path, *, create: bool) -> bool:
+    """Whether the file exists. A new one is private from the start, and journals inherit its mode."""
+    try:
+        if create:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing a descriptor drops the whole process's locks on its file, so other writers wait.
+            with _creating, suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        if not path.exists():
+            return False
+        if not path.is_file():
+            raise StoreError(f"{path}: is not a file; name one, such as clients.db", settings=["store"])
+        if create and path.stat().st_size == 0:
+            path.chmod(0o600)
+    except OSError as error:
+        raise StoreError(f"{path}: the store cannot be opened: {error.strerror}; check the path") from error
+    return True
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri(path), uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_WORLD_BYTES + PAGE_BYTES)
+    return connection
+
+
+def _begin(connection: sqlite3.Connection, path: Path, mode: Mode) -> bool:
+    """Start the transaction, and check and migrate the file. False if it is blank, and is to stay so."""
+    start = "PRAGMA temp_store = MEMORY; BEGIN" if mode == "read" else f"{WRITE_SETTINGS} BEGIN IMMEDIATE"
+    try:
+        connection.executescript(start)
+        connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
+    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged schema
+        raise StoreError(f"{path}: {DAMAGED}") from error
+    size = path.stat().st_size
+    if not size and mode != "create":
+        return False
+    version = _version(connection, path, size) if size else 0
+    if version < VERSION:
+        # A reader leaves an older store as it is, and finds the newer tables empty.
+        for statement in schema(TYPES, after=version, temporary=mode == "read"):
+            connection.execute(statement)
+        if mode != "read":
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {VERSION}")
+    return True
+
+
+def _version(connection: sqlite3.Connection, path: Path, size: int) -> int:
+    application, version = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
+    )
+    if application != APPLICATION_ID:
+        raise StoreError(f"{path}: {FOREIGN}", settings=["store"])
+    if version > VERSION:
+        raise StoreError(f"{path}: the store has format {version}, from a newer release; upgrade Picasso")
+    if version < 1 or size % PAGE_BYTES:
+        raise StoreError(f"{path}: {DAMAGED}")
+    return version

@@ -1,0 +1,95 @@
+"""One transaction's view of a store: its tables, and the changes that span several of them."""
+
+import secrets
+import time
+from dataclasses import replace
+
+from picasso.errors import ClientExistsError, StoreError, UnknownClientError
+from picasso.store.access import KeyRows, SessionRows
+from picasso.store.clients import Clients
+from picasso.store.database import Connection
+from picasso.store.history import Events, Fingerprints, Tallies, Tally
+from picasso.store.records import Bundle, ClientRecord, canonical_name, digest, iso_time
+from picasso.store.sealing import Cipher
+from picasso.store.worlds import Worlds
+
+
+class Transaction:
+    def __init__(self, db: Connection, master: Cipher, store_name: str) -> None:
+        self.db, self.store_name = db, store_name
+        self.worlds, self.clients = Worlds(db), Clients(db, master)
+        self.fingerprints, self.events = Fingerprints(db, self.clients), Events(db, self.clients)
+        self.tallies, self.sessions, self.keys = Tallies(db), SessionRows(db, master), KeyRows(db)
+
+    def client(self, name: str) -> ClientRecord:
+        record = self.clients.get(name)
+        if record is None:
+            raise self.unknown(name)
+        return record
+
+    def bundle(self, name: str) -> Bundle:
+        record = self.client(name)
+        world, calibration = self.worlds.get(record.world_id), self.worlds.calibration(record.world_id)
+        return Bundle(record, world, calibration, tuple(self.fingerprints.get(name)))
+
+    def check_free(self, name: str) -> None:
+        if name in self.clients:
+            raise ClientExistsError(f"client {name!r} exists already", settings=["replace"])
+
+    def add(self, bundle: Bundle, *, overwrite: bool = False) -> ClientRecord:
+        """Keep a client. That ends the name's sessions and its lock; its history and fingerprints stay."""
+        name = canonical_name(bundle.record.name)
+        if digest(bundle.world) != bundle.record.world_id:
+            raise StoreError(f"client {name!r} was not made with this world model; enrol it again")
+        if not overwrite:
+            self.check_free(name)
+        former_world = self.clients.world_id(name)
+        self.worlds.put(bundle.record.world_id, bundle.world, bundle.calibration)
+        self.clients.put(replace(bundle.record, name=name))
+        self.clients.renew(name, secrets.token_hex(16))
+        self.fingerprints.demote(name)
+        self.fingerprints.add(name, bundle.fingerprints)
+        self.tallies.put(name, Tally())
+        self.sessions.erase(name)
+        if former_world is not None:
+            self.worlds.drop_if_unused(former_world)
+        return self.client(name)
+
+    def update(self, record: ClientRecord, voiceprint: bytes) -> ClientRecord:
+        """Replace the voiceprint of a record that this transaction has read."""
+        record = replace(record, voiceprint=voiceprint, updated=iso_time(time.time()))
+        self.clients.put(record)
+        return record
+
+    def delete(self, name: str) -> None:
+        """Erase a client, even a damaged one, and its world model if no other client uses that."""
+        if (world_id := self.clients.world_id(name)) is None:
+            raise self.unknown(name)
+        self.clients.delete(name)
+        for table in (self.fingerprints, self.events, self.sessions):
+            table.erase(name)
+        self.tallies.put(name, Tally())
+        self.worlds.drop_if_unused(world_id)
+
+    def has_expired(self, now: float, *, events_before: float) -> bool:
+        return any(
+            self.db.execute(f"SELECT 1 FROM {rows} LIMIT 1", (limit,)).fetchone()
+            for rows, limit in _expired(now, events_before)
+        )
+
+    def erase_expired(self, now: float, *, events_before: float) -> None:
+        for rows, limit in _expired(now, events_before):
+            self.db.execute(f"DELETE FROM {rows}", (limit,))
+
+    def unknown(self, name: str) -> UnknownClientError:
+        return UnknownClientError(
+            f"no client {name!r} in {self.store_name}; enrol it, or check the name", settings=["store"]
+        )
+
+
+def _expired(now: float, events_before: float) -> list[tuple[str, float]]:
+    return [
+        ("sessions WHERE expires <= ?", now),
+        ("tallies WHERE expires <= ?", now),
+        ("events WHERE time <= ?", events_before),
+    ]

@@ -1,0 +1,71 @@
+"""Updates of a stored client, of which none is lost to another."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from picasso.client.updating import Updating
+from picasso.client.words import Said
+from picasso.decision import Risk
+from picasso.errors import EnrolmentError, SettingError
+from picasso.store import ClientRecord, Fingerprint
+from picasso.verifier import replays
+from picasso.verifier.history import History
+from picasso.verifier.roster import Roster
+from picasso.verifier.updates import Update, learn_if_sure, learn_vouched
+from picasso.verifier.voiceprint import Voiceprint
+
+# Gives the new voiceprint and the fingerprints to remember with it, or None if there is nothing to learn.
+Lesson = Callable[[ClientRecord], tuple[Voiceprint, list[bytes]] | None]
+
+
+@dataclass(frozen=True)
+class Learner:
+    roster: Roster
+    history: History
+    updating: Updating
+
+    def update(self, record: ClientRecord, takes: Sequence[Said], by: str | None) -> Update:
+        """Learn from takes that are known to be the client's."""
+        if not takes:
+            raise SettingError("there is nothing to update with; give a take")
+        skipped: list[str] = []
+
+        def learn(record: ClientRecord) -> tuple[Voiceprint, list[bytes]] | None:
+            client, enrolled = self.roster.current(record), self.roster.enrolled(record)
+            voiceprint, skipped[:] = learn_vouched(client, enrolled.voiceprint, takes, self.updating)
+            if len(skipped) == len(takes):
+                return None
+            return voiceprint, [replays.fingerprint(said.answer.recording) for said in takes]
+
+        stored, _ = self._change(record, learn, by, "supervised")
+        rests_on = self.roster.current(stored).voiceprint.takes
+        return Update(record.name, len(takes) - len(skipped), tuple(skipped), rests_on)
+
+    def adapt(self, record: ClientRecord, said: Said, risk: Risk, by: str | None) -> bool:
+        """Learn from an accepted presentation if it leaves no doubt. Returns whether it did."""
+
+        def learn(record: ClientRecord) -> tuple[Voiceprint, list[bytes]] | None:
+            client, enrolled = self.roster.current(record), self.roster.enrolled(record)
+            if voiceprint := learn_if_sure(client, enrolled, said, self.updating, risk=risk):
+                # The guard has remembered an accepted recording already.
+                return voiceprint, [] if self.history.kept else [replays.fingerprint(said.answer.recording)]
+            return None
+
+        return self._change(record, learn, by, "adapted")[1]
+
+    def _change(
+        self, record: ClientRecord, learn: Lesson, by: str | None, reason: str
+    ) -> tuple[ClientRecord, bool]:
+        """Returns what is stored, and whether it is new. If another update came first, it learns again."""
+        while lesson := learn(record):
+            voiceprint = lesson[0].to_bytes()
+            with self.history.store.transaction("write") as tables:
+                stored = tables.client(record.name)
+                if stored.version != record.version:
+                    raise EnrolmentError(f"client {record.name!r} was enrolled anew meanwhile; try again")
+                if stored.voiceprint == record.voiceprint:
+                    tables.fingerprints.add(record.name, map(Fingerprint, lesson[1]))
+                    self.history.note(tables, record.name, "update", by, reason=reason)
+                    return tables.update(stored, voiceprint), True
+            record = stored
+        return record, False
