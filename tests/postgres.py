@@ -27,7 +27,8 @@ class Server:
         )
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self._folder}"
+        # Only the server crashes and never the machine, so it need not wait for the disk.
+        options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "--log", self._folder / "log", "-o", options)
 
     def crash(self):

@@ -47,7 +47,13 @@ class PostgreSQL:
         try:
             parts = conninfo_to_dict(url)
         except psycopg.Error:  # its message may quote the password
-            raise StoreError("the PostgreSQL URL cannot be read; check it", settings=["store"]) from None
+            parts = None
+        # After a password with a bare @ or /, its end would be shown as the name of a host or a database.
+        if parts is None or any("@" in str(parts.get(part)) for part in ("host", "port", "dbname")):
+            unreadable = (
+                "the PostgreSQL URL cannot be read; in a password, write @ as %40, / as %2F and % as %25"
+            )
+            raise StoreError(unreadable, settings=["store"])
         self._settings: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, **parts}
         self._idle: dict[int, list[psycopg.Connection]] = {}
         self.name = f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"

@@ -7,10 +7,11 @@ and counts the result before anyone learns it. So neither parallel attempts nor 
 import math
 import random
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from picasso.audio import Recording
+from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.errors import SettingError
 from picasso.store import ClientRecord, Fingerprint, Session, Tally, Transaction
@@ -57,11 +58,9 @@ class Heard(NamedTuple):
     replayed: bool
 
 
-@dataclass(frozen=True)
 class Guard:
-    roster: Roster
-    history: History
-    learner: Learner
+    def __init__(self, roster: Roster, history: History, updating: Updating) -> None:
+        self.roster, self.history, self.learner = roster, history, Learner(roster, history, updating)
 
     def start(self, name: str, version: str | None, terms: Terms) -> AttemptState:
         return AttemptState(name, version, terms, time.time() + self.history.limits.attempt_seconds)

@@ -19,7 +19,6 @@ from picasso.verifier.history import Event, History
 from picasso.verifier.inputs import load_all, load_strings
 from picasso.verifier.judging import MAX_PRESENTATIONS, Result
 from picasso.verifier.keys import Keys
-from picasso.verifier.learning import Learner
 from picasso.verifier.limits import DEFAULT_LIMITS, Limits
 from picasso.verifier.model import WorldModel
 from picasso.verifier.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt, enrol_digits
@@ -73,15 +72,10 @@ class Verifier:
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         self.store, self.guarded, self.limits = store, guarded, limits
-        self._roster, self._history = Roster(store, world), History(store, limits, guarded)
-        self._learner = Learner(
-            self._roster, self._history, Updating() if memory is None else Updating(memory)
-        )
-        self._guard = Guard(self._roster, self._history, self._learner)
-        self.keys, self.sessions = (
-            Keys(store),
-            Sessions(Guard(self._roster, History(store, limits), self._learner)),
-        )
+        roster, updating = Roster(store, world), Updating() if memory is None else Updating(memory)
+        self._roster, self._history = roster, History(store, limits, kept=guarded)
+        self._guard = Guard(roster, self._history, updating)
+        self.keys, self.sessions = Keys(store), Sessions(Guard(roster, History(store, limits), updating))
 
     @classmethod
     def open(
@@ -225,7 +219,7 @@ class Verifier:
         client = self._roster.current(record := self.store.get(name))
         words, world = client.read_prompt(prompt), client.model.extractor
         said = [Said(Answer(world, each), words) for each in load_all(takes, "take")]
-        return self._learner.update(record, said, by)
+        return self._guard.learner.update(record, said, by)
 
     def update_prompted(
         self, name: str, takes: Iterable[tuple[Source, str]], *, by: str | None = None
@@ -234,7 +228,7 @@ class Verifier:
         client = self._roster.current(record := self.store.get(name))
         if not client.voiceprint.prompted:
             raise SettingError(f"client {name!r} has a password; give its takes alone", settings=["prompted"])
-        return self._learner.update(record, load_strings(client.model.extractor, takes), by)
+        return self._guard.learner.update(record, load_strings(client.model.extractor, takes), by)
 
     def reset(self, name: str, *, by: str | None = None) -> None:
         """Undo every update, back to the enrolled model."""

@@ -244,3 +244,15 @@ def test_an_attempt_can_be_fed_a_stream(verifier, takes):
 @pytest.mark.parametrize("value", [0, -1, float("nan"), float("inf"), "5"])
 def test_a_limit_is_a_number_above_0(value, code_of):
     assert code_of(Limits, failures=value) == "bad-setting"
+
+
+@on_sqlite
+def test_a_file_that_is_open_in_the_wrong_mode_is_a_clear_error(verifier, tmp_path, code_of):
+    verifier.export_client("alice", tmp_path / "alice.client")
+    with (tmp_path / "alice.client").open() as text:
+        assert (
+            code_of(verifier.import_client, text)
+            == code_of(verifier.export_client, "alice", text)
+            == "bad-file"
+        )
+    assert code_of(verifier.import_client, tmp_path / "missing") == "bad-file"

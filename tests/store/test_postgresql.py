@@ -19,7 +19,8 @@ def test_a_crash_of_the_server_loses_only_the_open_transaction(store, add, names
 
 def test_no_message_shows_the_password(location):
     key = MasterKey.find()
-    for url in (location.replace("@", ":hunter2@") + "x", "postgresql://me:hunter2@[broken/db"):
+    passwords = "hunter2", "x@hunter2", "x/hunter2", "%hunter2"
+    for url in (location.replace("@", f":{password}@") + "x" for password in passwords):
         with pytest.raises(StoreError) as refused:
             Store(url, key=key).check()
         assert "hunter2" not in str(refused.value)
