@@ -6,23 +6,22 @@ It prints the table of docs/live.md. Each recording is streamed once, for all of
 """
 
 import argparse
-import os
 import time
 from collections import defaultdict
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-from picasso.world.prompt import Answer
 
 from benchmarks.live.lines import FRAME, on_a_line
 from picasso.audio import RATE
 from picasso.audio.endpointing import EndPointer
 from picasso.batch.scoring import System
 from picasso.corpus import make_trials, read_corpus, read_enrolments, read_trials
+from picasso.corpus.public import require_corpora
 from picasso.verifier import WorldModel
 from picasso.verifier.judge import Judge
 from picasso.verifier.judging import conclude
+from picasso.world.strings import Answer
 
 
 def stream(line):
@@ -58,7 +57,7 @@ def measure(system, folder, split):
         recording = corpus[id].load()
         line, speech_ends = on_a_line(recording.samples, rng)
         take, given = stream(line)
-        answers = Answer(model.world, recording), Answer(model.world, take)
+        answers = Answer(model.extractor, recording), Answer(model.extractor, take)
         client(its_trials[0].model)
         started = time.process_time()
         decide(its_trials[0].model, answers[1])
@@ -72,13 +71,13 @@ def main():
     parser.add_argument("corpora", nargs="*", default=["telephone", "words"])
     parser.add_argument("--split", default="eval", help="`train` makes development trials, for tuning")
     options, system = parser.parse_args(), System(WorldModel.load())
-    root = Path(os.environ.get("PICASSO_CORPORA", "../shared/corpora"))
+    folders = require_corpora(options.corpora)
     print(
         "| corpus | trials | changed | of targets | targets accepted | others accepted | within 0.8 s | p95 |"
     )
     print("|---|" + "--:|" * 7)
     for name in options.corpora:
-        decisions, delays = measure(system, root / name, options.split)
+        decisions, delays = measure(system, folders[name], options.split)
         target, file, streamed = map(np.array, zip(*decisions, strict=True))
         changed, delays = file != streamed, delays[np.isfinite(delays)]
         accepted = (

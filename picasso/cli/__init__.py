@@ -21,6 +21,7 @@ from picasso.cli.options import say
 from picasso.cli.prompt import prompt
 from picasso.cli.run import run
 from picasso.cli.score import score
+from picasso.cli.serve import serve
 from picasso.cli.train import train
 from picasso.cli.update import update
 from picasso.cli.verify import verify
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (enroll, prompt, verify, update, train, score, evaluate, run):
+for command in (enroll, prompt, verify, update, serve, train, score, evaluate, run):
     app.command()(command)
 app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")

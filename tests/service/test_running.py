@@ -1,0 +1,125 @@
+"""Real processes: two workers on each kind of store, crashes, a stop, and the command's refusals."""
+
+import http.client
+import json
+import os
+import signal
+import socket
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from serving import Served, bearer, wait_for
+
+from picasso import Verifier
+
+
+def test_two_workers_keep_the_limit_and_survive_crashes(request, location, enrolling, demo, silence):
+    with Verifier.open(location) as verifier:
+        key = verifier.keys.create("shop", "app")
+    with Served("--store", location, workers=2) as served, ThreadPoolExecutor(50) as pool:
+        app = served.application(key)
+        app.enrol("alice", enrolling)
+
+        def guess(ticket):
+            """The caller's answer, or None if the call failed."""
+            try:
+                return app.send(ticket, demo("impostor-1")).json().get("decision")
+            except httpx.TransportError:
+                return None
+
+        def tries(tickets):
+            return Counter(app.get(ticket["path"])["reason"] for ticket in tickets)
+
+        tickets = [app.start("attempts", "alice", limit=1) for _ in range(50)]
+        assert list(pool.map(guess, tickets)) == ["reject"] * 50
+        assert tries(tickets) == {"voice-mismatch": 5, "locked": 45}
+        assert all(f"[{worker}] INFO POST" in served.log for worker in served.workers)
+        assert 'decisions_total{decision="reject",reason="locked"} 45.0' in app.call("GET", "/metrics").text
+
+        app.call("POST", "/v1/clients/alice/unlock")
+        app.enrol("carol", enrolling)
+        enrolment, attempt = app.start("enrolments", "bob"), app.start("attempts", "carol")
+        app.send(enrolment, enrolling[0]), app.send(attempt, silence)
+        tickets = [app.start("attempts", "alice", limit=1) for _ in range(30)]
+        guesses = [pool.submit(guess, ticket) for ticket in tickets]
+        wait_for(lambda: any(each.done() for each in guesses))
+        for worker in served.workers:
+            os.kill(worker, signal.SIGKILL)
+        if location.startswith("postgresql"):
+            postgres = request.getfixturevalue("postgres")
+            postgres.crash()
+            postgres.start()
+        answered = [ticket for ticket, each in zip(tickets, guesses, strict=True) if each.result()]
+        wait_for(lambda: len(served.workers) == 4)
+
+        assert {each.result() for each in guesses} <= {"reject", None}
+        assert answered
+        assert None not in tries(answered)
+        assert app.get("/v1/clients/alice")["failures"] == tries(tickets)["voice-mismatch"] <= 5
+        assert [app.send(enrolment, take).json()["state"] for take in enrolling[1:]] == ["more", "done"]
+        assert app.send(attempt, demo("client-4")).json()["decision"] == "accept"
+        assert app.get(attempt["path"])["presentations"] == 2
+
+        if location.startswith("postgresql"):
+            attempt = app.start("attempts", "bob")
+            postgres.crash()
+            try:
+                assert app.send(attempt, demo("client-4")).status_code == 503
+                assert app.http.get("/healthz").status_code == 503
+            finally:
+                postgres.start()
+            wait_for(lambda: app.send(attempt, demo("client-4")).status_code != 503, 60)
+            assert app.get(attempt["path"])["decision"] == "accept"
+        assert served.stop() == 0
+
+
+def test_a_stop_finishes_the_request_in_hand_and_erases_the_demo(tmp_path, enrolling, demo):
+    with Served("--demo", environment={"TMPDIR": str(tmp_path)}) as served:
+        app, audio = served.application(), demo("client-4").read_bytes()
+        app.enrol("alice", enrolling)
+        assert list(tmp_path.glob("*/demo.db"))
+        ticket = app.start("attempts", "alice")
+        address = app.http.base_url.host, app.http.base_url.port
+        line = http.client.HTTPConnection(*address, timeout=30)
+        headers = bearer(ticket["token"]) | {"Content-Length": str(len(audio))}
+        line.request("POST", f"{ticket['path']}/presentations", audio[:1000], headers)
+        app.get("/healthz")
+        served.process.terminate()
+
+        def refuses():
+            with socket.socket() as probe:
+                return probe.connect_ex(address) != 0
+
+        wait_for(refuses)
+        line.send(audio[1000:])
+        assert json.load(line.getresponse())["decision"] == "accept"
+        line.close()
+        assert served.process.wait(30) == 0
+        assert address[0] == "127.0.0.1"
+        assert not list(tmp_path.glob("picasso-*"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "picasso keys create"),
+        (["--demo", "--host", "0.0.0.0"], "only its own page"),
+        (["--demo", "--origin", "https://shop.example"], "only its own page"),
+        (["--demo", "--store", "clients.db"], "throwaway"),
+        (["--origin", "*"], "is no origin"),
+        (["--workers", "0"], "(see --workers)"),
+    ],
+)
+def test_the_command_refuses_to_run_unsafely(command, options, message):
+    status, _, errors = command("serve", "--port", "0", *options)
+    assert status == 2
+    assert message in errors
+
+
+def test_a_port_in_use_is_named(command):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        status, _, errors = command("serve", "--demo", "--port", taken.getsockname()[1])
+    assert status == 2
+    assert "already in use (see --host and --port)" in errors
