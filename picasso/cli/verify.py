@@ -21,7 +21,7 @@ def verify(
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
     limit: Annotated[int, Option(metavar="N", help="Presentations before a decision is forced.")] = 3,
-    adapt: Annotated[bool, Option("--adapt", help="Learn from a run of sure acceptances.")] = False,
+    adapt: Annotated[bool, Option("--adapt", help="Learn, after several sure acceptances.")] = False,
     memory: o.Memory = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG or PDF.")

@@ -163,8 +163,12 @@ class Study:
 
     def _unsupervised(self, enrolled: Judge, calls: Sequence[Sequence[Said]]) -> Iterator[Judge]:
         yield (client := enrolled)
+        trust = 0
         for attempts in calls:
             for said in attempts:
+                trust = self.gate.trust_after(trust, self.gate.is_sure(client.hear(*said).judgement.llr))
+                if trust < self.gate.attempts:
+                    continue
                 if voiceprint := learn_if_sure(client, enrolled, said, self.updating, self.gate):
                     client = Judge(self.model, voiceprint)
             yield client

@@ -32,7 +32,7 @@ TABLES = {
             content {bytes} NOT NULL, PRIMARY KEY (tag, number)""",
         "tallies": """
             tag TEXT PRIMARY KEY NOT NULL, failures {integer} NOT NULL, locked_until {real} NOT NULL,
-            sure {integer} NOT NULL, expires {real}""",
+            trust {integer} NOT NULL, expires {real}""",
         "sessions": """
             id TEXT PRIMARY KEY NOT NULL, tag TEXT NOT NULL, kind TEXT NOT NULL, open_until {real} NOT NULL,
             expires {real} NOT NULL, content {bytes} NOT NULL""",

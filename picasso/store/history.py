@@ -107,7 +107,7 @@ class Tally(NamedTuple):
 
     failures: int = 0  # attempts in a row that were not accepted
     locked_until: float = 0.0
-    sure: int = 0  # attempts in a row that were accepted beyond doubt
+    trust: int = 0  # how far its latest attempts allow its model to learn from the next
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Tallies:
     db: Connection
 
     def get(self, name: str) -> Tally:
-        query = "SELECT failures, locked_until, sure FROM tallies WHERE tag = ?"
+        query = "SELECT failures, locked_until, trust FROM tallies WHERE tag = ?"
         row = self.db.execute(query, (tag_of(name),)).fetchone() or ()
         if not all(isinstance(number, int | float) for number in row):
             raise DamagedRowError(f"the count of failures of client {name!r}")

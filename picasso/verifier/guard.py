@@ -129,7 +129,7 @@ class Guard:
                 state = _judged(before, heard, tables.fingerprints.get(before.name, after=seen))
             state, tally = self._count(tables, state, first=before.result is None)
             self.save(tables, id, kind, state)
-        if record and heard and state.terms.adapt and tally.sure >= GATE.attempts:
+        if record and heard and state.terms.adapt and tally.trust >= GATE.attempts:
             return self._adapt(id, kind, state, record, heard.said)
         return state
 
@@ -177,11 +177,13 @@ class Guard:
         tally, lock = tables.tallies.get(name), 0.0
         if result.accepted:
             sure = GATE.is_sure(state.judgements[-1].llr, state.terms.risk)
-            tally = Tally(sure=tally.sure + 1 if sure else 0)
+            tally = Tally(trust=GATE.trust_after(tally.trust, sure) if sure or first else tally.trust)
             tables.fingerprints.add(name, map(Fingerprint, state.fingerprints))
         elif first and result.reason != "locked":
             lock = limits.lock_after(tally.failures + 1)
-            tally = Tally(tally.failures + 1, time.time() + lock if lock else 0.0)
+            tally = Tally(
+                tally.failures + 1, time.time() + lock if lock else 0.0, GATE.trust_after(tally.trust, False)
+            )
         if state.version is None:
             tables.tallies.put(name, tally, expires=time.time() + limits.history_seconds)
             return state, tally

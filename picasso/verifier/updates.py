@@ -35,7 +35,15 @@ class Gate:
 
     margin: float = 3.0
     enrolled_margin: float = 0.0
-    attempts: int = 2  # in a row that the guard must have seen pass by `margin`, the present one included
+    attempts: int = 3  # the trust that learning needs, and the most that there can be
+    distrust: int = 5  # how far below 0 it can fall
+
+    def trust_after(self, trust: int, sure: bool) -> int:
+        """Trust rises by one with each attempt that is sure, and falls by one with any other.
+
+        So an impostor who passes the margin now and then, among many tries, teaches the model nothing.
+        """
+        return min(trust + 1, self.attempts) if sure else max(trust - 1, -self.distrust)
 
     def is_sure(self, llr: float, risk: Risk = DEFAULT_RISK) -> bool:
         return llr > _threshold(risk) + self.margin

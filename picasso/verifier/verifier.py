@@ -203,7 +203,7 @@ class Verifier:
     ) -> Attempt:
         """Start an attempt of at most `limit` presentations. A prompted client needs the `prompt`.
 
-        With `adapt`, the client's model learns from a run of attempts that are accepted beyond doubt.
+        With `adapt`, the client's model learns once several attempts have been accepted beyond doubt.
         """
         record = self.store.get(name)
         terms = Terms(self._roster.current(record).read_prompt(prompt), risk, limit, adapt, by)
@@ -234,7 +234,8 @@ class Verifier:
         """Undo every update, back to the enrolled model."""
         with self.store.transaction("write") as tables:
             tables.update(record := tables.client(name), record.enrolled)
-            tables.tallies.put(name, tables.tallies.get(name)._replace(sure=0))
+            tally = tables.tallies.get(name)
+            tables.tallies.put(name, tally._replace(trust=min(tally.trust, 0)))
             self._history.note(tables, name, "reset", by)
         self._roster.forget_clients()
 
@@ -265,7 +266,7 @@ class Verifier:
         with self.store.transaction("write") as tables:
             if name not in tables.clients:
                 raise tables.unknown(name)
-            tables.tallies.put(name, Tally())
+            tables.tallies.put(name, Tally(trust=tables.tallies.get(name).trust))
             self._history.note(tables, name, "unlock", by)
 
     def delete(self, name: str, *, by: str | None = None) -> None:

@@ -10,7 +10,7 @@ import pytest
 from picasso import Risk, Verifier
 from picasso.audio import RATE
 from picasso.verifier import Limits
-from picasso.verifier.updates import Gate
+from picasso.verifier.updates import GATE
 
 OLD = Path(__file__).parents[1] / "verifier"
 on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
@@ -214,21 +214,27 @@ def test_an_unguarded_verifier_neither_reads_nor_writes_any_history(verifier, lo
     assert Path(location).read_bytes() == before
 
 
-@on_sqlite
-@pytest.mark.parametrize("between", [False, True])
-def test_a_model_learns_only_from_a_run_of_sure_acceptances(verifier, takes, impostor, between, monkeypatch):
-    monkeypatch.setattr("picasso.verifier.guard.GATE", Gate(attempts=2))
-    first = verifier.verify("alice", takes[3], adapt=True)
-    if between:
-        verifier.verify("alice", impostor, adapt=True)
-    second = verifier.verify("alice", takes[4], adapt=True)
-    assert (first.accepted, first.adapted, second.accepted, second.adapted) == (
-        True,
-        False,
-        True,
-        not between,
-    )
-    assert verifier.client("alice").takes == 3 + second.adapted
+@pytest.mark.parametrize(("failures", "learned"), [(0, [0, 0, 1, 1]), (1, [0, 0, 0, 1])])
+def test_a_model_learns_only_after_more_sure_acceptances_than_other_attempts(
+    corpora, tmp_path, impostor, failures, learned
+):
+    paths = [corpora / f"words/audio/wrd05/wrd05-speaker-{number:02}.flac" for number in range(1, 8)]
+    with Verifier.open(tmp_path / "clients.db") as verifier:
+        verifier.enroll("bo", paths[:3])
+        for _ in range(failures):
+            verifier.verify("bo", impostor, adapt=True)
+        verifier.unlock("bo")
+        assert [verifier.verify("bo", path, adapt=True).adapted for path in paths[3:]] == learned
+        assert verifier.client("bo").takes == 3 + sum(learned)
+
+
+def test_trust_has_a_ceiling_and_a_floor():
+    assert [GATE.trust_after(*each) for each in ((3, True), (3, False), (-5, True), (-5, False))] == [
+        3,
+        2,
+        -4,
+        -5,
+    ]
 
 
 @on_sqlite
