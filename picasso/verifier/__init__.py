@@ -2,6 +2,7 @@
 
 from picasso.store import Key
 from picasso.verifier.attempt import Attempt
+from picasso.verifier.desk import ClientInfo
 from picasso.verifier.enrolling import EnrolmentStep
 from picasso.verifier.enrolment import Enrolment
 from picasso.verifier.history import Event
@@ -11,7 +12,7 @@ from picasso.verifier.model import Calibration, WorldModel
 from picasso.verifier.prompts import PromptedEnrolment
 from picasso.verifier.sessions import AttemptInfo, Ticket, for_caller
 from picasso.verifier.updates import Update
-from picasso.verifier.verifier import ClientInfo, Verifier
+from picasso.verifier.verifier import Verifier
 
 __all__ = [
     "Attempt",

@@ -1,5 +1,6 @@
 """One caller's try at being accepted, which may take several presentations."""
 
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
@@ -92,18 +93,16 @@ class Attempt:
 
 
 def start_attempt(
-    guard: Guard, record: ClientRecord, terms: Terms, first: Recording | None = None
+    guard: Guard, record: ClientRecord, terms: Terms, given: Sequence[Recording] = ()
 ) -> Attempt:
-    """A new attempt, or the open one that has this prompt or began with the presentation `first`."""
+    """A new attempt, or the open one that has this prompt or has heard only what is `given` again."""
     state = guard.start(record.name, record.version, terms)
     if not guard.history.kept:
-        return Attempt(guard, replace(state, deadline=float("inf")), None)
-    if terms.prompt:
-        id = prompt_id(record, terms.prompt)
-    elif first:
-        id = f"{record.version} call {first.digest.hex()} {record.name}"
-    else:
+        return Attempt(guard, replace(state, deadline=math.inf), None)
+    if not (terms.prompt or given):
         return Attempt(guard, state, secrets.token_hex(16))
+    digests = [recording.digest.hex() for recording in given]
+    id = prompt_id(record, terms.prompt) if terms.prompt else f"{record.version} {digests[0]} {record.name}"
     with guard.history.store.transaction() as tables:
         stored = guard.load(tables, id, CALL)
     if stored is None and terms.prompt:
@@ -112,4 +111,9 @@ def start_attempt(
             code="unknown-prompt",
             settings=["unguarded"],
         )
-    return Attempt(guard, replace(stored or state, terms=terms), id, saved=stored is not None)
+    if stored is None:
+        return Attempt(guard, state, id)
+    if not terms.prompt and set(stored.digests) - set(digests):
+        # Two callers may both begin with the same silence, and neither may gain from the other's voice.
+        return Attempt(guard, state, secrets.token_hex(16))
+    return Attempt(guard, replace(stored, terms=terms), id, saved=True)

@@ -5,7 +5,6 @@ and counts the result before anyone learns it. So neither parallel attempts nor 
 """
 
 import math
-import random
 import time
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from picasso.client.words import Said
 from picasso.errors import SettingError
 from picasso.store import ClientRecord, Fingerprint, Session, Tally, Transaction
 from picasso.verifier import replays
+from picasso.verifier.decoys import made_up, scored_as
 from picasso.verifier.history import History
 from picasso.verifier.judge import Hearing
 from picasso.verifier.judging import Judgement
@@ -30,8 +30,6 @@ from picasso.world.strings import Answer
 # The kinds of session. An application holds the id of an attempt. A `CALL` is one whose id only the
 # library knows: nobody can ask for its result, so it is erased as soon as it is decided.
 ATTEMPT, CALL, ENROLMENT = "attempt", "call", "enrolment"
-# The mean and the spread of the made-up llr of a name that does not exist, much like a stranger's.
-DECOY_LLR = -8.0, 4.0
 
 
 def prompt_id(record: ClientRecord, words: tuple[str, ...]) -> str:
@@ -117,7 +115,7 @@ class Guard:
             if (state := latest(tables)) is None:
                 return None
             wait, seen = _wait(tables, state), tables.fingerprints.latest(state.name)
-            record = None if wait else _scored_as(tables, state)
+            record = None if wait else scored_as(tables, state)
             known = tables.fingerprints.get(record.name) if record else []
         heard = self._hear(state, record, known, recording) if record else None
         with self.history.store.transaction("write") as tables:
@@ -156,7 +154,7 @@ class Guard:
         hearing = client.hear(*said)
         replayed = self._is_replay(record, known, recording, hearing)
         if state.version is None:
-            return Heard(client.model, said, _decoy(hearing, state.name, recording), False)
+            return Heard(client.model, said, made_up(hearing, state.name, recording), False)
         return Heard(client.model, said, hearing, replayed)
 
     def _is_replay(
@@ -199,11 +197,6 @@ def _wait(tables: Transaction, state: AttemptState) -> int | None:
     return retry_after(tables.tallies.get(state.name)) if state.result is None else None
 
 
-def _scored_as(tables: Transaction, state: AttemptState) -> ClientRecord | None:
-    """A name that does not exist is scored as another client, so that it takes as long as a real one."""
-    return tables.clients.neighbour(state.name) if state.version is None else tables.client(state.name)
-
-
 def _judged(before: AttemptState, heard: Heard | None, newer: list[Fingerprint]) -> AttemptState:
     """`newer` are of recordings that parallel attempts had accepted while this one was being scored."""
     if heard is None:
@@ -213,11 +206,3 @@ def _judged(before: AttemptState, heard: Heard | None, newer: list[Fingerprint])
     if heard.replayed or replays.is_replay(recording, [each.content for each in newer], digits):
         return state.refused("replayed")
     return state.refused("unknown-client") if state.version is None and state.finished else state
-
-
-def _decoy(hearing: Hearing, name: str, recording: Recording) -> Hearing:
-    """Keeps what was found of the recording's quality, and nothing of how it matched the other client."""
-    real = hearing.judgement
-    llr = min(random.Random(recording.digest + name.encode()).gauss(*DECOY_LLR), 0.0)
-    fault = real.fault if real.fault in ("no-speech", "too-short") else None
-    return Hearing(Judgement(llr, llr, llr, real.snr_db, real.speech_seconds, fault))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Self
 
 from picasso.audio import Recording, Source, load
@@ -10,19 +9,20 @@ from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import EnrolmentError, SettingError
-from picasso.store import Bundle, ClientSummary, Location, MasterKey, Store, Tally
-from picasso.verifier import replays, transfer
+from picasso.store import Bundle, Location, MasterKey, Store
+from picasso.verifier import replays
 from picasso.verifier.attempt import Attempt, start_attempt
+from picasso.verifier.desk import Desk
 from picasso.verifier.enrolment import Enrolment, enrol_password
-from picasso.verifier.guard import Guard, retry_after
-from picasso.verifier.history import Event, History
+from picasso.verifier.guard import Guard
+from picasso.verifier.history import History
 from picasso.verifier.inputs import load_all, load_strings
 from picasso.verifier.judging import MAX_PRESENTATIONS, Result
 from picasso.verifier.keys import Keys
 from picasso.verifier.limits import DEFAULT_LIMITS, Limits
 from picasso.verifier.model import WorldModel
 from picasso.verifier.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt, enrol_digits
-from picasso.verifier.roster import Roster, recalibrate
+from picasso.verifier.roster import Roster
 from picasso.verifier.screening import screen_takes
 from picasso.verifier.sessions import Sessions
 from picasso.verifier.state import Terms
@@ -35,23 +35,7 @@ from picasso.world.strings import Answer
 StrPath = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
-class ClientInfo:
-    """What may be shown of a client. It says nothing of the password."""
-
-    name: str
-    created: str
-    updated: str
-    world_id: str
-    mode: str  # "password" or "prompted"
-    transcriber: str
-    takes: float
-    size: int  # of the voiceprint, in bytes
-    failures: int = 0  # attempts in a row that were not accepted
-    retry_after: int | None = None  # the seconds until its lock ends, if it is locked
-
-
-class Verifier:
+class Verifier(Desk):
     """Enrols and verifies the clients of one store. Threads may share it.
 
     `by`, in the calls that take it, names in the client's history who asked.
@@ -71,9 +55,9 @@ class Verifier:
         guarded: bool = True,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self.store, self.guarded, self.limits = store, guarded, limits
+        self.guarded, self.limits = guarded, limits
         roster, updating = Roster(store, world), Updating() if memory is None else Updating(memory)
-        self._roster, self._history = roster, History(store, limits, kept=guarded)
+        super().__init__(roster, History(store, limits, kept=guarded))
         self._guard = Guard(roster, self._history, updating)
         self.keys, self.sessions = Keys(store), Sessions(Guard(roster, History(store, limits), updating))
 
@@ -108,10 +92,6 @@ class Verifier:
     def close(self) -> None:
         self.store.close()
         self._roster.forget_clients()
-
-    def check(self) -> None:
-        """Raise `StoreError` unless the store exists, answers, and opens with this key."""
-        self.store.check()
 
     def enroll(
         self,
@@ -189,7 +169,7 @@ class Verifier:
         terms = Terms(self._roster.current(record).read_prompt(prompt), risk, limit, adapt, by)
         if not (recordings := load_all(audio, "presentation")):
             raise SettingError("there is nothing to verify; give a recording")
-        return start_attempt(self._guard, record, terms, recordings[0]).present_all(recordings)
+        return start_attempt(self._guard, record, terms, recordings).present_all(recordings)
 
     def attempt(
         self,
@@ -230,77 +210,10 @@ class Verifier:
             raise SettingError(f"client {name!r} has a password; give its takes alone", settings=["prompted"])
         return self._guard.learner.update(record, load_strings(client.model.extractor, takes), by)
 
-    def reset(self, name: str, *, by: str | None = None) -> None:
-        """Undo every update, back to the enrolled model."""
-        with self.store.transaction("write") as tables:
-            tables.update(record := tables.client(name), record.enrolled)
-            tally = tables.tallies.get(name)
-            tables.tallies.put(name, tally._replace(trust=min(tally.trust, 0)))
-            self._history.note(tables, name, "reset", by)
-        self._roster.forget_clients()
-
     def trace(self, name: str, audio: Source, *, prompt: str | None = None) -> Trace:
         """The states, units and ratio of each frame of one presentation. The guard does not see it."""
         client = self._roster.current(self.store.get(name))
         return trace(client, Answer(client.model.extractor, load(audio)), client.read_prompt(prompt))
-
-    def clients(self) -> list[ClientSummary]:
-        with self.store.transaction() as tables:
-            return tables.clients.summaries()
-
-    def client(self, name: str) -> ClientInfo:
-        with self.store.transaction() as tables:
-            record, tally = tables.client(name), tables.tallies.get(name)
-        voiceprint = Voiceprint.from_bytes(record.voiceprint, name=f"client {name!r}")
-        mode = "prompted" if voiceprint.prompted else "password"
-        details = mode, voiceprint.transcriber, voiceprint.takes, len(record.voiceprint)
-        lock = tally.failures, retry_after(tally)
-        return ClientInfo(record.name, record.created, record.updated, record.world_id, *details, *lock)
-
-    def history(self, name: str, limit: int | None = None) -> list[Event]:
-        """A client's events, or the newest `limit` of them, the oldest first."""
-        return self._history.read(name, limit)
-
-    def unlock(self, name: str, *, by: str | None = None) -> None:
-        """End a client's lock, and forget its run of failures."""
-        with self.store.transaction("write") as tables:
-            if name not in tables.clients:
-                raise tables.unknown(name)
-            tables.tallies.put(name, Tally(trust=tables.tallies.get(name).trust))
-            self._history.note(tables, name, "unlock", by)
-
-    def delete(self, name: str, *, by: str | None = None) -> None:
-        """Erase a client with its fingerprints, its sessions and its history, but for this event."""
-        with self.store.transaction("write") as tables:
-            tables.delete(name)
-            self._history.note(tables, name, "deletion", by)
-        self._roster.forget_clients()
-
-    def recalibrate(self, file: StrPath | None) -> int:
-        """Judge every client that a file from `picasso calibrate` fits by it, and return their number.
-
-        With None, every client is judged by its world model's own calibration again.
-        """
-        return recalibrate(self.store, file)
-
-    def export_client(self, name: str, path: transfer.File, *, replace: bool = False) -> None:
-        """Write the client, with its world model, to an open file or to one that only its owner can read.
-
-        Without `replace`, the only file that it overwrites is another export.
-        """
-        transfer.export(self.store, name, path, replace=replace)
-
-    def import_client(
-        self,
-        path: transfer.File,
-        *,
-        replace: bool = False,
-        export_key_file: StrPath | None = None,
-        by: str | None = None,
-    ) -> str:
-        """Add an exported client, and return its name. `export_key_file` is for another store's key."""
-        bundle = transfer.read(path, MasterKey.find(export_key_file) if export_key_file else self.store.key)
-        return self._keep(bundle, "import", replace, by)
 
     def _check_free(self, name: str, replace: bool) -> None:
         if not replace:
@@ -318,9 +231,3 @@ class Verifier:
     ) -> None:
         bundle = Bundle.new(name, voiceprint.to_bytes(), model.data, map(replays.fingerprint, takes))
         self._keep(bundle, "enrolment", replace, by)
-
-    def _keep(self, bundle: Bundle, kind: str, replace: bool, by: str | None) -> str:
-        with self.store.transaction("create") as tables:
-            name = tables.add(bundle, overwrite=replace).name
-            self._history.note(tables, name, kind, by)
-        return name

@@ -116,6 +116,15 @@ def test_verify_with_one_more_presentation_continues_the_attempt(verifier, locat
 
 
 @on_sqlite
+def test_callers_who_begin_with_the_same_silence_do_not_share_an_attempt(
+    verifier, location, takes, impostor, silence
+):
+    assert verifier.verify("alice", silence, takes[3], risk=unsure(location, takes[3])).decision == "repeat"
+    result = verifier.verify("alice", silence, impostor)
+    assert (result.decision, result.presentations, verifier.client("alice").failures) == ("reject", 2, 2)
+
+
+@on_sqlite
 @pytest.mark.parametrize("guarded", [True, False])
 def test_the_same_file_again_and_again_ends_the_attempt(verifier, location, takes, guarded):
     risk = unsure(location, takes[3])
