@@ -39,9 +39,10 @@ class Served:
             variables = os.environ | (environment or {})
             self.process = subprocess.Popen(call, stdout=subprocess.PIPE, stderr=log, env=variables)
         try:
-            wait_for(lambda: len(self.workers) == workers or self.process.poll() is not None)
-            assert self.process.poll() is None, self.log
-        except BaseException:
+            wait_for(lambda: len(self.workers) >= workers or self.process.poll() is not None)
+            assert self.process.poll() is None, "the service stopped"
+        except BaseException as error:
+            error.add_note(self.log)
             self.__exit__()
             raise
         self.url = json.loads(self.process.stdout.readline())["url"]

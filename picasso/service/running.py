@@ -22,6 +22,8 @@ from picasso.verifier import Limits, Verifier, WorldModel
 # Workers are new processes, and read their settings from here.
 _SETTINGS_VARIABLE = "PICASSO_WORKER_SETTINGS"
 _STOP_SECONDS = 10
+# A worker that is silent for this long is replaced. On a busy machine, starting one outlasts uvicorn's 5 s.
+_HUNG_SECONDS = 60
 _LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -75,6 +77,7 @@ def _run(settings: Settings) -> None:
         proxy_headers=False,
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
+        timeout_worker_healthcheck=_HUNG_SECONDS,
         timeout_graceful_shutdown=_STOP_SECONDS,
     )
 

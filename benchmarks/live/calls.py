@@ -1,0 +1,136 @@
+"""Holds many calls at once in real time, and measures the wait from the end of each password to its decision.
+
+    python -m benchmarks.live.calls [--calls 100] [--seconds 40]
+
+It prints the table of docs/live.md. Each line starts a new call as soon as its last is decided. The calls
+come from this process, on the same cores as the service, and any lateness of its own counts as delay.
+"""
+
+import argparse
+import asyncio
+import base64
+import io
+import json
+import os
+import time
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import uvloop
+from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosed
+
+from benchmarks.live.lines import FRAME, on_a_line
+from benchmarks.live.workload import Connection, enrolled, service
+from picasso.audio import RATE
+
+RAMP_SECONDS = 4  # over which the lines start, so that their callers do not all stop together
+
+
+class Own:
+    name = "WebSocket"
+
+    def greet(self, ticket):
+        return f"/v1/attempts/{ticket['id']}/stream", json.dumps({"token": ticket["token"], "rate": RATE})
+
+    def encode(self, frame):
+        return frame.tobytes()
+
+
+class Twilio:
+    name = "Twilio"
+
+    def greet(self, ticket):
+        return "/v1/twilio", json.dumps(
+            {"event": "start", "start": {"customParameters": {"token": ticket["token"]}}}
+        )
+
+    def encode(self, frame):
+        soundfile.write(coded := io.BytesIO(), frame, RATE, format="RAW", subtype="ULAW")
+        media = {
+            "track": "inbound",
+            "chunk": "1",
+            "timestamp": "0",
+            "payload": base64.b64encode(coded.getvalue()).decode(),
+        }
+        return json.dumps(
+            {"event": "media", "sequenceNumber": "2", "media": media, "streamSid": "MZ" + "0" * 32}
+        )
+
+
+async def one_call(served, key, protocol, name, frames):
+    """The seconds from the first frame until the service has decided, and closes the stream."""
+    async with Connection(served.url) as http:
+        ticket = await http.start_attempt(key, name)
+    path, greeting = protocol.greet(ticket)
+    async with connect(served.ws + path, compression=None, proxy=None) as socket:
+        await socket.send(greeting)
+        started = time.monotonic()
+
+        async def speak():
+            with suppress(ConnectionClosed):
+                for number, frame in enumerate(frames + frames[-50:] * 30, 1):
+                    await asyncio.sleep(started + number * FRAME / RATE - time.monotonic())
+                    await socket.send(frame)
+
+        speaking = asyncio.create_task(speak())
+        async for _ in socket:
+            pass
+        ended = time.monotonic()
+        speaking.cancel()
+    async with Connection(served.url) as http:
+        assert (await http.call("GET", f"/v1/attempts/{ticket['id']}", key))["finished"]
+    return ended - started
+
+
+async def hold(served, key, protocol, lines, calls, seconds):
+    scripts = cycle(
+        [
+            (name, [protocol.encode(line[at : at + FRAME]) for at in range(0, len(line) - FRAME, FRAME)], end)
+            for name, line, end in lines
+        ]
+    )
+    delays, deadline = [], time.monotonic() + RAMP_SECONDS + seconds
+
+    async def telephone_line(number):
+        await asyncio.sleep(RAMP_SECONDS * number / calls)
+        while time.monotonic() < deadline:
+            name, frames, speech_ends = next(scripts)
+            delay = await one_call(served, key, protocol, name, frames) - speech_ends
+            if time.monotonic() < deadline:  # after it, the lines fall idle
+                delays.append(delay)
+
+    await asyncio.gather(*map(telephone_line, range(calls)))
+    return np.array(delays)
+
+
+def cpu_seconds(processes):
+    ticks = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split()[11:13] for each in processes)
+    return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--calls", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--clients", type=int, default=24)
+    options, rng = parser.parse_args(), np.random.default_rng(0)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with enrolled(options.clients) as (store, key, claims), service(store, 2) as served:
+        lines = [(name, *on_a_line(each.load().samples, rng)) for name, each in claims[: 3 * options.calls]]
+        lines = [line for line in lines if np.isfinite(line[2])]
+        print("| protocol | at once | calls | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6)
+        for protocol in (Own(), Twilio()):
+            before = cpu_seconds(served.workers)
+            delays = uvloop.run(hold(served, key, protocol, lines, options.calls, options.seconds))
+            cores = (cpu_seconds(served.workers) - before) / (RAMP_SECONDS + options.seconds)
+            times = (f"{each:.2f} s" for each in np.quantile(delays, [0.5, 0.95]))
+            cells = protocol.name, options.calls, f"{len(delays):,}", *times, f"{(delays <= 0.8).mean():.1%}"
+            print("|", " | ".join(map(str, cells)), f"| {cores:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
