@@ -109,7 +109,11 @@ def _check_place(path: Path, kind: Kind, replace: bool) -> None:
         raise SettingError(
             f"{named}: cannot be written: {folder} is not a folder that you may write in", code="bad-output"
         )
-    if not replace and path.exists() and path.stat().st_size and not kind.describes(path):
+    try:
+        size = path.stat().st_size  # `exists` would hide a name that is too long.
+    except FileNotFoundError:
+        return
+    if size and not replace and not kind.describes(path):
         raise SettingError(
             f"{named}: exists, and is not {kind.name}; choose another name, or ask to replace it",
             code="output-exists",

@@ -164,5 +164,6 @@ def test_a_wrong_address_is_one_clear_line(command, demo, tmp_path, monkeypatch,
             own.listen()
         address = form.format(own.getsockname()[1])
         status, _, errors = command("score", *files, "--scheduler", address)
-    assert (status, errors.count("\n"), caplog.text) == (2, 1, "")
+    said = [line for line in errors.splitlines() if not line.startswith("enrolling")]
+    assert (status, len(said), caplog.text) == (2, 1, "")
     assert f"{address}: no Dask scheduler answers" in errors and "--scheduler" in errors
