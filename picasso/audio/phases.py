@@ -1,0 +1,83 @@
+"""The phases of a recording in six bands, once its spectrum and its loudness have been flattened.
+
+They follow the timing of each glottal pulse and the breath noise, which nobody can say twice. A loudspeaker,
+a room or a codec turns the phases of a band and adds noise to them, but leaves their course.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from picasso.audio.recording import RATE, Samples
+
+# The bands lie side by side from 250 Hz. Each is 500 Hz wide, so it takes 500 complex steps a second.
+BANDS, STEP_RATE = 6, 500
+# A block is 64 ms, and two bits for each of its steps fill one 64-bit word in each band.
+BLOCK = 32
+# A recording is compared at this many points in each step, since a copy may start at any sample.
+FINE = 2
+# Blocks with less than this share of the loudest block's power are pauses.
+_PAUSE = 10**-2.5
+# Of the power nearby. It keeps rounding errors in an empty part of the spectrum from being raised.
+_FLOOR = 1e-6
+_WINDOW, _HOP, _LOWEST_BIN = 512, 128, 16
+_BINS = _WINDOW * STEP_RATE // RATE
+
+Bands = NDArray[np.complex64]
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """What is kept of a sound: the quadrants of its phases, in its loudest blocks, the loudest first."""
+
+    places: NDArray[np.uint16]  # (blocks,): each block's number, counted from the start of the sound
+    words: NDArray[np.uint64]  # (blocks, BANDS): 32 signs of the real parts, then 32 of the imaginary parts
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """Both arrays are (BANDS, steps * FINE)."""
+
+    flat: Bands  # with every frequency at every moment equally loud
+    plain: Bands  # as loud as it was
+
+    @staticmethod
+    def of(samples: Samples) -> "Sound":
+        slope = np.diff(np.pad(samples.astype(np.float32), (_WINDOW // 2 + 1, _WINDOW)))
+        frames = sliding_window_view(slope, _WINDOW)[::_HOP] * _hann(_WINDOW)
+        spectra = np.fft.rfft(frames)[:, _LOWEST_BIN : _LOWEST_BIN + BANDS * _BINS]
+        power = spectra.real**2 + spectra.imag**2
+        nearby = sliding_window_view(np.pad(power.mean(axis=1), 16), 33).max(axis=1)
+        flat = spectra / np.sqrt(power + _FLOOR * nearby[:, None] + np.float32(1e-30))
+        return Sound(_bands(flat), _bands(spectra))
+
+    def sketch(self, most: int) -> Sketch:
+        """Of at most so many blocks."""
+        count = self.flat.shape[1] // (BLOCK * FINE)
+        flat, plain = (
+            each[:, : count * BLOCK * FINE : FINE].reshape(BANDS, count, BLOCK)
+            for each in (self.flat, self.plain)
+        )
+        power = (np.abs(plain) ** 2).sum(axis=(0, 2))
+        order = np.argsort(-power, kind="stable")[:most]
+        order = order[power[order] > _PAUSE * power.max(initial=0)]
+        signs = np.concatenate([flat.real[:, order] < 0, flat.imag[:, order] < 0], axis=2)
+        words = np.ascontiguousarray(np.packbits(signs, axis=2, bitorder="little")).view("<u8")[..., 0]
+        return Sketch(order.astype(np.uint16), np.ascontiguousarray(words.T))
+
+
+def _bands(spectra: Bands) -> Bands:
+    """Overlap and add each band's bins. The hop turns a band's lowest bin by whole cycles."""
+    size, laps = _BINS * FINE, _WINDOW // _HOP
+    frames = np.fft.ifft(spectra.reshape(len(spectra), BANDS, _BINS), size) * _hann(size)
+    parts = frames.reshape(len(spectra), BANDS, laps, -1).transpose(2, 1, 0, 3)
+    bands = np.zeros((BANDS, len(spectra) + laps - 1, size // laps), np.complex64)
+    for lap, part in enumerate(parts):
+        bands[:, lap : lap + len(spectra)] += part
+    return bands.reshape(BANDS, -1)
+
+
+def _hann(size: int) -> NDArray[np.float32]:
+    return np.hanning(size + 1)[:-1].astype(np.float32)
