@@ -16,17 +16,16 @@ from picasso.numerics.simd import intrinsic
 def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> tuple[NDArray, NDArray]:
     """Each sketch's best rough score, and the step of `flat` at which it then starts.
 
-    The sketches' blocks are joined, and `bounds` (sketches + 1,) divide them. The score is the mean over
-    the bands of the correlation's magnitude, in standard deviations of chance.
+    The sketches' blocks are joined, and `bounds` (sketches + 1,) divide them. None may be empty. The
+    score is the mean over the bands of the correlation's magnitude, in standard deviations of chance.
     """
     straight, turned = _words(flat)
     length = straight.shape[1]
     scores, starts = np.zeros(len(bounds) - 1, np.float32), np.zeros(len(bounds) - 1, np.int64)
     for sketch in range(len(bounds) - 1):
-        first, end, earliest, latest = bounds[sketch], bounds[sketch + 1], 1 << 16, 0
-        for block in range(first, end):
-            earliest, latest = min(earliest, places[block]), max(latest, places[block])
-        lags = length + max(latest - earliest, 0) * BLOCK
+        first, end = bounds[sketch], bounds[sketch + 1]
+        latest = places[end - 1]
+        lags = length + (latest - places[first]) * BLOCK
         total, inside = np.zeros(lags, np.float32), np.zeros(lags, np.float32)
         real, imaginary = np.empty(lags, np.int32), np.empty(lags, np.int32)
         for band in range(BANDS):
@@ -43,7 +42,7 @@ def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> t
             covered = inside[(latest - places[block]) * BLOCK :]
             for step in range(length):
                 covered[step] += 1
-        best = np.float32(0)
+        best, starts[sketch] = np.float32(0), -places[first] * BLOCK
         for lag in range(lags):
             if total[lag] * total[lag] > best * inside[lag]:
                 best, starts[sketch] = total[lag] * total[lag] / inside[lag], lag - latest * BLOCK

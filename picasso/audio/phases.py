@@ -5,6 +5,7 @@ a room or a codec turns the phases of a band and adds noise to them, but leaves 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -30,9 +31,9 @@ Bands = NDArray[np.complex64]
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """What is kept of a sound: the quadrants of its phases, in its loudest blocks, the loudest first."""
+    """What is kept of a sound: the quadrants of its phases, in its loudest blocks."""
 
-    places: NDArray[np.uint16]  # (blocks,): each block's number, counted from the start of the sound
+    places: NDArray[np.int64]  # (blocks,): the blocks' numbers, rising, counted from the start of the sound
     words: NDArray[np.uint64]  # (blocks, BANDS): 32 signs of the real parts, then 32 of the imaginary parts
 
 
@@ -53,19 +54,24 @@ class Sound:
         flat = spectra / np.sqrt(power + _FLOOR * nearby[:, None] + np.float32(1e-30))
         return Sound(_bands(flat), _bands(spectra))
 
+    @cached_property
+    def block_powers(self) -> NDArray[np.float64]:
+        return (np.abs(_blocks(self.plain)) ** 2).sum(axis=(0, 2), dtype=float)
+
     def sketch(self, most: int) -> Sketch:
-        """Of at most so many blocks."""
-        count = self.flat.shape[1] // (BLOCK * FINE)
-        flat, plain = (
-            each[:, : count * BLOCK * FINE : FINE].reshape(BANDS, count, BLOCK)
-            for each in (self.flat, self.plain)
-        )
-        power = (np.abs(plain) ** 2).sum(axis=(0, 2))
-        order = np.argsort(-power, kind="stable")[:most]
-        order = order[power[order] > _PAUSE * power.max(initial=0)]
-        signs = np.concatenate([flat.real[:, order] < 0, flat.imag[:, order] < 0], axis=2)
-        words = np.ascontiguousarray(np.packbits(signs, axis=2, bitorder="little")).view("<u8")[..., 0]
-        return Sketch(order.astype(np.uint16), np.ascontiguousarray(words.T))
+        """Of at most so many blocks. Silence has none."""
+        powers = self.block_powers
+        places = np.sort(np.argsort(-powers, kind="stable")[:most])
+        places = places[powers[places] > _PAUSE * powers.max()]
+        flat = _blocks(self.flat)[:, places]
+        octets = np.packbits(np.concatenate([flat.real < 0, flat.imag < 0], axis=2), 2, bitorder="little")
+        return Sketch(places, np.ascontiguousarray(octets.transpose(1, 0, 2)).view("<u8")[..., 0])
+
+
+def _blocks(bands: Bands) -> Bands:
+    """(BANDS, blocks, BLOCK): the first point of each step."""
+    count = bands.shape[1] // (BLOCK * FINE)
+    return bands[:, : count * BLOCK * FINE : FINE].reshape(BANDS, count, BLOCK)
 
 
 def _bands(spectra: Bands) -> Bands:

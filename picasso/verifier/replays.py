@@ -1,34 +1,143 @@
 """Whether a recording was heard before. This is all that the guard knows of fingerprints.
 
-A fingerprint is stored for as long as its client, so its first byte names its format.
+A fingerprint is a byte that names its format, a hash of the recording, and a sketch of each stretch that
+was judged: the password, or each digit. docs/replays.md explains the method, and gives its error rates.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from picasso.audio import Recording
-from picasso.audio.copies import BITS, SLOTS, Fingerprints
-from picasso.verifier.judging import Digit
+from picasso.audio import RATE, Recording
+from picasso.audio.phase_match import Match, match
+from picasso.audio.phase_search import search
+from picasso.audio.phases import BANDS, Sketch, Sound
+from picasso.errors import FormatError
+from picasso.verifier.judge import Hearing
 
-FORMAT = b"\1"
+FORMAT = b"\2"
+# The thresholds on a `Match` were chosen on `train` speakers, with recipes/replay.
+SCORE = 1.95  # Two takes of one word by one speaker pass it about once in 100,000 pairs.
+LOUD = 0.4  # With less, the match is of something behind the voice.
+RIVAL = 1.7  # If a second remembered take scores this, the two may share a sound of the line's.
+CLEAN = 0.95  # So much of the loud sound is explained only by a copy of the voice itself.
+COPY, _EVEN = 0.55, 0.9  # A copy through a codec explains this much, and this share of its mean coherence.
+# An answer is spliced if so many of its digits were heard before.
+SPLICED_DIGITS = 2
+
+# The search's best few are measured closely, unless chance would give their rough score.
+_SHORTLIST, _ROUGH = 4, 1.75
+# The blocks that are kept of a password, of a digit, and of a recording in which no phrase was marked.
+_PASSWORD_BLOCKS, _DIGIT_BLOCKS, _WHOLE_BLOCKS = 12, 8, 80
+# Seconds around a stretch that are searched too, since a replay's phrase is found a little differently.
+_MARGIN = 0.06
+_NO_DIGIT, _DIGEST_BYTES = 255, 8
+_HEAD = len(FORMAT) + _DIGEST_BYTES
+_BLOCK = np.dtype([("first", "?"), ("digit", "u1"), ("place", "<u2"), ("words", "<u8", BANDS)])
 
 
-def fingerprint(recording: Recording) -> bytes:
-    """What is remembered of a recording: at most a few kB, from which no audio can be made."""
-    return FORMAT + Fingerprints().plus(recording).table[0].tobytes()
+class _Stretch(NamedTuple):
+    start: float
+    end: float
+    blocks: int
+    digit: int = _NO_DIGIT
+
+    def sound(self, recording: Recording, margin: float = 0.0) -> Sound:
+        start, end = (max(0, round(RATE * at)) for at in (self.start - margin, self.end + margin))
+        return Sound.of(recording.samples[start:end])
+
+
+def fingerprint(recording: Recording, hearing: Hearing | None = None) -> bytes:
+    """What is remembered of a recording: of the phrase that `hearing` found, or else of all of it."""
+    parts = [_head(recording)]
+    for stretch in _stretches(recording, hearing):
+        sketch = stretch.sound(recording).sketch(stretch.blocks)
+        blocks = np.zeros(len(sketch.places), _BLOCK)
+        blocks["digit"], blocks["place"], blocks["words"] = stretch.digit, sketch.places, sketch.words
+        blocks["first"][:1] = True
+        parts.append(blocks.tobytes())
+    return b"".join(parts)
 
 
 def is_copy(recording: Recording, fingerprints: Sequence[bytes]) -> bool:
-    """Whether the recording is one of those that the fingerprints were made from."""
-    for start in range(0, len(fingerprints), SLOTS):
-        packed = b"".join(each[len(FORMAT) :] for each in fingerprints[start : start + SLOTS])
-        table = np.frombuffer(packed.ljust(SLOTS * BITS // 8, b"\0"), np.uint8).reshape(SLOTS, -1)
-        if recording in Fingerprints(table):
+    """Whether the recording is one of these few again, perhaps re-encoded, padded or trimmed."""
+    if not fingerprints:
+        return False
+    if _same_samples(recording, fingerprints):
+        return True
+    # A codec keeps the loud parts best, whereas an echo behind two takes shows best in their quiet parts.
+    found = _matches(Sound.of(recording.samples), _blocks(fingerprints))
+    return any(each.score > SCORE and each.explained > max(COPY, each.mean * _EVEN) for each in found)
+
+
+def is_replay(recording: Recording, fingerprints: Sequence[bytes], hearing: Hearing | None = None) -> bool:
+    """Whether the phrase that `hearing` found, or else any of the recording, is from a remembered one."""
+    if not fingerprints:
+        return False
+    if _same_samples(recording, fingerprints):
+        return True
+    if hearing and hearing.judgement.fault:  # It counts for nothing anyway.
+        return False
+    blocks, stretches, heard = _blocks(fingerprints), _stretches(recording, hearing), 0
+    for stretch in stretches:
+        alike = (blocks["digit"] == stretch.digit) | (blocks["digit"] == _NO_DIGIT)
+        chosen = blocks if stretch.digit == _NO_DIGIT else blocks[alike]
+        heard += _is_the_voice(_matches(stretch.sound(recording, _MARGIN), chosen))
+        if heard >= min(SPLICED_DIGITS, len(stretches)):
             return True
     return False
 
 
-def is_replay(recording: Recording, fingerprints: Sequence[bytes], digits: Sequence[Digit] = ()) -> bool:
-    """Whether a presentation must be rejected. `digits` say where those of a prompt lie in it."""
-    return is_copy(recording, fingerprints)
+def _is_the_voice(found: list[Match]) -> bool:
+    """Remembered recordings are different takes, so what two of them match is the line's, such as an echo.
+
+    One must then explain clearly more of the loud sound than any other does.
+    """
+    for each in found:
+        rivals = [other.explained for other in found if other is not each and other.score > RIVAL]
+        stands_out = not rivals or each.explained > min(max(rivals) + LOUD, CLEAN)
+        if each.score > SCORE and each.loud > LOUD and stands_out:
+            return True
+    return False
+
+
+def _matches(sound: Sound, blocks: NDArray) -> list[Match]:
+    places, words = blocks["place"].astype(np.int64), np.array(blocks["words"], np.uint64, order="C")
+    bounds = np.append(np.flatnonzero(blocks["first"]), len(blocks))
+    scores, starts = search(sound.flat, places, words, bounds)
+    found = []
+    for index in np.argsort(-scores)[:_SHORTLIST]:
+        if scores[index] > _ROUGH:
+            own = slice(bounds[index], bounds[index + 1])
+            found.append(match(sound, Sketch(places[own], words[own]), int(starts[index])))
+    return found
+
+
+def _stretches(recording: Recording, hearing: Hearing | None) -> list[_Stretch]:
+    if hearing is None:
+        return [_Stretch(0.0, recording.seconds, _WHOLE_BLOCKS)]
+    if hearing.digits:
+        return [_Stretch(each.start, each.end, _DIGIT_BLOCKS, int(each.digit)) for each in hearing.digits]
+    judgement = hearing.judgement
+    return [_Stretch(judgement.start or 0.0, judgement.end or recording.seconds, _PASSWORD_BLOCKS)]
+
+
+def _head(recording: Recording) -> bytes:
+    return FORMAT + recording.digest[:_DIGEST_BYTES]
+
+
+def _same_samples(recording: Recording, fingerprints: Sequence[bytes]) -> bool:
+    return _head(recording) in (each[:_HEAD] for each in fingerprints)
+
+
+def _blocks(fingerprints: Sequence[bytes]) -> NDArray:
+    """Of each recording once: one that was accepted and then used for an update must not be its own rival."""
+    if all(each.startswith(FORMAT) and len(each) % _BLOCK.itemsize == _HEAD for each in fingerprints):
+        bodies = {each[:_HEAD]: each[_HEAD:] for each in fingerprints}
+        blocks = np.frombuffer(b"".join(bodies.values()), _BLOCK)
+        # The search checks no indices, and relies on places that rise within each sketch.
+        if (blocks["first"] | (np.diff(blocks["place"].astype(int), prepend=1 << 16) > 0)).all():
+            return blocks
+    raise FormatError("a remembered fingerprint is damaged, or from a later version; enrol the client again")

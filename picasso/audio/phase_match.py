@@ -1,0 +1,66 @@
+"""How closely a sound follows a sketch, once the search has found where the sketch fits best."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.audio.phases import BANDS, BLOCK, FINE, Sketch, Sound
+
+# Each band may pass through a filter of its own with this many taps, 1 ms apart, as in a loudspeaker.
+_TAPS = 5
+# The taps lie somewhere among these delays around the search's answer.
+_DELAYS = np.arange(-4, 5)
+# Two takes can keep in step for a part of one vowel. So this share, where they fit best, does not count.
+_LEFT_OUT = 0.2
+# Chance would grow with the length to the power of 0.5. Takes of one speaker agree a little more than that.
+_GROWTH = 0.6
+# Coherence is averaged over cells of so many steps.
+_CELL = 8
+
+
+class Match(NamedTuple):
+    score: float  # how far the coherence stands above that of two takes
+    mean: float  # the coherence: about 0.2 by chance, and 1.3 for the very sound that was sketched
+    loud: float  # the same, weighted by the sound's power
+    cover: float  # the sound's power under the sketch, as a share of the most that so many blocks can have
+
+    @property
+    def explained(self) -> float:
+        """How much of the loud sound follows the sketch, on the scale of the coherence."""
+        return self.loud * self.cover
+
+
+def match(sound: Sound, sketch: Sketch, start: int) -> Match:
+    """`start` is the step of the sound at which the sketch starts. Blocks outside the sound are left out."""
+    firsts, length = sketch.places * BLOCK + start, sound.flat.shape[1]
+    inside = (firsts >= 0) & ((firsts + BLOCK) * FINE <= length)
+    points = (firsts[inside, None] + np.arange(BLOCK)).ravel() * FINE
+    heard = sound.flat[:, np.clip(points + _DELAYS[:, None], 0, length - 1)]
+    heard /= np.sqrt(np.mean(np.abs(heard) ** 2)) + 1e-20
+    coherence = _coherence(heard * _phasors(sketch.words[inside]).conj()[:, None])
+    sums = np.cumsum(np.append(0, coherence.mean(axis=0))) * _CELL
+    width = max(1, round(_LEFT_OUT * coherence.shape[1]))
+    score = (sums[-1] - (sums[width:] - sums[:-width]).max()) / len(points) ** _GROWTH
+    power = (np.abs(sound.plain[:, points]) ** 2).reshape(BANDS, -1, _CELL).sum(axis=2, dtype=float)
+    most = np.sort(sound.block_powers)[-len(firsts) :].sum()
+    loud = (coherence * power).sum() / (power.sum() + 1e-300)
+    cover = min(power.sum() / (most + 1e-300), 1.0)
+    return Match(*map(float, (score, coherence.mean(), loud, cover)))
+
+
+def _phasors(words: NDArray[np.uint64]) -> NDArray[np.complex64]:
+    """(BANDS, steps), each of magnitude 1."""
+    octets = np.ascontiguousarray(words.T, "<u8")[..., None].view(np.uint8)
+    signs = (1 - 2 * np.unpackbits(octets, axis=2, bitorder="little").astype(np.float32)) * 0.5**0.5
+    return (signs[..., :BLOCK] + 1j * signs[..., BLOCK:]).reshape(BANDS, -1)
+
+
+def _coherence(products: NDArray[np.complex64]) -> NDArray[np.float32]:
+    """(BANDS, delays, steps) to (BANDS, cells), through the filters that fit the whole sketch best."""
+    cells = products.reshape(BANDS, len(_DELAYS), -1, _CELL).mean(axis=3)
+    gains = cells.sum(axis=2)
+    first = np.convolve((np.abs(gains) ** 2).sum(axis=0), np.ones(_TAPS), "valid").argmax()
+    cells, gains = cells[:, first : first + _TAPS], gains[:, first : first + _TAPS]
+    filters = gains.conj() / (np.linalg.norm(gains, axis=1, keepdims=True) + 1e-20)
+    return (cells * filters[..., None]).real.sum(axis=1)
