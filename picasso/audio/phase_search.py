@@ -22,38 +22,35 @@ def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> t
     straight, turned = _words(flat)
     length = straight.shape[1]
     scores, starts = np.zeros(len(bounds) - 1, np.float32), np.zeros(len(bounds) - 1, np.int64)
-    for sketch in range(len(bounds) - 1):
+    for sketch in range(len(scores)):
         first, end = bounds[sketch], bounds[sketch + 1]
-        latest = places[end - 1]
-        lags = length + (latest - places[first]) * BLOCK
-        total, inside = np.zeros(lags, np.float32), np.zeros(lags, np.float32)
-        real, imaginary = np.empty(lags, np.int32), np.empty(lags, np.int32)
-        for band in range(BANDS):
-            for lag in range(lags):
-                real[lag] = imaginary[lag] = 0
-            for block in range(first, end):
-                at = (latest - places[block]) * BLOCK
-                _agree(words[block, band], straight[band], real[at:])
-                _agree(words[block, band], turned[band], imaginary[at:])
-            for lag in range(lags):
-                x, y = np.float32(real[lag]), np.float32(imaginary[lag])
-                total[lag] += math.sqrt(x * x + y * y)
+        # Unsigned indices cannot count from the end, which lets the loops vectorise.
+        offsets = np.empty(end - first, np.uint64)
         for block in range(first, end):
-            covered = inside[(latest - places[block]) * BLOCK :]
+            offsets[block - first] = (places[end - 1] - places[block]) * BLOCK
+        lags = length + np.int64(offsets[0])
+        totals, counts = np.zeros(lags, np.float32), np.zeros(lags, np.int64)
+        for band in range(BANDS):
+            for block in range(first, end):
+                word, at = words[block, band], offsets[block - first]
+                for step in range(length):
+                    # The real part is summed in the low half of a count, and the imaginary in the high.
+                    real = BLOCK - _count_bits(word ^ straight[band, step])
+                    imaginary = BLOCK - _count_bits(word ^ turned[band, step])
+                    counts[at + np.uint64(step)] += real + (imaginary << 32)
+            for lag in range(lags):
+                x, y = np.float32(np.int32(counts[lag])), np.float32(np.int32(counts[lag] + (1 << 31) >> 32))
+                totals[lag] += math.sqrt(x * x + y * y)
+                counts[lag] = 0
+        for at in offsets:
             for step in range(length):
-                covered[step] += 1
-        best, starts[sketch] = np.float32(0), -places[first] * BLOCK
+                counts[at + np.uint64(step)] += BLOCK
+        best, best_lag = np.float32(0), np.int64(offsets[0])
         for lag in range(lags):
-            if total[lag] * total[lag] > best * inside[lag]:
-                best, starts[sketch] = total[lag] * total[lag] / inside[lag], lag - latest * BLOCK
-        scores[sketch] = math.sqrt(best / BLOCK) / BANDS
+            if totals[lag] * totals[lag] > best * np.float32(counts[lag]):
+                best, best_lag = totals[lag] * totals[lag] / np.float32(counts[lag]), lag
+        scores[sketch], starts[sketch] = math.sqrt(best) / BANDS, best_lag - places[end - 1] * BLOCK
     return scores, starts
-
-
-@kernel
-def _agree(word: np.uint64, others: NDArray, sums: NDArray) -> None:
-    for step in range(len(others)):
-        sums[step] += BLOCK - _count_bits(word ^ others[step])
 
 
 @kernel

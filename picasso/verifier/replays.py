@@ -140,4 +140,4 @@ def _blocks(fingerprints: Sequence[bytes]) -> NDArray:
         # The search checks no indices, and relies on places that rise within each sketch.
         if (blocks["first"] | (np.diff(blocks["place"].astype(int), prepend=1 << 16) > 0)).all():
             return blocks
-    raise FormatError("a remembered fingerprint is damaged, or from a later version; enrol the client again")
+    raise FormatError("a remembered fingerprint is damaged, or from a later version; upgrade, or delete the client")
