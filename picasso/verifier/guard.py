@@ -162,7 +162,7 @@ class Guard:
     ) -> bool:
         if not hearing.judgement.speech_seconds:
             return False
-        if replays.is_replay(recording, [each.content for each in known], hearing.digits):
+        if replays.is_replay(recording, [each.content for each in known], hearing):
             return True
         # A client from before the guard has the fingerprints of its takes only inside its voiceprints.
         older = () if any(each.enrolled for each in known) else (self.roster.current, self.roster.enrolled)
@@ -201,8 +201,8 @@ def _judged(before: AttemptState, heard: Heard | None, newer: list[Fingerprint])
     """`newer` are of recordings that parallel attempts had accepted while this one was being scored."""
     if heard is None:
         return before.refused("unknown-client")
-    recording, digits = heard.said.answer.recording, heard.hearing.digits
+    recording = heard.said.answer.recording
     state = before.plus(heard.model, recording, heard.hearing, remember=True)
-    if heard.replayed or replays.is_replay(recording, [each.content for each in newer], digits):
+    if heard.replayed or replays.is_replay(recording, [each.content for each in newer], heard.hearing):
         return state.refused("replayed")
     return state.refused("unknown-client") if state.version is None and state.finished else state

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio import RATE, Recording
+from picasso.audio import MAX_SECONDS, RATE, Recording
 from picasso.audio.phase_match import Match, match
 from picasso.audio.phase_search import search
-from picasso.audio.phases import BANDS, Sketch, Sound
+from picasso.audio.phases import BANDS, BLOCK, STEP_RATE, Sketch, Sound
 from picasso.errors import FormatError
 from picasso.verifier.judge import Hearing
 
@@ -34,6 +34,7 @@ _PASSWORD_BLOCKS, _DIGIT_BLOCKS, _WHOLE_BLOCKS = 12, 8, 80
 # Seconds around a stretch that are searched too, since a replay's phrase is found a little differently.
 _MARGIN = 0.06
 _NO_DIGIT, _DIGEST_BYTES = 255, 8
+_PLACES = (MAX_SECONDS + 1) * STEP_RATE // BLOCK
 _HEAD = len(FORMAT) + _DIGEST_BYTES
 _BLOCK = np.dtype([("first", "?"), ("digit", "u1"), ("place", "<u2"), ("words", "<u8", BANDS)])
 
@@ -138,6 +139,10 @@ def _blocks(fingerprints: Sequence[bytes]) -> NDArray:
         bodies = {each[:_HEAD]: each[_HEAD:] for each in fingerprints}
         blocks = np.frombuffer(b"".join(bodies.values()), _BLOCK)
         # The search checks no indices, and relies on places that rise within each sketch.
-        if (blocks["first"] | (np.diff(blocks["place"].astype(int), prepend=1 << 16) > 0)).all():
+        places = blocks["place"].astype(int)
+        rising = blocks["first"] | (np.diff(places, prepend=_PLACES) > 0)
+        if rising.all() and places.max(initial=0) < _PLACES:
             return blocks
-    raise FormatError("a remembered fingerprint is damaged, or from a later version; upgrade, or delete the client")
+    raise FormatError(
+        "a remembered fingerprint is damaged, or from a later version; upgrade, or delete the client"
+    )

@@ -69,7 +69,7 @@ class AttemptState:
             self,
             judgements=judgements,
             digests=(*self.digests, recording.digest.hex()),
-            fingerprints=self.fingerprints + ((replays.fingerprint(recording),) if needed else ()),
+            fingerprints=self.fingerprints + ((replays.fingerprint(recording, hearing),) if needed else ()),
             result=replace(result, digits=digits if judgement.fault else hearing.digits),
         )
 

@@ -15,7 +15,7 @@ REMEMBERED = 250
 
 
 def speeds():
-    """0.5% faster, 0.5% slower, 1% faster and so on. To the check, a take at another speed is another take."""
+    """0.5% faster, 0.5% slower, 1% faster and so on. To the check, each speed makes another take."""
     return (1 + sign * step / 200 for step in range(1, 100) for sign in (1, -1))
 
 
