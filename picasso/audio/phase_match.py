@@ -38,7 +38,7 @@ def match(sound: Sound, sketch: Sketch, start: int) -> Match:
     points = (firsts[inside, None] + np.arange(BLOCK)).ravel() * FINE
     heard = sound.flat[:, np.clip(points + _DELAYS[:, None], 0, length - 1)]
     heard /= np.sqrt(np.mean(np.abs(heard) ** 2)) + 1e-20
-    coherence = _coherence(heard * _phasors(sketch.words[inside]).conj()[:, None])
+    coherence = _coherence(heard * phasors(sketch.words[inside]).conj()[:, None])
     sums = np.cumsum(np.append(0, coherence.mean(axis=0))) * _CELL
     width = max(1, round(_LEFT_OUT * coherence.shape[1]))
     score = (sums[-1] - (sums[width:] - sums[:-width]).max()) / len(points) ** _GROWTH
@@ -49,7 +49,7 @@ def match(sound: Sound, sketch: Sketch, start: int) -> Match:
     return Match(*map(float, (score, coherence.mean(), loud, cover)))
 
 
-def _phasors(words: NDArray[np.uint64]) -> NDArray[np.complex64]:
+def phasors(words: NDArray[np.uint64]) -> NDArray[np.complex64]:
     """(BANDS, steps), each of magnitude 1."""
     octets = np.ascontiguousarray(words.T, "<u8")[..., None].view(np.uint8)
     signs = (1 - 2 * np.unpackbits(octets, axis=2, bitorder="little").astype(np.float32)) * 0.5**0.5

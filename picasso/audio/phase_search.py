@@ -28,7 +28,7 @@ def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> t
         offsets = np.empty(end - first, np.uint64)
         for block in range(first, end):
             offsets[block - first] = (places[end - 1] - places[block]) * BLOCK
-        lags = length + np.int64(offsets[0])
+        lags = length + (places[end - 1] - places[first]) * BLOCK
         totals, counts = np.zeros(lags, np.float32), np.zeros(lags, np.int64)
         for band in range(BANDS):
             for block in range(first, end):
@@ -45,7 +45,7 @@ def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> t
         for at in offsets:
             for step in range(length):
                 counts[at + np.uint64(step)] += BLOCK
-        best, best_lag = np.float32(0), np.int64(offsets[0])
+        best, best_lag = np.float32(0), lags - length
         for lag in range(lags):
             if totals[lag] * totals[lag] > best * np.float32(counts[lag]):
                 best, best_lag = totals[lag] * totals[lag] / np.float32(counts[lag]), lag

@@ -74,7 +74,7 @@ def _blocks(bands: Bands) -> Bands:
     return bands[:, : count * BLOCK * FINE : FINE].reshape(BANDS, count, BLOCK)
 
 
-def _bands(spectra: Bands) -> Bands:
+def _bands(spectra: NDArray) -> Bands:
     """Overlap and add each band's bins. The hop turns a band's lowest bin by whole cycles."""
     size, laps = _BINS * FINE, _WINDOW // _HOP
     frames = np.fft.ifft(spectra.reshape(len(spectra), BANDS, _BINS), size) * _hann(size)

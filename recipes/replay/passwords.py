@@ -77,6 +77,9 @@ def try_client(model, takes, sounds, tally, rng, kind=None):
             for index in rng.choice(len(takes), 4 if name.startswith("loudspeaker") else 2, replace=False):
                 samples = line(attack(heard[index][0].samples))
                 tally.add(name + suffix, judge, hear(judge, samples), memory())
+    if not kind:
+        faster = hear(judge, change_speed(takes[-1], 1.01))
+        tally.add("played 1% faster, only real takes remembered", judge, faster, memory()[: len(takes)])
 
 
 def main(

@@ -68,7 +68,6 @@ class Sounds:
             "loudspeaker, room and codec": lambda samples: coded(played(samples)),
             "the same, with noise": lambda samples: coded(noisy(played(samples))),
             "the same, with noise, from afar": lambda samples: coded(noisy(played(samples, far_room))),
-            "played 1% faster": lambda samples: simulate.change_speed(samples, 1.01),
         }
 
     def speech(self, seconds, rng):

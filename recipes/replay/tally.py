@@ -33,13 +33,14 @@ class Tally:
         start = time.process_time()
         replayed = replays.is_replay(recording, memory, hearing)
         self.seconds[row].append(time.process_time() - start)
-        self.rows[row].append((replayed, conclude(judge.model, [hearing.judgement], DEFAULT_RISK).accepted))
+        accepted = conclude(judge.model, [hearing.judgement], DEFAULT_RISK).accepted
+        self.rows[row].append((replayed, bool(hearing.judgement.fault), accepted))
 
     def print(self):
-        print("| presentation | trials | called a replay | accepted unchecked | accepted | median ms |")
-        print("|---|--:|--:|--:|--:|--:|")
+        print("| presentation | trials | `replayed` | not scored | accepted unchecked | accepted | ms |")
+        print("|---|--:|--:|--:|--:|--:|--:|")
         for row, outcomes in self.rows.items():
-            replayed, accepted = np.array(outcomes).T
-            shares = (f"{each.mean():.1%} ({each.sum()})" for each in (replayed, accepted & ~replayed))
-            cells = row, len(outcomes), next(shares), f"{accepted.mean():.1%}", next(shares)
+            replayed, faulty, accepted = np.array(outcomes).T
+            shares = replayed, faulty & ~replayed, accepted, accepted & ~replayed
+            cells = [row, len(outcomes), *(f"{each.mean():.1%}" for each in shares)]
             print("|", *(f"{cell} |" for cell in cells), f"{1000 * np.median(self.seconds[row]):.1f} |")
