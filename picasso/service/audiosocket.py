@@ -10,7 +10,7 @@ from uuid import UUID
 
 from picasso.service.problems import BadRequest, Refusal
 from picasso.service.settings import GREETING_SECONDS
-from picasso.service.streams import HungUp, Samples16, Sound, answers, open_stream
+from picasso.service.streams import HungUp, Samples16, Sound, hear_call, open_stream
 from picasso.service.worker import Worker
 
 _END, _UUID, _DTMF, _ERROR = 0x00, 0x01, 0x03, 0xFF
@@ -54,8 +54,8 @@ class _AsteriskLine:
 async def answer_call(worker: Worker, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     line = _AsteriskLine(reader)
     try:
-        with open_stream(worker, "audiosocket"), worker.streams.taken():
-            await anext(answers(worker, await worker.admit_call(await line.token()), line))
+        with open_stream(worker, "audiosocket"):
+            await hear_call(worker, await line.token(), line)
         # Closing with audio unread would reset the connection, and Asterisk would then drop the call.
         with suppress(OSError, RuntimeError):
             writer.write(bytes([_END, 0, 0]))

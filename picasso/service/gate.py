@@ -5,7 +5,7 @@ import time
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from picasso.service.problems import Refusal, log, respond
@@ -53,10 +53,10 @@ class Gate:
                 raise Refusal("foreign-origin")
             if scope["path"].startswith("/v1/clients/"):
                 scope["path"] = scope["raw_path"].decode("latin-1")
-            is_audio = scope["path"].endswith(_AUDIO_ROUTES)
-            if not is_audio:  # so that `curl -d` needs no header to say so
-                MutableHeaders(scope=scope)["content-type"] = "application/json"
-            limited = _limited(scope, receive, MAX_AUDIO_BYTES if is_audio else MAX_JSON_BYTES)
+            if scope["path"].endswith(_AUDIO_ROUTES):
+                limited = _limited(scope, receive, MAX_AUDIO_BYTES)
+            else:
+                limited = await _read_json(scope, _limited(scope, receive, MAX_JSON_BYTES))
             with self._worker.requests.taken():
                 await self._app(scope, limited, send_with_headers)
         except ClientDisconnect:
@@ -93,6 +93,17 @@ def _is_foreign(scope: Scope, settings: Settings) -> bool:
         return True
     elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
     return not local or (elsewhere and scope["path"] != "/")
+
+
+async def _read_json(scope: Scope, receive: Receive) -> Receive:
+    """Wait for a small body here, so that a slow sender with no secret takes no place among the requests."""
+    body = await Request(scope, receive).body()
+    MutableHeaders(scope=scope)["content-type"] = "application/json"  # which `curl -d` does not say
+
+    async def receive_whole() -> Message:
+        return {"type": "http.request", "body": body}
+
+    return receive_whole
 
 
 def _limited(scope: Scope, receive: Receive, limit: int) -> Receive:

@@ -85,8 +85,6 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def _describe(error: Exception) -> tuple[int, str, str]:
     if isinstance(error, HTTPException):
-        if isinstance(error.__cause__, PicassoError):  # FastAPI wraps what is raised while it reads a body
-            return _describe(error.__cause__)
         phrase = HTTPStatus(error.status_code).phrase.lower()
         return error.status_code, phrase.replace(" ", "-"), f"{phrase}; /openapi.json describes every call"
     if isinstance(error, RequestValidationError):

@@ -50,7 +50,7 @@ async def stream_enrolment(socket: WebSocket, id: str) -> None:
 async def _stream(socket: WebSocket, kind: Kind, id: str) -> None:
     worker: Worker = socket.app.state.worker
     await socket.accept()
-    with open_stream(worker, "websocket") as ending, worker.streams.taken():
+    with open_stream(worker, "websocket") as ending:
         try:
             first = await asyncio.wait_for(receive_message(socket), GREETING_SECONDS)
         except TimeoutError:
@@ -58,8 +58,9 @@ async def _stream(socket: WebSocket, kind: Kind, id: str) -> None:
         wanted = f'first send the text {{"token", "rate"}}, with a rate from {MIN_RATE} to {MAX_RATE}'
         greeting = parse(_Greeting, first, wanted)
         session = await worker.admit_sender(greeting.token, kind, id)
-        async for answer in answers(worker, session, _SampleLine(socket, greeting.rate)):
-            await _send(socket, answer)
+        with worker.streams.taken():
+            async for answer in answers(worker, session, _SampleLine(socket, greeting.rate)):
+                await _send(socket, answer)
     if ending.problem:
         with suppress(HungUp):
             await _send(socket, ending.problem)

@@ -43,6 +43,13 @@ async def answers(worker: Worker, session: Session, line: Line) -> AsyncIterator
             return
 
 
+async def hear_call(worker: Worker, token: str, line: Line) -> None:
+    """Hear one take of a telephone call. Its application reads the answer with a key."""
+    session = await worker.admit_call(token)
+    with worker.streams.taken():
+        await anext(answers(worker, session, line))
+
+
 async def _takes(line: Line, *, prompted: bool) -> AsyncIterator[Recording]:
     end_pointer, clock = None, asyncio.get_running_loop().time
     last_heard = clock()

@@ -13,7 +13,7 @@ from pydantic import Base64Bytes, BaseModel
 from picasso.service.problems import Refusal
 from picasso.service.settings import GREETING_SECONDS
 from picasso.service.sockets import close, parse, receive_message
-from picasso.service.streams import HungUp, Sound, answers, open_stream
+from picasso.service.streams import HungUp, Sound, hear_call, open_stream
 from picasso.service.worker import Worker
 
 router = APIRouter(prefix="/v1")
@@ -78,6 +78,6 @@ async def stream_twilio(socket: WebSocket) -> None:
     worker: Worker = socket.app.state.worker
     await socket.accept()
     line = _TwilioLine(socket)
-    with open_stream(worker, "twilio") as ending, worker.streams.taken():
-        await anext(answers(worker, await worker.admit_call(await line.token()), line))
+    with open_stream(worker, "twilio") as ending:
+        await hear_call(worker, await line.token(), line)
     await close(socket, ending.problem)

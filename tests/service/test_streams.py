@@ -118,6 +118,7 @@ def test_streams_are_limited_and_an_idle_one_makes_room(start, monkeypatch):
     app = start(streams=1)
     ticket = app.start("attempts", "alice")
     with app.worker.streams.taken(), app.http.websocket_connect(f"{ticket['path']}/stream") as line:
+        line.send_json({"token": ticket["token"], "rate": 8000})
         assert line.receive_json()["code"] == "busy"
     for _ in range(2):
         with app.http.websocket_connect(f"{ticket['path']}/stream") as line:

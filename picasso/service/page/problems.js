@@ -38,7 +38,7 @@ function explain(error, { retry, restart, upload, replace }) {
     case "microphone-denied":
       return ["The microphone is blocked. Allow it from the icon in the address bar, or upload a recording.", "Upload a recording", upload];
     case "no-microphone":
-      return ["No microphone can be used. A page gets one only over HTTPS or on localhost.", "Upload a recording", upload];
+      return ["No microphone can be used. Connect one, and open this page over HTTPS or on localhost.", "Upload a recording", upload];
     case "connection-lost":
       return ["The connection to the service was lost. Check that it is running.", "Try again", retry];
     case "client-exists":
