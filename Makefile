@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo recipe test lint
+.PHONY: demo recipe serve test lint
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh demo/run.sh
@@ -10,6 +10,9 @@ demo: .venv/installed
 recipe: .venv/installed
 	$(BIN)/picasso corpus path telephone 2>/dev/null || $(BIN)/picasso corpus get telephone $(if $(FROM),--from "$(FROM)")
 	$(BIN)/picasso run recipes/telephone/recipe.toml
+
+serve: .venv/installed-service
+	$(BIN)/picasso serve --demo
 
 test: .venv/installed-test
 	$(BIN)/pytest
@@ -26,6 +29,10 @@ lint: .venv/installed-test
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+.venv/installed-service: .venv/pyvenv.cfg setup.cfg
+	$(BIN)/pip install --quiet --editable '.[service]'
+	touch $@ .venv/installed
+
 .venv/installed-test: .venv/pyvenv.cfg setup.cfg
 	$(BIN)/pip install --quiet --editable '.[test]'
-	touch $@ .venv/installed
+	touch $@ .venv/installed .venv/installed-service

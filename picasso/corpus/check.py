@@ -66,39 +66,30 @@ def _rare_texts(takes: Sequence[Utterance]) -> Iterator[Problem]:
 
 def _audio_problems(takes: Sequence[Utterance]) -> Iterator[Problem]:
     """Each take is screened with its speaker's others of that text, and then with its nearest of all."""
-    import numpy as np
-
-    from picasso.audio.copies import find_copies
-    from picasso.corpus.neighbours import signature, suspects
+    from picasso.corpus.copies import confirmed_copies, signature, suspects
 
     signatures, digests, copies = {}, {}, dict[int, int]()
     for group in track(_groups(takes), "Checking"):
-        heard: dict[int, Recording] = {}
+        speech: dict[int, Recording] = {}
         for index in group:
-            if isinstance(found := _listen(takes[index]), Problem):
-                yield found
-            else:
-                heard[index], digests[index], signatures[index] = (
-                    found,
-                    found.digest,
-                    signature(found.samples),
-                )
-        if len(rows := list(heard)) > 1:
-            copies |= {rows[later]: rows[earlier] for later, earlier in find_copies(list(heard.values()))}
+            if isinstance(heard := _listen(takes[index]), Problem):
+                yield heard
+                continue
+            digests[index] = heard.digest
+            # Two machines or two loudspeakers can sound more alike than two takes ever do.
+            if not takes[index].columns.get("sound"):
+                speech[index], signatures[index] = heard, signature(heard.samples)
+        copies |= confirmed_copies(speech)
 
     firsts: dict[bytes, int] = {}
     for index in sorted(digests):
         if (first := firsts.setdefault(digests[index], index)) != index:
             copies.pop(index, None)
+            signatures.pop(index, None)
             yield Problem(takes[index].id, "duplicate", f"the same audio as {takes[first].id!r}")
-    rows = list(firsts.values())
-    for later, earlier in (
-        track(suspects(np.array([signatures[row] for row in rows])), "Comparing") if rows else ()
-    ):
-        if rows[later] not in copies and any(
-            find_copies([takes[rows[each]].load() for each in (earlier, later)])
-        ):
-            copies[rows[later]] = rows[earlier]
+    for later, earlier in track(suspects(signatures), "Comparing"):
+        if later not in copies:
+            copies |= confirmed_copies({index: takes[index].load() for index in (earlier, later)})
     for later, earlier in copies.items():
         yield Problem(takes[later].id, "copy", f"the same recording as {takes[earlier].id!r}")
 

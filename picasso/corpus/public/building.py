@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from picasso.corpus.check import check_corpus
 from picasso.corpus.enrolments import write_enrolments
 from picasso.corpus.manifest import LABELS, MANIFEST, from_row, read_corpus, write_corpus
 from picasso.corpus.public.catalogue import SOURCES
@@ -134,6 +135,12 @@ def _build(source: Source, tree: Tree, folder: Path) -> Built:
     corpus = Corpus(source.name, _convert(source, clips, tree, folder.resolve(), dropped))
     if not corpus:
         raise FormatError(f"{source.name}: no file of the copy holds usable audio; is it a whole copy?")
+    if source.drop_copies:
+        copies = {problem.utterance for problem in check_corpus(corpus.values()) if problem.kind == "copy"}
+        for name in copies:
+            corpus[name].path.unlink()
+            dropped["copy"] += 1
+        corpus = Corpus(source.name, (take for take in corpus.values() if take.id not in copies))
     if source.has_trials:
         enrolments, trials = public_lists(corpus.values())
         write_enrolments(folder / "enrol.tsv", enrolments)

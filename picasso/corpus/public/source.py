@@ -54,6 +54,7 @@ class Source:
     clips: Callable[[Tree], Iterable[Clip]]
     size: Size
     has_trials: bool = False
+    drop_copies: bool = False  # for a source that holds some recordings twice, shifted or re-encoded
     seconds_a_speaker: float | None = None  # a speaker's further clips are left out
     pad_short: bool = False  # clips that are too short are padded with zeros, and not dropped
     impulses: bool = False  # impulse responses, which may be short, and whose level means nothing

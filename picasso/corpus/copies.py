@@ -1,12 +1,14 @@
-"""Which of a corpus's takes may be copies of one another, found without comparing every pair."""
+"""Which of a corpus's takes are copies of one another, found without comparing every pair."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from picasso.audio.recording import RATE, Samples
+from picasso.audio.copies import find_copies
+from picasso.audio.recording import RATE, Recording, Samples
+from picasso.audio.similarity import similarity
 
 Vectors = NDArray[np.float32]
 
@@ -14,10 +16,23 @@ _WINDOW = 4096  # long enough to resolve the harmonics' exact course
 _BINS = slice(250 * _WINDOW // RATE, 1500 * _WINDOW // RATE)  # the band that codecs keep best
 _SMOOTHING = 7  # bins; anything broader is the line's or the voice's, and not the take's
 _FLOOR = 0.003  # of the mean power; detail below it is noise
-# Takes whose signatures correlate less than this are not worth comparing: see docs/corpora.md.
+# Takes whose signatures correlate less than this are not worth comparing.
 MIN_LIKENESS = 0.4
 # Every pair is compared only within a leaf of this many takes, in each of several random trees.
 LEAF, _TREES = 4096, 16
+# A corpus has so many pairs that some honest ones have near fingerprints. Their waveforms are less alike.
+_SAME_WAVEFORM = 0.43
+
+
+def confirmed_copies(recordings: Mapping[int, Recording]) -> dict[int, int]:
+    """Among a few numbered recordings, each copy that `enroll` would find, and the one that it copies."""
+    rows = list(recordings)
+    pairs = find_copies(recordings.values()) if len(rows) > 1 else ()
+    return {
+        rows[later]: rows[earlier]
+        for later, earlier in pairs
+        if similarity(recordings[rows[later]].samples, recordings[rows[earlier]].samples) >= _SAME_WAVEFORM
+    }
 
 
 def signature(samples: Samples) -> Vectors:
@@ -31,8 +46,11 @@ def signature(samples: Samples) -> Vectors:
     return (detail / (np.linalg.norm(detail) + 1e-12)).astype(np.float32)
 
 
-def suspects(signatures: Vectors) -> list[tuple[int, int]]:
+def suspects(numbered: Mapping[int, Vectors]) -> list[tuple[int, int]]:
     """(later, earlier): each of N signatures with the most alike before it. Time grows as N log N."""
+    if not (rows := sorted(numbered)):
+        return []
+    signatures = np.array([numbered[row] for row in rows])
     likeness, nearest = np.full(len(signatures), MIN_LIKENESS), np.full(len(signatures), -1)
     rng = np.random.default_rng(0)
     for _ in range(1 if len(signatures) <= LEAF else _TREES):
@@ -42,7 +60,7 @@ def suspects(signatures: Vectors) -> list[tuple[int, int]]:
             best = alike.max(axis=1)
             closer = best > likeness[leaf]
             likeness[leaf[closer]], nearest[leaf[closer]] = best[closer], leaf[alike.argmax(axis=1)[closer]]
-    return [(later, int(earlier)) for later, earlier in enumerate(nearest) if earlier >= 0]
+    return [(rows[later], rows[earlier]) for later, earlier in enumerate(nearest) if earlier >= 0]
 
 
 def _leaves(signatures: Vectors, rows: NDArray, rng: np.random.Generator) -> Iterator[NDArray]:
