@@ -1,36 +1,28 @@
 """From a source's files to a corpus: 8 kHz audio, a manifest, and its lists."""
 
 import hashlib
-import io
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from picasso.corpus.check import check_corpus
 from picasso.corpus.enrolments import write_enrolments
-from picasso.corpus.manifest import LABELS, MANIFEST, from_row, read_corpus, write_corpus
+from picasso.corpus.manifest import MANIFEST, read_corpus, write_corpus
 from picasso.corpus.public.catalogue import SOURCES
 from picasso.corpus.public.download import Repository, unpack
 from picasso.corpus.public.lists import public_lists
-from picasso.corpus.public.source import Clip, Source
+from picasso.corpus.public.source import Source
 from picasso.corpus.public.tree import Commit, Files, Folder, Tree, git_directory, has_commit
 from picasso.corpus.trials import write_trials
-from picasso.corpus.utterance import Corpus, Utterance
+from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError, PicassoError, SettingError
 from picasso.output import EDITABLE, check_writable
-from picasso.progress import track
-
-if TYPE_CHECKING:
-    from picasso.audio.recording import Samples
 
 # This file is written first and the manifest last, so a folder with only this one is a build to finish.
 CREDITS = "CREDITS.txt"
-MIN_SECONDS = 0.25
-MIN_PEAK = 100 / 32768
 
 
 @dataclass(frozen=True)
@@ -119,6 +111,8 @@ def _open_copy(copy: Path, source: Source, downloads: _Downloads, stack: ExitSta
 
 
 def _build(source: Source, tree: Tree, folder: Path) -> Built:
+    from picasso.corpus.public.converting import convert
+
     clips = list({clip.id: clip for clip in source.clips(tree)}.values())
     if not clips:
         address = source.makers.downloads[0].url
@@ -132,7 +126,7 @@ def _build(source: Source, tree: Tree, folder: Path) -> Built:
             (folder / ours).write_bytes(text.encode())
 
     dropped = Counter[str]()
-    corpus = Corpus(source.name, _convert(source, clips, tree, folder.resolve(), dropped))
+    corpus = Corpus(source.name, convert(source, clips, tree, folder.resolve(), dropped))
     if not corpus:
         raise FormatError(f"{source.name}: no file of the copy holds usable audio; is it a whole copy?")
     if source.drop_copies:
@@ -147,57 +141,6 @@ def _build(source: Source, tree: Tree, folder: Path) -> Built:
         write_trials(folder / "trials.tsv", trials)
     write_corpus(folder / MANIFEST, corpus)
     return Built(source, folder, corpus, dict(dropped))
-
-
-def _convert(
-    source: Source, clips: list[Clip], tree: Tree, folder: Path, dropped: Counter[str]
-) -> Iterator[Utterance]:
-    """Write each usable clip's audio. Those that are not usable are counted in `dropped`."""
-    import numpy as np
-
-    from picasso.audio import RATE
-    from picasso.corpus.audio_files import write_audio
-
-    heard, kept = set(), Counter[str]()
-    shortest = 1 if source.impulses else int(MIN_SECONDS * RATE)
-    for clip in track(clips, source.name):
-        speaker = clip.labels.get("speaker", "")
-        if source.seconds_a_speaker and kept[speaker] >= source.seconds_a_speaker * RATE:
-            continue
-        samples = _decode(tree, clip)
-        if samples is None:
-            dropped["unreadable"] += 1
-            continue
-        if source.pad_short:
-            samples = np.pad(samples, (0, max(0, shortest - len(samples))))
-        peak, digest = np.abs(samples).max(initial=0), hashlib.sha256(samples.tobytes()).digest()
-        faults = {"short": len(samples) < shortest, "silent": peak < MIN_PEAK, "duplicate": digest in heard}
-        if fault := next((name for name, found in faults.items() if found), None):
-            dropped[fault] += 1
-            continue
-        heard.add(digest)
-        kept[speaker] += len(samples)
-        write_audio(folder / clip.path, samples * (0.9 / peak) if source.impulses else samples)
-        row = {"utterance": clip.id, "path": clip.path} | dict.fromkeys(LABELS, "") | dict(clip.labels)
-        yield from_row(row, folder)
-
-
-def _decode(tree: Tree, clip: Clip) -> "Samples | None":
-    """The channels' mean at 8 kHz. Unlike `audio.load`, it keeps any offset that the source has."""
-    import soundfile
-    import soxr
-
-    from picasso.audio import RATE
-
-    raw = {"format": "RAW", "subtype": "ULAW", "samplerate": RATE, "channels": 1}
-    try:
-        content = io.BytesIO(tree.read(clip.file))
-        form = raw if clip.file.lower().endswith(".ulaw") else {}
-        channels, rate = soundfile.read(content, dtype="float32", always_2d=True, **form)
-    except (FormatError, soundfile.SoundFileError):
-        return None
-    samples = channels.mean(axis=1)
-    return (samples if rate == RATE else soxr.resample(samples, rate, RATE))[clip.span]
 
 
 def _credits(source: Source) -> str:

@@ -89,6 +89,7 @@ _SOURCES = [
         makers.ARABIC_COMMANDS,
         words.commands_ar,
         Size(megabytes=26, minutes=16, train=0, eval=16, utterances=960),
+        drop_copies=True,
         has_trials=True,
     ),
     Source(
@@ -111,6 +112,7 @@ _SOURCES = [
         makers.SPEECH_COMMANDS,
         words.commands_more,
         Size(megabytes=2430, minutes=1400, train=2300, eval=0, utterances=50_000, estimated=True),
+        drop_copies=True,
     ),
     Source(
         "librispeech-more",

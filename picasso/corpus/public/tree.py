@@ -12,6 +12,9 @@ from picasso.errors import FormatError, PicassoError
 from picasso.progress import track
 
 _BATCH = 250  # files to a fetch: an interrupted download loses no more than these
+# Nothing is negotiated or tidied away, and a connection that is silent for a minute counts as broken.
+_FETCH_SETTINGS = ["fetch.negotiationAlgorithm=noop", "gc.auto=0", "maintenance.auto=false"]
+_FETCH_SETTINGS += ["http.lowSpeedLimit=1", "http.lowSpeedTime=60"]
 
 
 class Files(Protocol):
@@ -110,15 +113,14 @@ def git_directory(path: Path) -> Path | None:
 def has_commit(directory: Path, commit: str) -> bool:
     # Unlike most commands, `rev-list --missing` never goes to the network for what a partial clone lacks.
     try:
-        git(directory, "rev-list", "--missing=allow-any", "--max-count=1", commit, "--")
-    except GitError:
+        return bool(git(directory, "rev-list", "--missing=allow-any", "--max-count=1", commit, "--"))
+    except GitError:  # Older releases fail on a missing commit, and newer ones print nothing.
         return False
-    return True
 
 
 def fetch_objects(directory: Path, remote: str, objects: Sequence[str], *options: str) -> None:
     """Fetch a commit without its files' contents, or some of those contents."""
-    settings = ["-c", "fetch.negotiationAlgorithm=noop", "-c", "gc.auto=0", "-c", "maintenance.auto=false"]
+    settings = [word for setting in _FETCH_SETTINGS for word in ("-c", setting)]
     fetch = ["fetch", "--quiet", "--no-tags", "--filter=blob:none", *options, "origin", *objects]
     try:
         git(directory, *settings, *fetch)

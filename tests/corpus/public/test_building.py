@@ -136,6 +136,15 @@ def test_the_unseen_arabic_words_are_kept_from_training(tmp_path, sound, build):
     assert (info.samplerate, info.frames, info.subtype) == (8000, 4000, "PCM_16")
 
 
+def test_a_take_that_the_source_holds_twice_is_kept_once(tmp_path, demo):
+    samples = soundfile.read(demo("client-1"))[0]
+    (tmp_path / "cancel").mkdir()
+    soundfile.write(tmp_path / "cancel/00000001_NO_01.wav", samples, 8000)
+    soundfile.write(tmp_path / "cancel/00000001_NO_02.wav", samples[500:], 8000)
+    (built,) = get_corpora(["commands-ar"], tmp_path / "into", copies=[tmp_path / "cancel"])
+    assert list(built.corpus) == ["ara15-ar_cancel-01"] and built.dropped == {"copy": 1}
+
+
 def test_the_unseen_mandarin_words_are_kept_from_training(tmp_path, sound, build, monkeypatch):
     from picasso.corpus.public.speakers import Speaker
 

@@ -1,0 +1,64 @@
+"""A source's clips to 8 kHz FLAC files, without those that are of no use."""
+
+import hashlib
+import io
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from picasso.audio.recording import RATE, Samples
+from picasso.corpus.audio_files import write_audio
+from picasso.corpus.manifest import LABELS, from_row
+from picasso.corpus.public.source import Clip, Source
+from picasso.corpus.public.tree import Tree
+from picasso.corpus.utterance import Utterance
+from picasso.errors import FormatError
+from picasso.progress import track
+
+MIN_SECONDS = 0.25
+MIN_PEAK = 100 / 32768
+
+
+def convert(
+    source: Source, clips: list[Clip], tree: Tree, folder: Path, dropped: Counter[str]
+) -> Iterator[Utterance]:
+    """Write each usable clip's audio. Those that are not usable are counted in `dropped`."""
+    heard, kept = set(), Counter[str]()
+    shortest = 1 if source.impulses else int(MIN_SECONDS * RATE)
+    for clip in track(clips, source.name):
+        speaker = clip.labels.get("speaker", "")
+        if source.seconds_a_speaker and kept[speaker] >= source.seconds_a_speaker * RATE:
+            continue
+        samples = _decode(tree, clip)
+        if samples is None:
+            dropped["unreadable"] += 1
+            continue
+        if source.pad_short:
+            samples = np.pad(samples, (0, max(0, shortest - len(samples))))
+        peak, digest = np.abs(samples).max(initial=0), hashlib.sha256(samples.tobytes()).digest()
+        faults = {"short": len(samples) < shortest, "silent": peak < MIN_PEAK, "duplicate": digest in heard}
+        if fault := next((name for name, found in faults.items() if found), None):
+            dropped[fault] += 1
+            continue
+        heard.add(digest)
+        kept[speaker] += len(samples)
+        write_audio(folder / clip.path, samples * (0.9 / peak) if source.impulses else samples)
+        row = {"utterance": clip.id, "path": clip.path} | dict.fromkeys(LABELS, "") | dict(clip.labels)
+        yield from_row(row, folder)
+
+
+def _decode(tree: Tree, clip: Clip) -> Samples | None:
+    """The channels' mean at 8 kHz. Unlike `audio.load`, it keeps any offset that the source has."""
+    raw = {"format": "RAW", "subtype": "ULAW", "samplerate": RATE, "channels": 1}
+    try:
+        content = io.BytesIO(tree.read(clip.file))
+        form = raw if clip.file.lower().endswith(".ulaw") else {}
+        channels, rate = soundfile.read(content, dtype="float32", always_2d=True, **form)
+    except (FormatError, soundfile.SoundFileError):
+        return None
+    samples = channels.mean(axis=1)
+    return (samples if rate == RATE else soxr.resample(samples, rate, RATE))[clip.span]
