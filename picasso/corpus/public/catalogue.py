@@ -88,7 +88,7 @@ _SOURCES = [
         "6 Arabic commands that no model is trained on",
         makers.ARABIC_COMMANDS,
         words.commands_ar,
-        Size(megabytes=26, minutes=16, train=0, eval=16, utterances=960),
+        Size(megabytes=26, minutes=16, train=0, eval=16, utterances=954),
         drop_copies=True,
         has_trials=True,
     ),
