@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.cases import alignment, batch, beam, models, product
+from benchmarks.cases import alignment, batch, beam, guard, models, product
 from benchmarks.harness import Contest
 
 CASES: dict[str, Callable[[], Iterable[Contest]]] = {
@@ -18,6 +18,7 @@ CASES: dict[str, Callable[[], Iterable[Contest]]] = {
     "verify": product.verify,
     "start-up": product.start_up,
     "store": product.store,
+    "guard": guard.guard,
     "workers": batch.workers,
     "trials": batch.growth_with_trials,
     "million": batch.million,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from picasso.errors import SettingError
@@ -50,7 +51,7 @@ class MasterKey:
 
     def __init__(self, text: bytes, file: str | os.PathLike[str] | None = None) -> None:
         self._text, self.file = text.strip(), file
-        self._latest: tuple[bytes, Cipher] | None = None
+        self.cipher = lru_cache(8)(self._stretch)  # by salt; each transaction asks for its store's
         if not MIN_KEY_BYTES <= len(self._text) <= MAX_KEY_BYTES:
             raise SettingError(
                 f"{file or '$PICASSO_KEY'}: a key has {MIN_KEY_BYTES} to {MAX_KEY_BYTES} characters; "
@@ -74,9 +75,5 @@ class MasterKey:
         except OSError as error:  # the path is left out, in case it is the key itself
             raise SettingError(f"the key file cannot be read: {error.strerror}", code="bad-key") from None
 
-    def cipher(self, salt: bytes) -> Cipher:
-        latest = self._latest
-        if latest is None or latest[0] != salt:
-            secret = hashlib.scrypt(self._text, salt=salt, n=2**14, r=8, p=1, dklen=32)
-            latest = self._latest = salt, Cipher(secret)
-        return latest[1]
+    def _stretch(self, salt: bytes) -> Cipher:
+        return Cipher(hashlib.scrypt(self._text, salt=salt, n=2**14, r=8, p=1, dklen=32))
