@@ -15,6 +15,7 @@ import typer
 import picasso
 from picasso import progress
 from picasso.cli import clients, corpus, keys, store
+from picasso.cli.calibrate import calibrate
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
 from picasso.cli.options import say
@@ -32,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (enroll, prompt, verify, update, serve, train, score, evaluate, run):
+for command in (enroll, prompt, verify, update, serve, train, calibrate, score, evaluate, run):
     app.command()(command)
 app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")

@@ -29,6 +29,9 @@ def score(
     transcriber: o.Transcriber = None,
     graph: o.Graph = False,
     world: o.WorldFile = None,
+    calibration: Annotated[
+        Path | None, Option(metavar="FILE", help="From `picasso calibrate`, in place of the world model's.")
+    ] = None,
     impostor_prior: o.ImpostorPrior = 0.5,
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
@@ -50,13 +53,16 @@ def score(
     from picasso.decision import Risk
     from picasso.output import KALDI_SCORES, SCORES, check_writable
     from picasso.parallel import Workers
-    from picasso.verifier import WorldModel
+    from picasso.verifier import Calibration, WorldModel
 
     risk, workers = Risk(impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
     utterances = read_corpus(corpus, allow_commands=allow_commands)
-    inputs = [trials, enrol, world, *corpus_files(corpus, utterances)]
+    inputs = [trials, enrol, world, calibration, *corpus_files(corpus, utterances)]
     check_writable((out, SCORES), (kaldi_scores, KALDI_SCORES), inputs=inputs, replace=replace)
-    system = System(WorldModel.load(world), mode.value, transcriber, graph, risk)
+    model = WorldModel.load(world)
+    if calibration:
+        model = model.recalibrated(Calibration.load(calibration))
+    system = System(model, mode.value, transcriber, graph, risk)
     enrolments = read_enrolments(enrol, utterances) if enrol else None
     listed = read_trials(trials, corpus=utterances, enrolments=enrolments)
     todo = PackedTrials(listed)
