@@ -7,10 +7,14 @@ from typer import Argument, Option
 
 from picasso.cli import options as o
 from picasso.cli.outputs import ReplaceFiles
+from picasso.cli.risk import Threshold, chosen_risk
 
 
 def evaluate(
-    scores: Annotated[Path, Argument(metavar="SCORES.tsv", help="A table with the columns label and llr.")],
+    scores: Annotated[
+        list[Path],
+        Argument(metavar="SCORES...", help="Tables with label and llr. Each is compared with the first."),
+    ],
     trials: Annotated[
         Path | None,
         Option(metavar="FILE", help="A trial list that gives the labels, for Kaldi-style scores."),
@@ -26,6 +30,13 @@ def evaluate(
     impostor_prior: o.ImpostorPrior = 0.5,
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
+    threshold: Threshold = None,
+    false_accept_rate: Annotated[
+        float, Option(metavar="RATE", help="Find the threshold that lets this fraction of nontargets pass.")
+    ] = 0.01,
+    ratios: Annotated[
+        bool | None, Option(help="Whether the scores are log likelihood ratios. Default: told from the file.")
+    ] = None,
     resamples: Annotated[
         int | None,
         Option(
@@ -38,30 +49,46 @@ def evaluate(
     as_json: o.Json = False,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")] = None,
     plots: Annotated[Path | None, Option(metavar="DIR", help="Save the plots here as PNG and PDF.")] = None,
+    det: Annotated[Path | None, Option(metavar="FILE.tsv", help="Write the DET curves' points.")] = None,
     replace: ReplaceFiles = False,
 ) -> None:
-    """Measure scored trials: EER, detection cost and Cllr, with intervals."""
+    """Measure scored trials: EER, detection cost, Cllr and a threshold, with intervals."""
     from picasso import output
     from picasso.corpus import read_corpus, read_scores
-    from picasso.decision import Risk
-    from picasso.evaluation import PLOT_FILES, assess, summary_text, with_labels
+    from picasso.errors import SettingError
+    from picasso.evaluation import PLOT_FILES, assess, with_labels
+    from picasso.evaluation.operating import DET_FILE, check_rate, write_det
+    from picasso.evaluation.summary import summarise
 
-    risk = Risk(impostor_prior, cost_fa, cost_fr)
+    risk = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr)
+    check_rate(false_accept_rate)
     output.check_writable(
         (report, output.REPORT),
+        (det, DET_FILE),
         *((plots / name, output.PLOT) for name in PLOT_FILES if plots),
-        inputs=[scores, trials, corpus],
+        inputs=[*scores, trials, corpus],
         replace=replace,
     )
-    scored = read_scores(scores, trials=trials)
-    if corpus:
-        scored = with_labels(scored, read_corpus(corpus))
-    assessment = assess(scored, risk=risk, resamples=resamples)
+    if len({*scores}) < len(scores):
+        raise SettingError("a score file is named twice; name each once")
+    distinct = len({path.stem for path in scores}) == len(scores)
+    manifest, systems = read_corpus(corpus) if corpus else None, {}
+    for path in scores:
+        scored = read_scores(path, trials=trials)
+        systems[path.stem if distinct else str(path)] = assess(
+            with_labels(scored, manifest) if manifest else scored,
+            risk=risk,
+            resamples=resamples,
+            calibrated=scored.ratios if ratios is None else ratios,
+        )
+    values, text = summarise(systems, false_accept_rate)
+    if det:
+        write_det(det, systems)
     if report or plots:
         from picasso.evaluation.report import save_plots, write_report
 
         if report:
-            write_report(report, {scores.name: {scores.stem: assessment}})
+            write_report(report, {", ".join(path.name for path in scores): systems})
         if plots:
-            save_plots(plots, {scores.stem: assessment})
-    o.report(as_json, assessment.to_dict(), summary_text(assessment))
+            save_plots(plots, systems)
+    o.report(as_json, values, text)

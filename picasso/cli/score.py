@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from picasso.cli import options as o
 from picasso.cli.outputs import ReplaceFiles
+from picasso.cli.risk import Threshold, chosen_risk
 
 
 class Mode(StrEnum):
@@ -35,6 +36,7 @@ def score(
     impostor_prior: o.ImpostorPrior = 0.5,
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
+    threshold: Threshold = None,
     kaldi_scores: Annotated[
         Path | None, Option(metavar="FILE", help="Also write `model utterance score` lines here.")
     ] = None,
@@ -50,12 +52,11 @@ def score(
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.corpus.manifest import corpus_files
     from picasso.corpus.scores import check_kaldi_names
-    from picasso.decision import Risk
     from picasso.output import KALDI_SCORES, SCORES, check_writable
     from picasso.parallel import Workers
     from picasso.verifier import Calibration, WorldModel
 
-    risk, workers = Risk(impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
+    risk, workers = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
     utterances = read_corpus(corpus, allow_commands=allow_commands)
     inputs = [trials, enrol, world, calibration, *corpus_files(corpus, utterances)]
     check_writable((out, SCORES), (kaldi_scores, KALDI_SCORES), inputs=inputs, replace=replace)

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from picasso import output
 from picasso.cli import options as o
+from picasso.cli.risk import Threshold, chosen_risk
 
 EXIT_STATUS = {"accept": 0, "reject": 1, "repeat": 3}
 
@@ -20,6 +21,7 @@ def verify(
     impostor_prior: o.ImpostorPrior = 0.5,
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
+    threshold: Threshold = None,
     limit: Annotated[int, Option(metavar="N", help="Presentations before a decision is forced.")] = 3,
     adapt: Annotated[bool, Option("--adapt", help="Learn, after several sure acceptances.")] = False,
     memory: o.Memory = None,
@@ -36,9 +38,8 @@ def verify(
 ) -> None:
     """Decide whether a voice is the client saying the right text. Exits 0 accept, 1 reject, 3 repeat."""
     from picasso.cli.recordings import load_all
-    from picasso.decision import Risk
 
-    risk = Risk(impostor_prior, cost_fa, cost_fr)
+    risk = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr)
     with o.existing(store, key_file, memory=memory, guarded=not unguarded) as verifier:
         inputs = *audio, verifier.store.path, key_file
         output.check_writable((plot, output.PLOT), inputs=inputs, replace=replace)

@@ -1,14 +1,16 @@
 """Score files, held by column so that ten million trials fit in memory."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.corpus.columns import KEPT, Categories, Columns, count_repeats, row_keys
 from picasso.corpus.labels import COLUMNS, bare, is_label, parse_label
-from picasso.corpus.table import StrPath, parse_number, read_table
+from picasso.corpus.table import NoHeaderError, StrPath, parse_number, read_table
 from picasso.corpus.trials import read_trial_table
 from picasso.errors import FormatError
 from picasso.output import whole_file
@@ -21,6 +23,7 @@ class Scores:
     llr: NDArray[np.float64]
     target: NDArray[np.bool_]
     columns: Mapping[str, Categories] = field(default_factory=dict)
+    ratios: bool = True  # whether the file gave reason to take its scores for log likelihood ratios
 
     def __len__(self) -> int:
         return len(self.llr)
@@ -40,28 +43,66 @@ def read_scores(path: StrPath, *, trials: StrPath | None = None) -> Scores:
     With `trials`, that list gives the labels and the order, and each of its trials needs a score.
     The scores may then also be Kaldi's `MODEL UTTERANCE SCORE`, or one number a line in the list's order.
     """
-    scored = Columns(read_table(path, required=("llr",), aliases=COLUMNS, headerless=_recognise), scores=True)
-    labelled, llr, columns = scored, scored.llr, scored.columns
-    if trials is not None:
-        labelled = Columns(read_trial_table(trials), scores=False)
-        order = _match(labelled, scored)
-        llr = llr[order]
-        columns = {
-            name: Categories(c.codes[order], c.names) for name, c in columns.items()
-        } | labelled.columns
-    if "label" not in labelled.columns:
-        advice = "give the trial list too" if trials is None else "use the list that has the key"
-        raise FormatError(f"{labelled.table.path}: no column 'label'; {advice}", settings=["trials"])
-    labels = labelled.columns["label"]
-    target = np.zeros(len(labels.names), bool)
-    for code, name in enumerate(labels.names):
-        try:
-            target[code] = parse_label(name) == "target"
-        except FormatError as error:
-            raise labelled.error(int(np.argmax(labels.codes == code)), error) from None
-    if labelled.named:
-        labelled.refuse_conflicts(target[labels.codes], "label")
-    return Scores(llr, target[labels.codes], {name: columns[name] for name in KEPT if name in columns})
+    table = ScoreTable.read([path], trials=trials)
+    kept = {name: table.columns[name] for name in KEPT if name in table.columns}
+    return Scores(table.scores[:, 0], table.target(), kept, table.ratios[0])
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """One or more systems' scores for the same trials, which need not be labelled."""
+
+    scores: NDArray[np.float64]  # (trials, systems)
+    ratios: tuple[bool, ...]  # for each system, as in `Scores`
+    columns: Mapping[str, Categories]
+    listed: Columns  # the file that gave the order
+
+    @classmethod
+    def read(cls, paths: Sequence[StrPath], *, trials: StrPath | None = None) -> Self:
+        """In the order of the trial list, or else of the first file that has labels, or else of the first."""
+        files = [
+            Columns(read_table(path, required=("llr",), aliases=COLUMNS, headerless=_recognise), scores=True)
+            for path in paths
+        ]
+        listed = max(files, key=lambda each: ("label" in each.columns, each.named))
+        if trials is not None:
+            listed = Columns(read_trial_table(trials), scores=False)
+        scores, columns = [], dict(listed.columns)
+        for each in files:
+            order = slice(None) if each is listed else _match(listed, each)
+            scores.append(each.llr[order])
+            columns |= {
+                n: Categories(c.codes[order], c.names) for n, c in each.columns.items() if n not in columns
+            }
+        return cls(np.column_stack(scores), tuple(map(_are_ratios, files)), columns, listed)
+
+    def target(self) -> NDArray[np.bool_]:
+        listed = self.listed
+        if "label" not in listed.columns:
+            advice = "give the trial list too" if len(listed.llr) else "use the list that has the key"
+            raise FormatError(f"{listed.table.path}: no column 'label'; {advice}", settings=["trials"])
+        labels = listed.columns["label"]
+        target = np.zeros(len(labels.names), bool)
+        for code, name in enumerate(labels.names):
+            try:
+                target[code] = parse_label(name) == "target"
+            except FormatError as error:
+                raise listed.error(int(np.argmax(labels.codes == code)), error) from None
+        if listed.named:
+            listed.refuse_conflicts(target[labels.codes], "label")
+        return target[labels.codes]
+
+
+def _are_ratios(scored: Columns) -> bool:
+    """A header says so by the name `llr`. Without one, cosines and scores of one sign are not ratios."""
+    path, aliases = scored.table.path, {other: name for other, name in COLUMNS.items() if name != "llr"}
+    for name in ("llr", "score") if path.is_file() else ():  # A pipe can be read only once.
+        with suppress(NoHeaderError):
+            columns = read_table(path, required=(name,), aliases=aliases).columns
+            if tuple("llr" if each == name else each for each in columns) == scored.table.columns:
+                return name == "llr"
+    finite = scored.llr[np.isfinite(scored.llr)]
+    return bool((finite < 0).any() and (finite > 0).any() and (np.abs(finite) > 1).any())
 
 
 def write_kaldi_scores(path: StrPath, scores: Iterable[tuple[str, str, float]]) -> None:
@@ -101,7 +142,7 @@ def _recognise(cells: list[str]) -> tuple[str, ...] | None:
 
 def _match(listed: Columns, scored: Columns) -> NDArray[np.intp]:
     """The row of the score of each listed trial."""
-    if not scored.named:
+    if not (scored.named and listed.named):
         if len(scored) != len(listed):
             raise FormatError(
                 f"{scored.table.path}: {len(scored)} scores for the {len(listed)} trials of "

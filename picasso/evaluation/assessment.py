@@ -44,6 +44,11 @@ class Assessment:
             )
         return self.overall if kind is None else self.by["kind"][kind]
 
+    def of_kind(self, kind: str) -> NDArray[np.bool_]:
+        """Which trials are of one of the kinds in `by`."""
+        column = self.scores.columns["kind"]
+        return np.array([(name or "unknown") == kind for name in column.names])[column.codes]
+
     @cached_property
     def fingerprint(self) -> tuple[int, int]:
         """Equal for assessments whose resamples are paired."""

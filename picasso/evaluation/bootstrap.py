@@ -134,15 +134,18 @@ def resample(
 
 def _adjusted(resampled: Floats, metric: str, value: float, clients: int) -> Floats:
     """Correct two faults that make plain percentiles miss the truth more often than they say."""
-    from scipy.special import ndtri, stdtrit
-
     if np.isnan(resampled).all() or not math.isfinite(value):
         return np.full_like(resampled, np.nan)
     # A hull fits the repeated trials of a resample too well, so its metrics come out low.
     centre = np.nanmedian(resampled) if metric in ORDER_METRICS else value
-    # Resamples of few clients vary too little: widen them to Student's t.
-    widening = math.sqrt(clients / (clients - 1)) * stdtrit(clients - 1, 0.975) / ndtri(0.975)
-    return np.clip(value + widening * (resampled - centre), 0, CEILINGS.get(metric, 1.0))
+    return np.clip(value + widening(clients) * (resampled - centre), 0, CEILINGS.get(metric, 1.0))
+
+
+def widening(clients: int) -> float:
+    """Resamples of few clients vary too little. This factor widens them to Student's t."""
+    from scipy.special import ndtri, stdtrit
+
+    return float(math.sqrt(clients / (clients - 1)) * stdtrit(clients - 1, 0.975) / ndtri(0.975))
 
 
 def _run_starts(targets: Floats, nontargets: Floats) -> Floats:

@@ -119,10 +119,30 @@ def summary_text(system: Assessment) -> str:
         if interval := cells[2].interval:
             values[2] += f" ({interval.replace(' to ', '-')})".rjust(14)
         lines.append([printable(name), *values])
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    text = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines]
     remarks = [*re.split(r"(?<=\.) ", method(system)), *spread_lines(system), *system.notes]
-    return "\n".join([*text, "", *map(printable, remarks)])
+    if not system.calibrated:
+        remarks.append(
+            "These scores are not taken for likelihood ratios, so Cllr and actual DCF are left out."
+        )
+    return "\n".join([_aligned(lines), "", *map(printable, remarks)])
+
+
+def plain_text(table: Table) -> str:
+    """For the terminal, with every interval."""
+
+    def shown(cell: Cell) -> str:
+        interval = f"({cell.interval})" if cell.interval else ""
+        return " ".join(filter(None, [cell.value.replace("–", "-"), interval, cell.mark]))
+
+    rows = [[printable(name), *map(shown, cells)] for name, cells in table.rows.items()]
+    return _aligned([list(map(printable, table.headings)), *rows])
+
+
+def _aligned(lines: Sequence[Sequence[str]]) -> str:
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines
+    )
 
 
 def method(system: Assessment) -> str:
@@ -130,8 +150,8 @@ def method(system: Assessment) -> str:
     risk, figures = system.risk, system.overall
     text = (
         f"{figures.targets:,} target and {figures.nontargets:,} nontarget trials. "
-        f"Impostor prior {risk.impostor_prior:g}, costs {risk.cost_fa:g} and {risk.cost_fr:g}: "
-        f"threshold {risk.threshold:.2f}."
+        f"Impostor prior {risk.impostor_prior:g}, costs {risk.cost_fa:g} and {risk.cost_fr:g}"
+        + (f": threshold {risk.threshold:.2f}." if system.calibrated else ".")
     )
     if system.resampled:
         text += f" 95% intervals from {len(figures['eer'].resampled):,} resamples of {system.resampled}."

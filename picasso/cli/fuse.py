@@ -1,0 +1,73 @@
+"""`picasso fuse`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from picasso.cli import options as o
+
+if TYPE_CHECKING:
+    from picasso.evaluation.fusing import ScoreFusion
+
+app = Typer(help="Fuse several systems' score files into one calibrated ratio.", rich_markup_mode=None)
+
+Files = Annotated[list[Path], Argument(metavar="SCORES...", help="One file a system, of the same trials.")]
+Trials = Annotated[Path | None, Option(metavar="FILE", help="A trial list that gives the order and labels.")]
+
+
+@app.command()
+def train(
+    scores: Files,
+    out: Annotated[Path, Option(metavar="WEIGHTS.json", help="Where the weights go.")],
+    trials: Trials = None,
+    replace: o.ReplaceFile = False,
+    as_json: o.Json = False,
+) -> None:
+    """Fit a weight for each system, and an offset, on development trials."""
+    from dataclasses import asdict
+
+    from picasso.corpus.scores import ScoreTable
+    from picasso.evaluation import eer
+    from picasso.evaluation.fusing import WEIGHTS_FILE, ScoreFusion
+    from picasso.output import check_writable
+
+    check_writable((out, WEIGHTS_FILE), inputs=[*scores, trials], replace=replace)
+    table = ScoreTable.read(scores, trials=trials)
+    target = table.target()
+    fusion = ScoreFusion.fit([path.name for path in scores], table.scores, target)
+    fusion.save(out)
+    llr = fusion(table.scores)
+    rate = eer(llr[target], llr[~target])
+    text = f"{out}: {_formula(fusion, scores)}\nIts EER is {rate:.2%} on these trials; measure it on others."
+    o.report(as_json, {"file": str(out), **asdict(fusion), "trials": len(llr), "eer": rate}, text)
+
+
+@app.command()
+def apply(
+    weights: Annotated[Path, Argument(metavar="WEIGHTS.json", help="From `picasso fuse train`.")],
+    scores: Files,
+    out: Annotated[Path, Option(metavar="SCORES.tsv", help="Where the fused scores go.")],
+    trials: Trials = None,
+    replace: o.ReplaceFile = False,
+    as_json: o.Json = False,
+) -> None:
+    """Fuse score files, which must come in the order that the weights were trained in."""
+    import numpy as np
+
+    from picasso.corpus.scores import ScoreTable
+    from picasso.evaluation.fusing import FUSED_FILE, ScoreFusion, write_fused
+    from picasso.output import check_writable
+
+    check_writable((out, FUSED_FILE), inputs=[weights, *scores, trials], replace=replace)
+    fusion, table = ScoreFusion.load(weights), ScoreTable.read(scores, trials=trials)
+    write_fused(out, table, llr := fusion(table.scores))
+    unscored = int(np.isneginf(llr).sum())
+    text = f"{out}: {len(llr)} trials, {unscored} not scored\n{_formula(fusion, scores)}"
+    text += f"\nThe weights were trained on {', '.join(map(o.printable, fusion.systems))}, in that order."
+    o.report(as_json, {"out": str(out), "trials": len(llr), "unscored": unscored}, text)
+
+
+def _formula(fusion: "ScoreFusion", scores: list[Path]) -> str:
+    terms = (f"{weight:+.4g} * {path}" for weight, path in zip(fusion.weights, scores, strict=True))
+    return f"llr = {' '.join(terms)} {fusion.offset:+.4g}"
