@@ -1,4 +1,7 @@
-"""Tells a copy of a recording from a new take, by fingerprints that hold no audio and no features."""
+"""Tells a copy of a recording from a new take.
+
+A short hash of the harmonics finds the suspects, and their phases decide. A voiceprint keeps only the hashes.
+"""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -10,13 +13,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from picasso.audio.phase_match import best_matches
+from picasso.audio.phases import Sound
 from picasso.audio.recording import Recording, Samples
 from picasso.errors import SettingError
 from picasso.numerics.matrix import Matrix
 
 SLOTS, BITS = 256, 1024
-# Two recordings are one if at most this share of their bits differ: see docs/recordings.md.
+# Two recordings may be one if at most this share of their bits differ: see docs/updates.md.
 SAME = 0.33
+# So many of the nearest are compared by their phases.
+_SUSPECTS = 4
 # A long window resolves the harmonics, whose exact course no speaker can repeat. The bins are those
 # from 250 to 1750 Hz, which codecs keep best.
 _WINDOW, _HOP, _LOW, _BINS = 1024, 512, 32, 192
@@ -57,11 +64,22 @@ def same_recording(a: Recording, b: Recording) -> bool:
 
 def find_copies(recordings: Iterable[Recording]) -> Iterator[tuple[int, int]]:
     """The index of each recording that is a copy of an earlier one, and the index of the nearest of those."""
-    seen = np.zeros((0, BITS // 8), np.uint8)
+    recordings, seen = list(recordings), np.zeros((0, BITS // 8), np.uint8)
     for index, recording in enumerate(recordings):
-        if (distances := _distances(seen, recording)).min(initial=1) <= SAME:
-            yield index, int(distances.argmin())
+        distances = _distances(seen, recording)
+        for earlier in np.argsort(distances, kind="stable")[:_SUSPECTS].tolist():
+            if distances[earlier] <= SAME and _in_phase(recording, recordings[earlier]):
+                yield index, earlier
+                break
         seen = np.vstack([seen, _fingerprints(recording)[0]])
+
+
+def _in_phase(recording: Recording, earlier: Recording) -> bool:
+    sketch = Sound.of(earlier.samples).sketch()
+    if not (blocks := len(sketch.places)):
+        return False
+    found = best_matches(Sound.of(recording.samples), sketch.places, sketch.words, np.array([0, blocks]))
+    return any(each.is_copy for each in found)
 
 
 def _distances(table: NDArray[np.uint8], recording: Recording) -> NDArray[np.float64]:

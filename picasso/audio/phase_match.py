@@ -5,8 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.audio.phase_search import search
 from picasso.audio.phases import BANDS, BLOCK, FINE, Sketch, Sound
 
+# The thresholds on a `Match` were chosen on `train` speakers: see docs/replays.md.
+# Two takes of one word by one speaker pass this score about once in 100,000 pairs.
+SCORE = 1.95
+# A copy explains this much of the loud sound, and at least this share of its mean coherence.
+_COPY, _EVEN = 0.55, 0.9
+# The search's best few are measured closely, unless chance would give their rough score.
+_SHORTLIST, _ROUGH = 4, 1.75
 # Each band may pass through a filter of its own with this many taps, 1 ms apart, as in a loudspeaker.
 _TAPS = 5
 # The taps lie somewhere among these delays around the search's answer.
@@ -29,6 +37,22 @@ class Match(NamedTuple):
     def explained(self) -> float:
         """How much of the loud sound follows the sketch, on the scale of the coherence."""
         return self.loud * self.cover
+
+    @property
+    def is_copy(self) -> bool:
+        """A codec keeps the loud parts best, but an echo behind two takes shows best in the quiet ones."""
+        return self.score > SCORE and self.explained > max(_COPY, self.mean * _EVEN)
+
+
+def best_matches(sound: Sound, places: NDArray, words: NDArray, bounds: NDArray) -> list[Match]:
+    """With the few that fit best, of sketches that are joined as `search` takes them."""
+    scores, starts = search(sound.flat, places, words, bounds)
+    found = []
+    for index in np.argsort(-scores)[:_SHORTLIST]:
+        if scores[index] > _ROUGH:
+            own = slice(bounds[index], bounds[index + 1])
+            found.append(match(sound, Sketch(places[own], words[own]), int(starts[index])))
+    return found
 
 
 def match(sound: Sound, sketch: Sketch, start: int) -> Match:

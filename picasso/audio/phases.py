@@ -19,6 +19,8 @@ BANDS, STEP_RATE = 6, 500
 BLOCK = 32
 # A recording is compared at this many points in each step, since a copy may start at any sample.
 FINE = 2
+# The most blocks that are kept of a whole recording: about five seconds.
+MAX_BLOCKS = 80
 # Blocks with less than this share of the loudest block's power are pauses.
 _PAUSE = 10**-2.5
 # Of the power nearby. It keeps rounding errors in an empty part of the spectrum from being raised.
@@ -58,7 +60,7 @@ class Sound:
     def block_powers(self) -> NDArray[np.float64]:
         return (np.abs(_blocks(self.plain)) ** 2).sum(axis=(0, 2), dtype=float)
 
-    def sketch(self, most: int) -> Sketch:
+    def sketch(self, most: int = MAX_BLOCKS) -> Sketch:
         """Of at most so many blocks. Silence has none."""
         powers = self.block_powers
         places = np.sort(np.argsort(-powers, kind="stable")[:most])

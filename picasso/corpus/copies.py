@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from picasso.audio.copies import find_copies
 from picasso.audio.recording import RATE, Recording, Samples
-from picasso.audio.similarity import similarity
 
 Vectors = NDArray[np.float32]
 
@@ -20,19 +19,13 @@ _FLOOR = 0.003  # of the mean power; detail below it is noise
 MIN_LIKENESS = 0.4
 # Every pair is compared only within a leaf of this many takes, in each of several random trees.
 LEAF, _TREES = 4096, 16
-# A corpus has so many pairs that some honest ones have near fingerprints. Their waveforms are less alike.
-_SAME_WAVEFORM = 0.43
 
 
 def confirmed_copies(recordings: Mapping[int, Recording]) -> dict[int, int]:
     """Among a few numbered recordings, each copy that `enroll` would find, and the one that it copies."""
     rows = list(recordings)
     pairs = find_copies(recordings.values()) if len(rows) > 1 else ()
-    return {
-        rows[later]: rows[earlier]
-        for later, earlier in pairs
-        if similarity(recordings[rows[later]].samples, recordings[rows[earlier]].samples) >= _SAME_WAVEFORM
-    }
+    return {rows[later]: rows[earlier] for later, earlier in pairs}
 
 
 def signature(samples: Samples) -> Vectors:

@@ -11,26 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import MAX_SECONDS, RATE, Recording
-from picasso.audio.phase_match import Match, match
-from picasso.audio.phase_search import search
-from picasso.audio.phases import BANDS, BLOCK, STEP_RATE, Sketch, Sound
+from picasso.audio.phase_match import SCORE, Match, best_matches
+from picasso.audio.phases import BANDS, BLOCK, MAX_BLOCKS, STEP_RATE, Sound
 from picasso.errors import FormatError
 from picasso.verifier.judge import Hearing
 
 FORMAT = b"\2"
 # The thresholds on a `Match` were chosen on `train` speakers, with recipes/replay.
-SCORE = 1.95  # Two takes of one word by one speaker pass it about once in 100,000 pairs.
 LOUD = 0.4  # With less, the match is of something behind the voice.
 RIVAL = 1.7  # If a second remembered take scores this, the two may share a sound of the line's.
 CLEAN = 0.95  # So much of the loud sound is explained only by a copy of the voice itself.
-COPY, _EVEN = 0.55, 0.9  # A copy through a codec explains this much, and this share of its mean coherence.
 # An answer is spliced if so many of its digits were heard before.
 SPLICED_DIGITS = 2
 
-# The search's best few are measured closely, unless chance would give their rough score.
-_SHORTLIST, _ROUGH = 4, 1.75
-# The blocks that are kept of a password, of a digit, and of a recording in which no phrase was marked.
-_PASSWORD_BLOCKS, _DIGIT_BLOCKS, _WHOLE_BLOCKS = 12, 8, 80
+# The blocks that are kept of a password, and of a digit.
+_PASSWORD_BLOCKS, _DIGIT_BLOCKS = 12, 8
 # Seconds around a stretch that are searched too, since a replay's phrase is found a little differently.
 _MARGIN = 0.06
 _NO_DIGIT, _DIGEST_BYTES = 255, 8
@@ -68,9 +63,8 @@ def is_copy(recording: Recording, fingerprints: Sequence[bytes]) -> bool:
         return False
     if _same_samples(recording, fingerprints):
         return True
-    # A codec keeps the loud parts best, whereas an echo behind two takes shows best in their quiet parts.
     found = _matches(Sound.of(recording.samples), _blocks(fingerprints))
-    return any(each.score > SCORE and each.explained > max(COPY, each.mean * _EVEN) for each in found)
+    return any(each.is_copy for each in found)
 
 
 def is_replay(recording: Recording, fingerprints: Sequence[bytes], hearing: Hearing | None = None) -> bool:
@@ -106,19 +100,12 @@ def _is_the_voice(found: list[Match]) -> bool:
 
 def _matches(sound: Sound, blocks: NDArray) -> list[Match]:
     places, words = blocks["place"].astype(np.int64), np.array(blocks["words"], np.uint64, order="C")
-    bounds = np.append(np.flatnonzero(blocks["first"]), len(blocks))
-    scores, starts = search(sound.flat, places, words, bounds)
-    found = []
-    for index in np.argsort(-scores)[:_SHORTLIST]:
-        if scores[index] > _ROUGH:
-            own = slice(bounds[index], bounds[index + 1])
-            found.append(match(sound, Sketch(places[own], words[own]), int(starts[index])))
-    return found
+    return best_matches(sound, places, words, np.append(np.flatnonzero(blocks["first"]), len(blocks)))
 
 
 def _stretches(recording: Recording, hearing: Hearing | None) -> list[_Stretch]:
     if hearing is None:
-        return [_Stretch(0.0, recording.seconds, _WHOLE_BLOCKS)]
+        return [_Stretch(0.0, recording.seconds, MAX_BLOCKS)]
     if hearing.digits:
         return [_Stretch(each.start, each.end, _DIGIT_BLOCKS, int(each.digit)) for each in hearing.digits]
     judgement = hearing.judgement

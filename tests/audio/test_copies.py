@@ -8,6 +8,7 @@ from audio.conftest import TAKES
 from audio.encoders import LOSSY, ffmpeg, sndfile
 
 from picasso.audio import load, same_recording
+from picasso.audio.copies import SAME, Fingerprints
 
 
 def test_copies_are_the_same_recording(speech):
@@ -45,3 +46,12 @@ def test_the_demo_takes_differ():
 def test_silence_is_no_copy_of_speech(speech):
     for length in (1, 200, 8000):
         assert not same_recording(load((np.zeros(length), 8000)), load((speech, 8000)))
+
+
+def test_takes_that_share_an_echo_are_no_copies_though_their_hashes_are_near(corpora, speech):
+    folder = corpora / "digits-ar/audio/ara01"
+    takes = [load(folder / f"ara01-7-{take:02}.flac").samples for take in (1, 2)]
+    echo = np.tile(speech, 2) * 0.3 * np.abs(takes[0]).max() / np.abs(speech).max()
+    first, second = (load((np.concatenate([echo, take]), 8000)) for take in takes)
+    assert Fingerprints().plus(first).distance(second) < SAME
+    assert not same_recording(first, second)
