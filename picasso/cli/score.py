@@ -49,6 +49,7 @@ def score(
     """Enrol a corpus's models and score its trials."""
     from picasso.batch.score_file import PackedTrials, write_scores
     from picasso.batch.scoring import System, score_packed
+    from picasso.batch.texts import check_texts
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.corpus.manifest import corpus_files
     from picasso.corpus.scores import check_kaldi_names
@@ -80,4 +81,13 @@ def score(
     text = f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons)
     text += f"; lines that repeat an earlier trial: {listed.repeats}" * bool(listed.repeats)
     summary = {"out": str(out), "trials": len(rows), "unscored": dict(unscored), "repeats": listed.repeats}
-    o.report(as_json, summary, text)
+    models = dict.fromkeys(trial.model for trial in todo) if mode != Mode.password else {}
+    takes = {name: [utterances[id] for id in (enrolments[name] if enrolments else [name])] for name in models}
+    checked, misfits = check_texts(system, takes, workers=workers)
+    if misfits:
+        text += (
+            f"\nWarning: for {len(misfits)} of the {checked} models checked, such as {misfits[0]!r}, "
+            "the takes do not fit their text. Check the column `text`. For words that the world model "
+            "cannot pronounce, use --mode password."
+        )
+    o.report(as_json, summary | ({"misfit_texts": misfits} if checked else {}), text)

@@ -41,7 +41,7 @@ def train(
     as_json: o.Json = False,
 ) -> None:
     """Train and calibrate a world model."""
-    from dataclasses import replace
+    from dataclasses import asdict, replace
 
     from picasso.batch.cache import Cache
     from picasso.corpus import read_corpus, read_lexicon
@@ -49,6 +49,7 @@ def train(
     from picasso.networks.embedder import WeSpeaker
     from picasso.output import WORLD_MODEL, check_writable
     from picasso.parallel import Workers
+    from picasso.training.account import account
     from picasso.training.extractor import Plan
     from picasso.training.model import train_model, training_part
     from picasso.training.outside import add_embedder
@@ -63,13 +64,14 @@ def train(
     plan = Plan(lexicon={word: said for path in lexicon or () for word, said in read_lexicon(path).items()})
     speech = [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora]
     workers, stages = Workers(jobs, scheduler), Cache(cache)
-    if outside:
-        model = add_embedder(WorldModel.load(base), outside, speech, workers=workers, cache=stages)
+    start = None if from_scratch else WorldModel.load(base)
+    if start and outside:
+        model = add_embedder(start, outside, speech, workers=workers, cache=stages)
     else:
         model = train_model(
             speech,
             plan if networks else replace(plan, phone_steps=0, voice_steps=0),
-            base=None if from_scratch else WorldModel.load(base),
+            base=start,
             unseen=unseen or (),
             keep_held_out=keep_held_out,
             workers=workers,
@@ -77,5 +79,17 @@ def train(
         )
     model.save(out)
     size, transcriber = len(model.data), model.calibration.transcriber
-    text = f"{out}: {size / 1e6:.1f} MB; it enrols with {transcriber} unless told otherwise"
-    o.report(as_json, {"file": str(out), "bytes": size, "transcriber": transcriber}, text)
+    done = account(model, start)
+    lines = [
+        f"{out}: {size / 1e6:.1f} MB; it enrols with {transcriber} unless told otherwise",
+        f"fitted: {', '.join(done.fitted) or 'nothing'}",
+        f"kept: {', '.join(done.kept) or 'nothing'}",
+    ]
+    if done.uncalibrated:
+        lines.append(
+            f"Warning: new units that have no calibration of their own: {', '.join(done.uncalibrated)}. "
+            "Their ratios cannot be trusted. Train with 16 speakers who repeat a text, or run "
+            "`picasso calibrate --world` on this model with 8 other speakers."
+        )
+    summary = {"file": str(out), "bytes": size, "transcriber": transcriber, **asdict(done)}
+    o.report(as_json, summary, "\n".join(lines))

@@ -74,6 +74,12 @@ def train_model(
     held = speaker_keys(development)
     if base and len(held) < MIN_SPEAKERS_TO_RECALIBRATE:
         development, held = [], set()
+        if base.extractor.best == "alisp":
+            raise SettingError(
+                "the base model has only ALISP units, and new ones need a new calibration; "
+                f"give {2 * MIN_SPEAKERS_TO_RECALIBRATE} new speakers who each say a text three times",
+                settings=["base"],
+            )
     if not (base or development):
         raise SettingError(
             "calibration needs at least 8 speakers who each say a text three times; "
@@ -96,8 +102,10 @@ def train_model(
     extractor = extractor_of([each for each in speech if keys[each.utterance] not in held])
     speakers = tuple(sorted(speaker_keys(corpora).union(base.speakers if base else ())))
     if base and not development:
+        # The calibration that is kept was not fitted for the new ALISP units, so they cannot be the default.
+        default = extractor.best if base.calibration.transcriber == "alisp" else base.calibration.transcriber
         return WorldModel(
-            extractor, replace(base.calibration, transcriber="alisp", extractor_id=""), speakers
+            extractor, replace(base.calibration, transcriber=default, extractor_id=""), speakers
         )
     trials = [condition for corpus in development for condition in conditions(corpus)]
     measured = measure_conditions(

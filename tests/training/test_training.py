@@ -53,15 +53,28 @@ def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, d
         "train", tmp_path / "raw.csv", "--out", tmp_path / "x", "--from-scratch", "--no-networks"
     )
     assert (status, "calibration needs" in errors) == (2, True)
-    assert command("train", tmp_path / "raw.csv", "--out", tmp_path / "raw.world")[0] == 0
+    said = json.loads(command("train", tmp_path / "raw.csv", "--out", tmp_path / "raw.world", "--json")[1])
+    assert (said["fitted"], said["uncalibrated"]) == (["ALISP units"], ["alisp"])
+    assert {"phones", "voice networks", "calibration"} <= {*said["kept"]}
     model = WorldModel.load(tmp_path / "raw.world")
-    assert model.calibration.transcriber == "alisp"
+    assert model.calibration.transcriber == shipped.calibration.transcriber
     assert digest(model.extractor.units["alisp"]) != digest(shipped.extractor.units["alisp"])
     takes = [demo(f"client-{number}") for number in (1, 2, 3)]
-    assert command("enroll", "alice", *takes, "--world", tmp_path / "raw.world")[0] == 0
+    assert (
+        command("enroll", "alice", *takes, "--world", tmp_path / "raw.world", "--transcriber", "alisp")[0]
+        == 0
+    )
     heard = command("verify", "alice", demo("client-4"), "--json", "--unguarded")[1]
     assert json.loads(heard)["phrase_llr"] > 3
     assert [command("verify", "alice", demo(name))[0] for name in ("client-4", "impostor-1")] == [0, 1]
+
+
+def test_new_units_lose_their_place_as_the_default_while_they_are_uncalibrated(words, shipped):
+    base = replace(shipped, calibration=replace(shipped.calibration, transcriber="alisp"))
+    model = train_model(
+        [part(words, "train", ["open", "signal"], 3)], Plan(), base=base, workers=Workers(), cache=Cache()
+    )
+    assert model.calibration.transcriber == "neural"
 
 
 def test_development_trials_on_the_telephone_cross_calls(corpora):

@@ -1,0 +1,64 @@
+"""Whether enrolment takes say their texts. In the modes that read texts, a wrong one spoils a model."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from picasso.batch.scoring import System
+from picasso.client.words import Said, learn_words
+from picasso.corpus import Utterance
+from picasso.errors import AudioError, EnrolmentError
+from picasso.hmm import NoPathError
+from picasso.parallel import Workers
+from picasso.verifier.prompts import MIN_LEAD, agreements, enrol_words
+from picasso.world.digits import read_words
+from picasso.world.strings import Answer
+
+# How many models are checked in each mode. A text in the wrong language or column spoils most of them.
+CHECKED = {"fixed": 100, "prompted": 5}
+# Takes do not say their text if any other units fit them better by this many nats for each frame of speech.
+MAX_MISFIT = 1.2
+
+
+class TextCheck(NamedTuple):
+    checked: int
+    misfits: list[str]  # the names of the models whose takes do not fit their texts
+
+
+def check_texts(system: System, takes: Mapping[str, Sequence[Utterance]], *, workers: Workers) -> TextCheck:
+    """Check an even sample of the models. For passwords, which have no text, it checks none."""
+    names = list(takes)
+    places = np.linspace(0, len(names) - 1, min(len(names), CHECKED.get(system.mode, 0))).round()
+    sample = [names[int(place)] for place in places]
+    if not sample:
+        return TextCheck(0, [])
+    fits = workers.map(_fits, system, (takes[name] for name in sample))
+    return TextCheck(len(sample), [name for fit, name in zip(fits, sample, strict=True) if not fit])
+
+
+def _fits(system: System, utterances: Sequence[Utterance]) -> bool:
+    """True too for a model that cannot be enrolled, since its trials give the reason."""
+    model, heard = system.model, []
+    for utterance in utterances:
+        with suppress(AudioError):
+            if (answer := Answer(model.extractor, utterance.load())).take.has_speech:
+                heard.append((answer, utterance.text))
+    if system.mode == "prompted":
+        said = [Said(answer, read_words(text)) for answer, text in heard]
+        try:
+            words = learn_words(
+                model.extractor, said, transcriber=system.transcriber or model.calibration.transcriber
+            )
+        except EnrolmentError:
+            return True
+        return all(lead >= MIN_LEAD for lead, _, _ in agreements(model, words, enrol_words(model, words)))
+    if isinstance(client := system.enrol(utterances), str):
+        return True
+    misfits = []
+    for take in (answer.take for answer, _ in heard):
+        with suppress(NoPathError):
+            free, own = take.free_path(client.phrase.transcriber), client.phrase.decode(take)
+            misfits.append((free.log_likelihood - own.log_likelihood) / take.frames.speech.sum())
+    return not misfits or bool(np.median(misfits) <= MAX_MISFIT)

@@ -1,0 +1,25 @@
+import json
+from dataclasses import replace
+
+from picasso.batch.scoring import System
+from picasso.batch.texts import check_texts
+from picasso.corpus import read_corpus, write_table
+from picasso.parallel import Workers
+
+
+def test_score_names_a_fixed_phrase_whose_takes_say_something_else(command, corpora, tmp_path):
+    said = list(read_corpus(corpora / "words").select(speaker="wrd16", text="open").values())
+    rows = [("right", said[0].path, "open"), ("wrong", said[1].path, "signal"), ("test", said[2].path, "")]
+    write_table(tmp_path / "corpus.tsv", ["utterance", "path", "text"], rows)
+    write_table(tmp_path / "trials.tsv", ["model", "utterance"], [("right", "test"), ("wrong", "test")])
+    call = "score", tmp_path / "corpus.tsv", "--trials", tmp_path / "trials.tsv", "--out", tmp_path / "s.tsv"
+    assert json.loads(command(*call, "--mode", "fixed", "--json")[1])["misfit_texts"] == ["wrong"]
+    assert "1 of the 2 models" in command(*call, "--mode", "fixed")[1]
+    assert "Warning" not in command(*call)[1]
+
+
+def test_a_prompted_take_with_another_digits_text_is_noticed(corpora, shipped):
+    corpus = read_corpus(corpora / "digits-ar").select(speaker="ara15", text=["1", "2", "3"])
+    right = [each for each in corpus.values() if int(each.id[-2:]) <= 3]
+    takes = {"right": right, "wrong": [replace(right[0], text=right[-1].text), *right[1:]]}
+    assert check_texts(System(shipped, "prompted"), takes, workers=Workers()) == (2, ["wrong"])
