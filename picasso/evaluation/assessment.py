@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from picasso.corpus import Scores
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
-from picasso.evaluation.bootstrap import METRICS, MIN_CLIENTS, Estimate, Figures, measure
+from picasso.evaluation.bootstrap import METRICS, MIN_CLIENTS, ORDER_METRICS, Estimate, Figures, measure
 from picasso.evaluation.clients import Spread
 from picasso.evaluation.speakers import Speakers, fingerprint
+from picasso.notebook import table_html
 
 # Past this many trials, the default number of resamples drops from 1,000 to 200.
 MANY_TRIALS = 1_000_000
@@ -53,6 +54,14 @@ class Assessment:
     def fingerprint(self) -> tuple[int, int]:
         """Equal for assessments whose resamples are paired."""
         return fingerprint(self.scores), len(self.overall["eer"].resampled)
+
+    def _repr_html_(self) -> str:
+        groups = {"all": self.overall} | {
+            f"TC against {kind}": each for kind, each in self.by["kind"].items()
+        }
+        shown = METRICS if self.calibrated else ORDER_METRICS
+        rows = ([name, *(each[metric] for metric in shown)] for name, each in groups.items())
+        return table_html(["trials", *shown], rows)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: None where a figure is missing or infinite, and `notes` say why."""

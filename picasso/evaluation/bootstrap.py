@@ -41,6 +41,9 @@ class Estimate:
         low, high = np.percentile(usable, [2.5, 97.5])
         return float(low), float(high)
 
+    def __str__(self) -> str:
+        return f"{self.value:.4f}" + (" ({:.4f} to {:.4f})".format(*self.interval) if self.interval else "")
+
 
 @dataclass(frozen=True, eq=False)
 class Figures:
