@@ -122,9 +122,13 @@ def _refit(old: Calibration, name: str, measured: Sequence[Measured], people: ND
     (speaker, voices), (phrase, phrases) = voice.learn(), words.learn()
     # The two kinds of rival weigh in the cost as they do in the fusion.
     weights = weights * np.where(kinds == "TW", fusion.rivals[1] / fusion.rivals[0], 1)
-    costs = (weighted_cllr(llr, target, weights) for llr in (before[scored], fusion.total(voices, phrases)))
+    cost, new_cost = (
+        weighted_cllr(llr, target, weights) for llr in (before[scored], fusion.total(voices, phrases))
+    )
+    if not new_cost < cost:
+        return Refit(fusion, len(kinds), Change(), Change(), cost, cost)
     changed = replace(fusion, speaker=voice.changed(speaker), phrase=words.changed(phrase))
-    return Refit(changed, len(kinds), speaker, phrase, *costs)
+    return Refit(changed, len(kinds), speaker, phrase, cost, new_cost)
 
 
 def _warnings(trials: Sequence[Condition], kinds: NDArray, heard: int) -> Iterator[str]:
