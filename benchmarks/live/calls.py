@@ -13,15 +13,15 @@ import io
 import json
 import os
 import time
-from contextlib import suppress
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import uvloop
 from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed
+from websockets.frames import Frame, Opcode
+from websockets.protocol import State
 
 from benchmarks.live.lines import FRAME, on_a_line
 from benchmarks.live.workload import Connection, enrolled, service
@@ -31,13 +31,15 @@ RAMP_SECONDS = 4  # over which the lines start, so that their callers do not all
 
 
 class Own:
+    """Frames are encoded beforehand, to leave the cores to the service."""
+
     name = "WebSocket"
 
     def greet(self, ticket):
         return f"/v1/attempts/{ticket['id']}/stream", json.dumps({"token": ticket["token"], "rate": RATE})
 
     def encode(self, frame):
-        return frame.tobytes()
+        return Frame(Opcode.BINARY, frame.tobytes()).serialize(mask=True)
 
 
 class Twilio:
@@ -56,9 +58,8 @@ class Twilio:
             "timestamp": "0",
             "payload": base64.b64encode(coded.getvalue()).decode(),
         }
-        return json.dumps(
-            {"event": "media", "sequenceNumber": "2", "media": media, "streamSid": "MZ" + "0" * 32}
-        )
+        message = {"event": "media", "sequenceNumber": "2", "media": media, "streamSid": "MZ" + "0" * 32}
+        return Frame(Opcode.TEXT, json.dumps(message).encode()).serialize(mask=True)
 
 
 async def one_call(served, key, protocol, name, frames):
@@ -70,17 +71,18 @@ async def one_call(served, key, protocol, name, frames):
         await socket.send(greeting)
         started = time.monotonic()
 
-        async def speak():
-            with suppress(ConnectionClosed):
-                for number, frame in enumerate(frames + frames[-50:] * 30, 1):
-                    await asyncio.sleep(started + number * FRAME / RATE - time.monotonic())
-                    await socket.send(frame)
+        script, loop = enumerate(chain(frames, cycle(frames[-50:])), 2), asyncio.get_running_loop()
 
-        speaking = asyncio.create_task(speak())
+        def speak():
+            if socket.state is State.OPEN:
+                number, frame = next(script)
+                socket.transport.write(frame)
+                loop.call_later(started + number * FRAME / RATE - time.monotonic(), speak)
+
+        loop.call_later(FRAME / RATE, speak)
         async for _ in socket:
             pass
         ended = time.monotonic()
-        speaking.cancel()
     async with Connection(served.url) as http:
         assert (await http.call("GET", f"/v1/attempts/{ticket['id']}", key))["finished"]
     return ended - started

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from picasso.audio.listening import BINS, FRAME_SECONDS, TRAITS, describe, find_speech
+from picasso.audio.listening import BINS, FRAME_SECONDS, TRAITS, follow
 from picasso.audio.loading import load
 from picasso.audio.recording import RATE, Recording, Samples
 from picasso.audio.waveform import to_float
@@ -16,6 +16,7 @@ PASSWORD_PAUSE, PROMPT_PAUSE = 0.6, 1.2
 _MARGIN_SECONDS = 0.4
 # A sound at the end of a pause may be the unvoiced start of another word, so it gets this long to prove it.
 _GRACE_SECONDS = 0.2
+_BATCH = 10  # the most frames that wait to be analysed
 
 
 class EndPointer:
@@ -44,50 +45,61 @@ class EndPointer:
         self._window = (window / window.sum()).astype(np.float32)
         self._magnitudes = np.zeros(BINS, np.float32)
         self._traits = np.zeros((self._patience + self._longest + 1, TRAITS), np.float32)
-        self._heard: list[Samples] = []
-        self._pending: Samples = np.zeros(0, np.float32)
-        self._first = self._last = -1
+        self._heard: list[Samples] = []  # the take so far
+        self._waiting: list[Samples] = []  # not yet analysed
+        self._count, self._first, self._last, self._waiting_samples = 0, -1, -1, 0
 
     @property
-    def speaking(self) -> bool:
-        """Whether a take has started."""
-        return self._first >= 0
+    def slack(self) -> float:
+        """For how many more seconds of audio the take can be expected to go on, up to a fifth of a second."""
+        if self._first < 0:
+            frames = self._patience - self._count
+        else:
+            frames = min(self._last + self._pause + 1, self._first + self._longest) - self._count
+        return (min(max(frames, 1), _BATCH) * self._hop - self._waiting_samples) / self.rate
 
     def feed(self, chunk: ArrayLike) -> Recording | None:
         """Hear the next samples, as floats or integers. Those after a take wait for the next call."""
         samples = np.asarray(chunk)
         if samples.ndim != 1 or samples.dtype.kind not in "fiu":
             raise AudioError("a chunk is not a row of numbers; give mono samples, and not bytes")
-        self._pending = np.concatenate([self._pending, to_float(samples)])
-        while len(self._pending) >= self._hop:
-            frame, self._pending = self._pending[: self._hop], self._pending[self._hop :]
-            if self._ends_take(frame):
-                return self._cut()
-        return None
+        self._waiting.append(to_float(samples))
+        self._waiting_samples += len(samples)
+        # Frames cost far less together than one by one, so they wait for as long as that delays nothing.
+        return self._cut() if self.slack <= 0 and self._analyse() else None
 
     def finish(self) -> Recording | None:
         """End the take now, as the # key does. Without a take, it gives None and goes on listening."""
-        return self._cut() if self.speaking else None
+        return self._cut() if self._analyse() or self._first >= 0 else None
 
-    def _ends_take(self, frame: Samples) -> bool:
-        both = np.concatenate([self._heard[-1] if self._heard else frame[::-1], frame])
-        self._heard.append(frame)
-        count = len(self._heard)
-        describe(np.fft.rfft(both * self._window, 4 * self._hop), self._magnitudes, self._traits[count - 1])
-        self._first, self._last, sounding = find_speech(self._traits[:count])
-        if not self.speaking:
-            return count >= self._patience
-        pause = self._pause + (_frames(_GRACE_SECONDS) if sounding else 0)
-        return (
-            count - self._last > pause or count - self._first >= self._longest or count == len(self._traits)
-        )
+    def _analyse(self) -> bool:
+        """Go through the frames that are waiting, until one ends the take."""
+        if self._waiting_samples < self._hop:
+            return False
+        samples, ended = np.concatenate(self._waiting), False
+        limits = self._pause, _frames(_GRACE_SECONDS), self._patience, self._longest
+        while len(samples) >= self._hop and not ended:
+            frames = samples[: min(len(samples) // self._hop, 50) * self._hop].reshape(-1, self._hop)
+            before = self._heard[-1][-self._hop :] if self._heard else frames[0, ::-1]
+            windows = np.hstack([np.vstack([before, frames[:-1]]), frames]) * self._window
+            spectra, start = np.fft.rfft(windows, 4 * self._hop), self._count
+            self._count, self._first, self._last, ended = follow(
+                spectra, self._magnitudes, self._traits, start, limits
+            )
+            used = (self._count - start) * self._hop
+            self._heard.append(samples[:used])
+            samples = samples[used:]
+        self._waiting, self._waiting_samples = [samples], len(samples)
+        return ended
 
     def _cut(self) -> Recording:
-        margin, frames = _frames(_MARGIN_SECONDS), self._heard
-        if self.speaking:
-            frames = frames[max(self._first - margin, 0) : self._last + 1 + margin]
-        self._heard, self._first, self._last = [], -1, -1
-        return load((np.concatenate(frames), self.rate), name="stream")
+        margin, samples = _frames(_MARGIN_SECONDS), np.concatenate(self._heard)
+        if self._first >= 0:
+            samples = samples[
+                max(self._first - margin, 0) * self._hop : (self._last + 1 + margin) * self._hop
+            ]
+        self._heard, self._count, self._first, self._last = [], 0, -1, -1
+        return load((samples, self.rate), name="stream")
 
 
 def _frames(seconds: float) -> int:

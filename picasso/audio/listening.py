@@ -39,8 +39,31 @@ _MIN_VOWEL, _GAP = 3, 4
 _CONSONANT = 12
 
 
+@kernel
+def follow(
+    spectra: NDArray, magnitudes: NDArray, traits: NDArray, count: int, limits: tuple[int, int, int, int]
+) -> tuple[int, int, int, bool]:
+    """Add frames to the `count` in `traits` until one ends the take. `limits` are in frames.
+
+    It returns the new count, the first and last frame of speech or -1 and -1, and whether the take ended.
+    """
+    pause, grace, patience, longest = limits
+    first = last = -1
+    for t in range(len(spectra)):
+        _describe(spectra[t], magnitudes, traits[count])
+        count += 1
+        first, last, sounding = _find_speech(traits[:count])
+        if first < 0:
+            ended = count >= patience
+        else:
+            ended = count - last > pause + grace * sounding or count - first >= longest
+        if ended or count == len(traits):
+            return count, first, last, True
+    return count, first, last, False
+
+
 @kernel(reorder=True)
-def describe(spectrum: NDArray, magnitudes: NDArray, traits: NDArray) -> None:
+def _describe(spectrum: NDArray, magnitudes: NDArray, traits: NDArray) -> None:
     """Fill `traits` from a complex `spectrum`. `magnitudes` are the last frame's, and are renewed."""
     power, now, before, shared = 1e-20, 0.0, 0.0, 0.0
     for k in range(_LOW, BINS):
@@ -84,7 +107,7 @@ def _two_peaks(magnitudes: NDArray) -> float:
 
 
 @kernel
-def find_speech(traits: NDArray) -> tuple[int, int, bool]:
+def _find_speech(traits: NDArray) -> tuple[int, int, bool]:
     """The first and last frame of speech in `traits` (T, 4), or -1 and -1; and if a sound goes on now.
 
     All frames are judged anew each time, since the noise may only show after the speech.

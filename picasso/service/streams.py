@@ -17,6 +17,8 @@ from picasso.service.worker import Session, Worker
 # Some lines send nothing during silence. After this long without a message, a take that has begun is over.
 _GAP_SECONDS = 1.5
 _IDLE_SECONDS = 15.0
+# A stream that had to wait this long for its message has caught up. A shorter nap than this gains nothing.
+_CAUGHT_UP_SECONDS, _NAP_SECONDS = 0.002, 0.05
 _SLICE = 8000  # samples that are heard before other streams get their turn
 
 
@@ -54,6 +56,7 @@ async def _takes(line: Line, *, prompted: bool) -> AsyncIterator[Recording]:
     end_pointer, clock = None, asyncio.get_running_loop().time
     last_heard = clock()
     while clock() - last_heard < _IDLE_SECONDS:
+        asked = clock()
         try:
             async with asyncio.timeout(_GAP_SECONDS):
                 event = await line.receive()
@@ -67,6 +70,9 @@ async def _takes(line: Line, *, prompted: bool) -> AsyncIterator[Recording]:
                     await asyncio.sleep(0)
                 if (take := end_pointer.feed(event.samples[start : start + _SLICE])) is not None:
                     yield take
+            if last_heard - asked > _CAUGHT_UP_SECONDS and end_pointer.slack > _NAP_SECONDS:
+                # Waking for every 20 ms frame costs more than hearing it, so let some gather.
+                await asyncio.sleep(end_pointer.slack - _NAP_SECONDS / 2)
         elif event == "#" and end_pointer and (take := end_pointer.finish()) is not None:
             yield take
     raise Refusal("too-slow")
