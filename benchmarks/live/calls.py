@@ -124,6 +124,7 @@ def main():
     with enrolled(options.clients) as (store, key, claims), service(store, 2) as served:
         lines = [(name, *on_a_line(each.load().samples, rng)) for name, each in claims[: 3 * options.calls]]
         lines = [line for line in lines if np.isfinite(line[2])]
+        uvloop.run(hold(served, key, Own(), lines, 20, 1))  # so that each worker has read the world model
         print("| protocol | at once | calls | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6)
         for protocol in (Own(), Twilio()):
             before = cpu_seconds(served.workers)
