@@ -20,7 +20,7 @@ from picasso.verifier.inputs import load_strings
 from picasso.verifier.judge import Hearing, Judge
 from picasso.verifier.judging import Digit, Judgement
 from picasso.verifier.prompts import enrol_digits
-from picasso.world.digits import DIGITS
+from picasso.world.digits import DIGITS, read_words
 
 ATTACKS = ("padded, through a codec", "loudspeaker, room and codec", "the same, with noise")
 ENROLLED = 3
@@ -83,7 +83,7 @@ def main(
         for speaker in sorted({utterance.speaker for utterance in corpus.values()})[:count]:
             takes = defaultdict(list)
             for utterance in corpus.select(speaker=speaker).values():
-                takes[utterance.text].append(utterance.load().samples)
+                takes[read_words(utterance.text)[0]].append(utterance.load().samples)
             try_speaker(model, takes, sounds, tally, seeded("replay", speaker), answers)
     tally.print()
 
