@@ -9,8 +9,8 @@ from picasso.audio.phase_search import search
 from picasso.audio.phases import BANDS, BLOCK, FINE, Sketch, Sound
 
 # The thresholds on a `Match` were chosen on `train` speakers: see docs/replays.md.
-# Two takes of one word by one speaker pass this score about once in 100,000 pairs.
-SCORE = 1.95
+# A higher score than this would miss more of the replays that are good enough to pass as the voice.
+SCORE = 2.3
 # A copy explains this much of the loud sound, and at least this share of its mean coherence.
 _COPY, _EVEN = 0.55, 0.9
 # The search's best few are measured closely, unless chance would give their rough score.

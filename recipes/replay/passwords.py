@@ -86,7 +86,7 @@ def main(
     names: Annotated[list[str], typer.Argument(help="Corpora with eight or more takes of a word.")],
     corpora: Path | None = None,
     split: str = "eval",
-    count: Annotated[int, typer.Option(help="Clients from each corpus.")] = 25,
+    count: Annotated[int, typer.Option(help="Clients from each corpus.")] = 40,
     lines: Annotated[int, typer.Option(help="How many of them also call on a line with a sound.")] = 8,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)

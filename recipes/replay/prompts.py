@@ -73,7 +73,7 @@ def main(
     names: Annotated[list[str], typer.Argument(help="digits-ar or digits-en.")],
     corpora: Path | None = None,
     split: str = "eval",
-    count: Annotated[int, typer.Option(help="Speakers from each corpus.")] = 5,
+    count: Annotated[int, typer.Option(help="Speakers from each corpus.")] = 4,
     answers: Annotated[int, typer.Option(help="Spliced answers of each kind from each speaker.")] = 6,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)
