@@ -17,6 +17,11 @@ from picasso.parallel import batches
 COLUMNS = ("llr", "decision", "reliability", "reason")
 # llr, decision, reliability and reason.
 Row = tuple[float, str, float | None, str]
+# What follows them, to tell why a trial failed. Each measurement that is asked for comes after these.
+DETAILS = ("speaker_llr", "phrase_llr", "snr_db", "speech_seconds")
+MEASUREMENT_PREFIX = "m_"
+# For one of our columns, where the trial list has its own of that name.
+_OUR_PREFIX = "picasso_"
 
 # How many trials or rows are Python objects at a time.
 _BLOCK = 4096
@@ -37,16 +42,19 @@ class PackedTrials:
 
 
 class Rows:
-    """A row for each trial. They are put in any order, and come out in the trials'."""
+    """A row and details for each trial. They are put in any order, and come out in the trials'."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, measures: Sequence[str] = ()) -> None:
+        self.names = (*DETAILS, *(MEASUREMENT_PREFIX + name for name in measures))
+        self.details = np.full((count, len(self.names)), np.nan, np.float32)
         self._numbers, self._verdicts = np.full((count, 2), np.nan), np.zeros(count, np.uint8)
         self._codes: dict[tuple[str, str], int] = {}
 
     def __len__(self) -> int:
         return len(self._verdicts)
 
-    def put(self, places: NDArray, rows: Sequence[Row]) -> None:
+    def put(self, places: NDArray, rows: Sequence[Row], details: NDArray) -> None:
+        self.details[places] = details
         self._numbers[places] = np.array([(row[0], row[2]) for row in rows], float)  # None becomes NaN
         self._verdicts[places] = [self._codes.setdefault((row[1], row[3]), len(self._codes)) for row in rows]
 
@@ -59,19 +67,28 @@ class Rows:
                 yield llr, verdicts[code][0], None if math.isnan(trust) else trust, verdicts[code][1]
 
 
-def write_scores(
-    path: Path, columns: Sequence[str], trials: Iterable[Trial], rows: Iterable[Row]
-) -> Counter[str]:
+def write_scores(path: Path, columns: Sequence[str], trials: Iterable[Trial], rows: Rows) -> Counter[str]:
     """Write the trials' own `columns` and their scores. Returns how many were not scored, by reason."""
-    own = [index for index, column in enumerate(columns) if column not in COLUMNS]
+    # The list may be an earlier score file, whose results are replaced.
+    earlier = columns[columns.index("llr") :] if "llr" in columns else ()
+    ours = {
+        *COLUMNS,
+        *(n for n in earlier if n.removeprefix(_OUR_PREFIX) in DETAILS or n.startswith(MEASUREMENT_PREFIX)),
+    }
+    own = [index for index, column in enumerate(columns) if column not in ours]
+    header = [columns[index] for index in own]
+    header += [*COLUMNS, *(_OUR_PREFIX * (name in header) + name for name in rows.names)]
     unscored: Counter[str] = Counter()
 
     def lines() -> Iterator[list[str]]:
-        for trial, (llr, decision, reliability, reason) in zip(trials, rows, strict=True):
+        for trial, (llr, decision, reliability, reason), details in zip(
+            trials, rows, rows.details, strict=True
+        ):
             if llr == -math.inf:
                 unscored[reason] += 1
             trust = "" if reliability is None else f"{reliability:.6f}"
-            yield [*(trial.cells[index] for index in own), repr(llr), decision, trust, reason]
+            numbers = (f"{each:.6g}" if math.isfinite(each) else "" for each in details.tolist())
+            yield [*(trial.cells[index] for index in own), repr(llr), decision, trust, reason, *numbers]
 
-    write_table(path, [*(columns[index] for index in own), *COLUMNS], lines())
+    write_table(path, header, lines())
     return unscored

@@ -16,7 +16,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.batch.score_file import Row, Rows
+from picasso.batch.measures import measurements
+from picasso.batch.score_file import DETAILS, Row, Rows
 from picasso.client import ClientModel, make_client
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Corpus, Trial, Utterance
@@ -127,8 +128,9 @@ def score_packed(
     trials: Iterable[Trial],
     *,
     workers: Workers,
+    measures: Sequence[str] = (),
 ) -> Rows:
-    """`score_trials` for millions: it keeps a few numbers of each trial, and no object."""
+    """`score_trials` for millions: of each trial it keeps a few numbers and `measures`, and no object."""
     if system.transcriber:
         system.model.calibration.fusion(system.transcriber)
     names, ids, prompts, codes = _number(system, trials)
@@ -139,7 +141,7 @@ def score_packed(
         by_text = np.argsort([" ".join(split_words(each[0].text)) for each in takes], kind="stable")
         takes, codes[:, 0] = [takes[number] for number in by_text], by_text.argsort()[codes[:, 0]]
 
-    rows, first = Rows(len(codes)), 0
+    rows, first = Rows(len(codes), measures), 0
     while first < len(takes):
         voiceprints = _enrol_round(system, takes, first, workers)
         places = np.flatnonzero((first <= codes[:, 0]) & (codes[:, 0] < first + len(voiceprints)))
@@ -148,11 +150,11 @@ def score_packed(
             ({test: corpus[ids[test]] for test in np.unique(codes[group, 1]).tolist()}, codes[group])
             for group in groups
         )
-        results = workers.map(_score_group, (system, voiceprints, prompts), tasks)
+        results = workers.map(_score_group, (system, voiceprints, prompts, measures), tasks)
         first += len(voiceprints)
         label = "scoring" if len(voiceprints) == len(takes) else f"scoring, to model {first} of {len(takes)}"
         for scored, group in zip(track(results, label, total=len(groups)), groups, strict=True):
-            rows.put(group, scored)
+            rows.put(group, *scored)
         del voiceprints  # before the next round's are made
     return rows
 
@@ -221,11 +223,13 @@ def _by_recordings(places: NDArray, tests: NDArray) -> list[NDArray]:
 
 
 def _score_group(
-    shared: tuple[System, dict[int, Voiceprint | str], list[Words]],
+    shared: tuple[System, dict[int, Voiceprint | str], list[Words], Sequence[str]],
     task: tuple[dict[int, Utterance], NDArray],
-) -> list[Row]:
-    (system, voiceprints, prompts), (utterances, codes) = shared, task
+) -> tuple[list[Row], NDArray]:
+    """Also returns the details of `Rows`."""
+    (system, voiceprints, prompts, measures), (utterances, codes) = shared, task
     rows: dict[int, Row] = {}
+    details = np.full((len(codes), len(DETAILS) + len(measures)), np.nan, np.float32)
     for answers in _hear(system, utterances):
         places = np.flatnonzero(np.isin(codes[:, 1], list(answers)))
         for model, own in groupby(places[codes[places, 0].argsort(kind="stable")].tolist(), codes[:, 0].item):
@@ -233,8 +237,9 @@ def _score_group(
             client = voiceprint if isinstance(voiceprint, str) else Judge(system.model, voiceprint)
             for place in own:
                 _, test, prompt = codes[place].tolist()
-                rows[place] = _score(system, client, answers[test], prompts[prompt])
-    return [rows[place] for place in range(len(codes))]
+                rows[place], known = _score(system, client, answers[test], prompts[prompt], measures)
+                details[place, : len(known)] = known
+    return [rows[place] for place in range(len(codes))], details
 
 
 def _hear(system: System, utterances: Mapping[int, Utterance]) -> Iterator[dict[int, Answer | None]]:
@@ -255,7 +260,11 @@ def _hear(system: System, utterances: Mapping[int, Utterance]) -> Iterator[dict[
     yield answers
 
 
-def _score(system: System, client: Judge | str, answer: Answer | None, prompt: Sequence[str]) -> Row:
+def _score(
+    system: System, client: Judge | str, answer: Answer | None, prompt: Words, measures: Sequence[str]
+) -> tuple[Row, list[float]]:
+    """Also returns as many of the trial's details as are known."""
+    details = []
     if isinstance(client, str):
         reason = client
     elif answer is None:
@@ -263,8 +272,11 @@ def _score(system: System, client: Judge | str, answer: Answer | None, prompt: S
     elif not client.knows(prompt):
         reason = "word-not-enrolled"
     else:
-        result = conclude(system.model, [client.hear(answer, prompt).judgement], system.risk)
+        judgement = client.hear(answer, prompt).judgement
+        result = conclude(system.model, [judgement], system.risk)
+        details, reason = [getattr(judgement, name) for name in DETAILS], result.reason
         if result.llr is not None:
-            return result.llr, result.decision, result.reliability, result.reason
-        reason = result.reason
-    return -np.inf, "reject", None, reason
+            if measures:
+                details += map(measurements(client, answer, prompt).__getitem__, measures)
+            return (result.llr, result.decision, result.reliability, reason), details
+    return (-np.inf, "reject", None, reason), details

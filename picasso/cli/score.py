@@ -40,6 +40,9 @@ def score(
     kaldi_scores: Annotated[
         Path | None, Option(metavar="FILE", help="Also write `model utterance score` lines here.")
     ] = None,
+    measurements: Annotated[
+        bool, Option("--measurements", help="Add a column for everything that is measured of a trial.")
+    ] = False,
     allow_commands: o.AllowCommands = False,
     jobs: o.Jobs = 1,
     scheduler: o.Scheduler = None,
@@ -47,6 +50,7 @@ def score(
     as_json: o.Json = False,
 ) -> None:
     """Enrol a corpus's models and score its trials."""
+    from picasso.batch.measures import measure_names
     from picasso.batch.score_file import PackedTrials, write_scores
     from picasso.batch.scoring import System, score_packed
     from picasso.batch.texts import check_texts
@@ -71,7 +75,8 @@ def score(
     if kaldi_scores:
         for trial in todo:
             check_kaldi_names(kaldi_scores, trial.model, trial.utterance)
-    rows = score_packed(system, utterances, enrolments, todo, workers=workers)
+    measures = measure_names(model, prompted=mode == Mode.prompted) if measurements else ()
+    rows = score_packed(system, utterances, enrolments, todo, workers=workers, measures=measures)
     unscored = write_scores(out, listed.columns, todo, rows)
     if kaldi_scores:
         write_kaldi_scores(

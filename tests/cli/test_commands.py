@@ -119,8 +119,8 @@ def test_score_gives_the_llr_of_verify_and_keeps_every_row(command, demo, tmp_pa
     assert (status, "5 trials, 3 not scored" in summary) == (0, True)
 
     header, *rows = csv.reader((tmp_path / "scores.tsv").read_text().splitlines(), delimiter="\t")
-    assert header == ["model", "utterance", "note", "llr", "decision", "reliability", "reason"]
-    assert rows[2:] == [
+    assert header[:7] == ["model", "utterance", "note", "llr", "decision", "reliability", "reason"]
+    assert [row[:7] for row in rows[2:]] == [
         ["007", "silence", "NA", "-inf", "reject", "", "no-speech"],
         ["007", "lost", "NA", "-inf", "reject", "", "unreadable"],
         ["mute", "client-4", "1e3", "-inf", "reject", "", "no-enrolment"],

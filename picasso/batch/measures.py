@@ -1,0 +1,21 @@
+"""Every measurement of a trial, for those who want to know why it failed."""
+
+from collections.abc import Mapping, Sequence
+
+from picasso.scoring import MEASUREMENTS, Evidence
+from picasso.verifier import WorldModel
+from picasso.verifier.judge import Judge
+from picasso.verifier.voiceprint import PASSWORD
+from picasso.world.strings import Answer
+
+
+def measure_names(model: WorldModel, *, prompted: bool) -> tuple[str, ...]:
+    """For prompts, they are those of a whole answer that the calibration reads."""
+    return model.calibration.prompts.answer.reads if prompted else tuple(MEASUREMENTS)
+
+
+def measurements(client: Judge, answer: Answer, prompt: Sequence[str]) -> Mapping[str, float]:
+    """Of a trial that could be scored."""
+    if client.strings:
+        return client.model.calibration.prompts.summarise(client.strings.measure(answer, prompt).evidence)
+    return Evidence(client.scorers[PASSWORD], answer.take)
