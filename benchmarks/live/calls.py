@@ -119,9 +119,10 @@ def main():
     parser.add_argument("--calls", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=40)
     parser.add_argument("--clients", type=int, default=24)
+    parser.add_argument("--store", help="an empty PostgreSQL database, in place of a temporary SQLite file")
     options, rng = parser.parse_args(), np.random.default_rng(0)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with enrolled(options.clients) as (store, key, claims), service(store, 2) as served:
+    with enrolled(options.clients, options.store) as (store, key, claims), service(store, 2) as served:
         lines = [(name, *on_a_line(each.load().samples, rng)) for name, each in claims[: 3 * options.calls]]
         lines = [line for line in lines if np.isfinite(line[2])]
         uvloop.run(hold(served, key, Own(), lines, 20, 1))  # so that each worker has read the world model

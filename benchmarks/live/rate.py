@@ -76,9 +76,10 @@ def main():
     parser.add_argument("--attempts", type=int, default=2000, help="for each row of the first table")
     parser.add_argument("--soak", type=int, default=20_000, help="attempts over which memory is watched")
     parser.add_argument("--clients", type=int, default=24)
+    parser.add_argument("--store", help="an empty PostgreSQL database, in place of a temporary SQLite file")
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with enrolled(options.clients) as (store, key, claims):
+    with enrolled(options.clients, options.store) as (store, key, claims):
         files = [(name, Path(utterance.path).read_bytes()) for name, utterance in claims]
         timed = list(islice(cycle(files), options.attempts))
         rows = {

@@ -22,13 +22,13 @@ NO_LOCKS = Limits(failures=10**9)
 
 
 @contextmanager
-def enrolled(clients):
+def enrolled(clients, store=None):
     """A new store of `telephone` clients, its app key, and claims: a name and a recording of its word."""
     folder = require_corpora(["telephone"])["telephone"]
     corpus = read_corpus(folder)
     enrolments = read_enrolments(folder / "enrol.tsv", corpus)
     with TemporaryDirectory() as scratch:
-        store, names = str(Path(scratch) / "clients.db"), set()
+        store, names = store or str(Path(scratch) / "clients.db"), set()
         with Verifier.open(store) as verifier:
             key = verifier.keys.create("benchmark", "app")
             for name in enrolments:

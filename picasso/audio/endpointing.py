@@ -16,7 +16,7 @@ PASSWORD_PAUSE, PROMPT_PAUSE = 0.6, 1.2
 _MARGIN_SECONDS = 0.4
 # A sound at the end of a pause may be the unvoiced start of another word, so it gets this long to prove it.
 _GRACE_SECONDS = 0.2
-_BATCH = 10  # the most frames that wait to be analysed
+_BATCH = 20  # the most frames that wait to be analysed
 
 
 class EndPointer:
@@ -51,7 +51,7 @@ class EndPointer:
 
     @property
     def slack(self) -> float:
-        """For how many more seconds of audio the take can be expected to go on, up to a fifth of a second."""
+        """For how many more seconds of audio the take can be expected to go on, up to 0.4 s."""
         if self._first < 0:
             frames = self._patience - self._count
         else:
