@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from picasso.batch.measures import measurements
 from picasso.batch.score_file import DETAILS, Row, Rows
 from picasso.client import ClientModel, make_client
+from picasso.client.separating import separate
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
@@ -59,7 +60,9 @@ class System:
 
     def enrol(self, utterances: Sequence[Utterance]) -> ClientModel | str:
         """A client from whichever takes are usable, or else the reason for its trials."""
-        takes = [said.answer.take for said in self._usable(utterances)]
+        heard = [said.answer.take for said in self._usable(utterances)]
+        # A list may name one recording twice, and then it is all that there is.
+        takes = [take for take in separate(heard) if take.has_speech] or heard
         if not takes:
             return "no-enrolment"
         text = utterances[0].text if self.mode == "fixed" else None

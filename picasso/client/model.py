@@ -51,6 +51,7 @@ class ClientModel:
     voice: NDArray[np.float32]  # (E,) the mean of the takes' voice vectors
     count: NDArray[np.float32]  # () an array, since that is stored in the same space whatever its value
     embedding: NDArray[np.float32]  # the mean of the takes' vectors from an outside network, or empty
+    separated: bool = True  # false if it was enrolled before the line's sounds were left out of takes
 
     def __post_init__(self) -> None:
         frames = self.template.occupancy

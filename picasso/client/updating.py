@@ -69,6 +69,7 @@ class Updating:
             (model.voice + (take.voice - model.voice) / count).astype(model.voice.dtype),
             count,
             (model.embedding + (take.embedding - model.embedding) / count).astype(np.float32),
+            model.separated,
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from picasso.client.separating import separate
 from picasso.errors import EnrolmentError, Fault
 from picasso.hmm import NoPathError
 from picasso.world import Extractor, Phrase, Take, infer_phrase, look_up_phrase
@@ -103,7 +104,8 @@ def infer_words(extractor: Extractor, transcriber: str, pieces: Mapping[str, lis
     """Each word's world HMM, from its takes."""
     words = {}
     for word, found in sorted(pieces.items()):
-        takes = [take for take in found if len(take.frames)]
+        heard = [take for take in found if len(take.frames)]
+        takes = [take for take in separate(heard) if take.has_speech or take in heard] or heard
         try:
             if transcriber == "words":
                 phrase = look_up_phrase(extractor, takes, word, transcriber=transcriber)

@@ -22,6 +22,9 @@ class Presentation:
     llr: float
     snr_db: float
     speech_seconds: float
+    doubt: str | None = (
+        None  # something that may have spoilt it, which is a reason to ask again and not reject
+    )
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Outcome:
     """Where an attempt stands."""
 
     decision: Literal["accept", "reject", "repeat"]
-    # For `repeat`: noisy, too-short, unclear or no-speech. Else no-speech if nothing was scored, or None.
+    # For `repeat`: noisy, too-short, unclear, no-speech or a doubt. Else no-speech if none was scored.
     reason: str | None
     llr: float
     reliability: float
@@ -78,7 +81,8 @@ class Repair:
         llr, snr_db, shares = self._pool(heard, risk)
         accepted, right = llr > risk.threshold, self.reliability.probability(llr, snr_db, risk)
         saving = max(map(self._mendable, scored)) * risk.expected_cost(accepted, right)
-        if final or saving <= self.repeat_cost:
+        doubted = heard[-1].doubt and not accepted
+        if final or (saving <= self.repeat_cost and not doubted):
             return Outcome("accept" if accepted else "reject", None, llr, right, shares, saving)
         return Outcome("repeat", self._reason(heard[-1]), llr, right, shares, saving)
 
@@ -100,6 +104,8 @@ class Repair:
     def _reason(self, latest: Presentation) -> str:
         if not math.isfinite(latest.llr):
             return "no-speech"
+        if latest.doubt:
+            return latest.doubt
         # Noise hides speech from the detector, so a noisy take often seems short too.
         if latest.snr_db < self.noisy_db:
             return "noisy"

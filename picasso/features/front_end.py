@@ -1,5 +1,6 @@
 """Samples to frames. The same samples always give the same frames, whatever their gain."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -77,15 +78,26 @@ class FrontEnd(Bounded):
     def analyse(self, samples: NDArray[np.float32]) -> Frames:
         """The frames of mono `samples` at 8 kHz."""
         energies = self.mel_energies(samples)
+        times = ((np.arange(len(energies)) * HOP + WINDOW // 2) / RATE).astype(np.float32)
+        return self._frames(energies, times, lambda kept, level: self.pitch(samples / np.sqrt(level), kept))
+
+    def without(self, frames: Frames, dropped: NDArray[np.bool_]) -> Frames:
+        """As if the recording had never held the `dropped` (T,) frames: the level and mean are found anew."""
+        # The excess keeps rounding errors from turning digital silence into noise.
+        energies = np.maximum(np.exp(frames.spectrum[~dropped]) - np.float32(1.0001) * self.floor, 0)
+        return self._frames(energies, frames.times[~dropped], lambda kept, _: frames.pitch[~dropped][kept])
+
+    def _frames(
+        self, energies: NDArray, times: NDArray, pitch: Callable[[NDArray, np.float32], NDArray]
+    ) -> Frames:
         activity = self.detector(energies[:, self._lowest_band :])
-        kept = np.flatnonzero(widen(activity.speech, self.margin))
-        speech, times = activity.speech[kept], ((kept * HOP + WINDOW // 2) / RATE).astype(np.float32)
-        spectrum = np.log(energies[kept] / np.float32(activity.level) + self.floor)
+        kept, level = np.flatnonzero(widen(activity.speech, self.margin)), np.float32(activity.level)
+        speech, spectrum = activity.speech[kept], np.log(energies[kept] / level + self.floor)
         if not len(kept):
-            cepstra, pitch = np.zeros((0, self.dimensions), np.float32), np.zeros((0, 2), np.float32)
-            return Frames(cepstra, spectrum, pitch, speech, times, activity.snr_db)
-        pitch = self.pitch(samples / np.float32(np.sqrt(activity.level)), kept)
-        return Frames(self.to_cepstra(spectrum, speech), spectrum, pitch, speech, times, activity.snr_db)
+            cepstra, unvoiced = np.zeros((0, self.dimensions), np.float32), np.zeros((0, 2), np.float32)
+            return Frames(cepstra, spectrum, unvoiced, speech, times[kept], activity.snr_db)
+        cepstra = self.to_cepstra(spectrum, speech)
+        return Frames(cepstra, spectrum, pitch(kept, level), speech, times[kept], activity.snr_db)
 
     def mel_energies(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """(T, F): each 25 ms frame's mean square in each mel band."""

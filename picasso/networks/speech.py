@@ -1,16 +1,19 @@
-"""The networks that read the front end's frames: one for phones, and any number for voices."""
+"""The networks that read the front end's frames: for kinds of sound, for phones and for voices."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from importlib.resources import files
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
-from picasso.features import Frames
+from picasso.features import Frames, FrontEnd
 from picasso.networks.graph import Graph
 
 VOICE_STRIDE = 2
+# The kinds of frame. A sound is anything loud but speech: a tone, music, a noise, or speech at a wrong rate.
+KINDS = QUIET, SPEECH, BACKWARDS, SOUND = range(4)
 # Log energies are shifted and scaled by these, to about unit size.
 INPUT_SHIFT, INPUT_SCALE = 7, 3
 
@@ -40,6 +43,31 @@ def log_softmax(scores: NDArray[np.float32]) -> NDArray[np.float32]:
     return shifted - np.log(np.exp(np.maximum(shifted, -40)).sum(axis=1, keepdims=True))
 
 
+def _log_posteriors(graph: Graph, inputs: NDArray[np.float32], classes: int) -> NDArray[np.float32]:
+    scores = graph(inputs)[0]
+    if scores.shape[1:] != (classes,) or len(scores) < len(inputs):
+        raise SettingError(f"the network needs {classes} outputs for each frame")
+    return log_softmax(scores[: len(inputs)])
+
+
+@dataclass(frozen=True, eq=False)
+class SoundNetwork:
+    """Estimates the kind of each frame. Its graph maps a `network_input` of T frames to (T or more, 4)."""
+
+    graph: Graph
+
+    @classmethod
+    def shipped(cls, front_end: FrontEnd) -> Self | None:
+        """The one in the package, if `front_end` has the bands that it was trained on."""
+        if (front_end.filters, front_end.low_hz, front_end.high_hz) != (40, 80, 3700):
+            return None
+        return cls(Graph((files("picasso.models") / "sounds.onnx").read_bytes()))
+
+    def log_posteriors(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(T, 4)."""
+        return _log_posteriors(self.graph, inputs, len(KINDS))
+
+
 @dataclass(frozen=True, eq=False)
 class PhoneNetwork:
     """Estimates which of the M states of the phone HMMs each frame belongs to.
@@ -50,12 +78,13 @@ class PhoneNetwork:
     graph: Graph
     log_priors: NDArray[np.float32]  # (M,)
 
+    def __post_init__(self) -> None:
+        if self.log_priors.ndim != 1:
+            raise SettingError("a phone network needs one prior for each state")
+
     def log_posteriors(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         """(T, M)."""
-        scores = self.graph(inputs)[0]
-        if scores.shape[1:] != self.log_priors.shape or scores.ndim != 2 or len(scores) < len(inputs):
-            raise SettingError("a phone network needs an output for each state in each frame")
-        return log_softmax(scores[: len(inputs)])
+        return _log_posteriors(self.graph, inputs, len(self.log_priors))
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,4 +42,6 @@ def fit_logistic(
         return cost / mass, (np.concatenate(list(map(np.matmul, pulls, designs))) + spring) / mass
 
     bounds = [(0 if each else None, None) for each in np.asarray(rising)]
-    return minimize(loss, centre, jac=True, bounds=bounds, options={"ftol": 1e-11, "gtol": 1e-7}).x
+    return minimize(
+        loss, centre, jac=True, bounds=bounds, options={"ftol": 1e-9, "gtol": 1e-7, "maxcor": 30}
+    ).x

@@ -5,14 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.lazy import cached_property
+from picasso.networks.speech import BACKWARDS, SPEECH
 from picasso.numerics.logistic import Floats
-from picasso.scoring.phrase_check import Match
+from picasso.scoring.phrase_check import Match, lowest_mean
 from picasso.scoring.scorer import Scorer
+from picasso.scoring.spotting import Spot, faint_ends, spot
 from picasso.world import GARBAGE, Take
+from picasso.world.settings import Measuring
 
 
 class Evidence(dict[str, float]):
@@ -22,8 +26,10 @@ class Evidence(dict[str, float]):
     too short to be the phrase.
     """
 
-    def __init__(self, scorer: Scorer, take: Take) -> None:
-        self.scorer, self.take, self.path = scorer, take, scorer.phrase.decode(take)
+    def __init__(self, scorer: Scorer, take: Take, *, whole: bool = False) -> None:
+        """Only the phrase's own stretch of `take` is measured, unless it is to be taken `whole`."""
+        self.spot = Spot(take) if whole else spot(scorer, take)
+        self.scorer, self.take, self.path = scorer, self.spot.take, scorer.phrase.decode(self.spot.take)
         self.mixtures = scorer.phrase.mixtures_on(self.path)
         self.frames = int(np.count_nonzero(self.mixtures > GARBAGE))
         if not self.frames:
@@ -32,11 +38,27 @@ class Evidence(dict[str, float]):
     def __missing__(self, name: str) -> float:
         return self.setdefault(name, float(MEASUREMENTS[name].measure(self)))
 
+    @property
+    def stretch(self) -> tuple[float, float]:
+        """Where the phrase starts and ends in the recording, in seconds."""
+        times, half = self.take.frames.times[self.mixtures > GARBAGE], 0.5 / FRAMES_PER_SECOND
+        return round(float(times[0]) - half, 3), round(float(times[-1]) + half, 3)
+
+    @cached_property
+    def voiced(self) -> tuple[Take, NDArray[np.int32]]:
+        """The take and the path's mixtures (T,) by which the voice is judged.
+
+        A model that may have learned an echo along with the password is not asked about what may be one.
+        """
+        if self.scorer.model.separated or not (echo := faint_ends(self.take, self.mixtures > GARBAGE)).any():
+            return self.take, self.mixtures
+        return self.take.without(echo), np.where(echo, np.int32(GARBAGE), self.mixtures)
+
     @cached_property
     def likelihoods(self) -> list[float]:
         """The world's, the client's and the cohort's mean log likelihood for a frame of the phrase."""
-        each = self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.mixtures > GARBAGE)
-        return (each.sum(axis=1) / self.frames).tolist()
+        each = self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.voiced[1] > GARBAGE)
+        return (each.sum(axis=1) / each.shape[1]).tolist()
 
     @cached_property
     def match(self) -> Match:
@@ -53,8 +75,31 @@ def _misfit(e: Evidence) -> float:
     return math.log1p(max(lost, 0) / e.frames)
 
 
+def _worst_misfit(e: Evidence) -> float:
+    """Over all frames, since the path may give a wrong word to the garbage."""
+    transcriber, frames = e.scorer.phrase.transcriber, np.arange(len(e.mixtures))
+    scores, ones = e.take.scores(transcriber), np.ones(len(frames))
+    ours, free = e.scorer.phrase.origins[e.mixtures], e.take.free_path(transcriber).states
+    gains = (scores[frames, ours] - scores[frames, free]).astype(np.float64)
+    return math.log1p(max(-lowest_mean(gains, ones, ones, _settings(e).syllable_frames), 0))
+
+
+def _worst_coverage(e: Evidence) -> float:
+    loud = e.take.loud_speech + _settings(e).quiet_share * e.match.spoken
+    return lowest_mean(e.match.along.astype(np.float64), loud, loud, _settings(e).syllable_frames)
+
+
+def _settings(e: Evidence) -> Measuring:
+    return e.take.extractor.settings.measuring
+
+
+def _forwards(e: Evidence) -> float:
+    kinds = e.take.kinds[e.mixtures > GARBAGE]
+    return float(np.clip(kinds[:, SPEECH] - kinds[:, BACKWARDS], -4, 4).mean())
+
+
 def _experience(e: Evidence) -> float:
-    takes = e.take.extractor.settings.measuring.experience_takes
+    takes = _settings(e).experience_takes
     return float(np.interp(e.scorer.model.takes, takes, range(len(takes)))) / (len(takes) - 1)
 
 
@@ -65,11 +110,11 @@ MEASUREMENTS = {
     # The same for the cohort, whose share of the ratio says nothing of the voice.
     "cohort": Measurement(lambda e: sum(e.likelihoods[2:]) / len(e.likelihoods[2:]) - e.likelihoods[0], -1),
     # The cosines of the voice networks' vectors, and of the outside network's.
-    "voice": Measurement(lambda e: e.take.voice @ e.scorer.voice, 1),
+    "voice": Measurement(lambda e: e.voiced[0].voice @ e.scorer.voice, 1),
     "embedding": Measurement(lambda e: e.take.embedding @ e.scorer.embedding, 1),
     # From the client's means, state by state: of the cepstra, and of what the voice networks hear.
-    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.mixtures), -1),
-    "timbre": Measurement(lambda e: e.scorer.timbre_distance(e.take, e.mixtures), -1),
+    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
+    "timbre": Measurement(lambda e: e.scorer.timbre_distance(e.take, e.voiced[1]), -1),
     # How much better any units fit than the phrase's, for each frame, on a log scale.
     "misfit": Measurement(_misfit, -1),
     # See `Match` for these.
@@ -79,6 +124,20 @@ MEASUREMENTS = {
     "unexplained": Measurement(lambda e: e.match.unexplained, -1),
     "pace": Measurement(lambda e: e.match.pace, -1),
     "rhythm": Measurement(lambda e: e.match.rhythm, 1),
+    # The similarity where a word is least like the client's; the misfit and coverage of the worst syllable.
+    "worst_word": Measurement(
+        lambda e: e.scorer.check_phrase.worst_word(e.match, _settings(e).word_frames), 1
+    ),
+    "worst_misfit": Measurement(_worst_misfit, -1),
+    "worst_coverage": Measurement(_worst_coverage, 1),
+    # The log share of its usual time that the world's path gives to the syllable which it hurries most.
+    "worst_pace": Measurement(
+        lambda e: e.scorer.check_phrase.worst_pace(e.mixtures, _settings(e).syllable_frames), 1
+    ),
+    # The seconds of other speech around the phrase, on a log scale. The more, the likelier a chance match.
+    "other_speech": Measurement(lambda e: math.log1p(4 * e.spot.other_seconds), -1),
+    # How much likelier the sound network finds its frames forwards than backwards.
+    "forwards": Measurement(_forwards, 1),
     # How many takes the client's model rests on, from 0 for few to 1 for many.
     "experience": Measurement(_experience, 0),
     "seconds": Measurement(lambda e: e.frames / FRAMES_PER_SECOND, 0),

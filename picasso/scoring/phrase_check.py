@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
-from picasso.hmm import viterbi
+from picasso.hmm import NoPathError, viterbi
 from picasso.networks.projection import unit_length
 from picasso.numerics.kernel import kernel
 from picasso.numerics.matrix import Matrix
 from picasso.world import GARBAGE, PAUSE, Take
+
+# A state that lasts longer than this share of its usual time makes up for no neighbour.
+_SLOWEST = 1.3
 
 
 class Match(NamedTuple):
@@ -23,6 +26,9 @@ class Match(NamedTuple):
     unexplained: float  # the share of the loud speech that is no part of the phrase
     pace: float  # |log| of the phrase's length over its usual length
     rhythm: float  # the overlap between the states' shares of the time and their usual shares
+    similarities: NDArray  # (M - 2,) each state's mean; 0 if the path never visits it
+    along: NDArray  # (T,) each frame's to its state; 0 outside the phrase
+    spoken: NDArray  # (T,) whether it is inside
 
 
 class PhraseCheck:
@@ -34,11 +40,42 @@ class PhraseCheck:
         occupancy = template.occupancy[GARBAGE + 1 :]
         # A state whose sound varied between takes, as a breath does, has a short mean, and counts for little.
         steadiness = np.square(template.sounds[GARBAGE + 1 :]).sum(axis=1)
+        self._steadiness = steadiness
         self._weights = np.sqrt(occupancy) * steadiness + 1e-3
         self._usual_frames, self._shares = model.usual_frames, occupancy / occupancy.sum()
         self._nodes = np.zeros(len(occupancy), np.int32)
         emitters = self._phrase.topology.emitters
         self._nodes[emitters[emitters > GARBAGE] - GARBAGE - 1] = self._phrase.nodes[emitters > GARBAGE]
+
+    def find(self, take: Take) -> tuple[int, int, float]:
+        """The phrase's first and last frame among other speech, and its mean similarity there."""
+        settings = take.extractor.settings
+        scores = settings.measuring.sharpness * (take.sounds @ self._sounds)
+        scores[:, PAUSE] = settings.measuring.sharpness * np.sqrt(take.pause) - 1
+        scores[:, GARBAGE] = np.maximum(
+            scores[:, PAUSE], settings.measuring.sharpness * settings.spotting.filler
+        )
+        mixtures = self._phrase.mixtures_on(viterbi(self._phrase.topology, scores))
+        if not len(spoken := np.flatnonzero(mixtures > GARBAGE)):
+            raise NoPathError.of(mixtures)
+        similarity = float(scores[spoken, mixtures[spoken]].mean()) / settings.measuring.sharpness
+        return int(spoken[0]), int(spoken[-1]), similarity
+
+    def worst_word(self, match: Match, frames: float) -> float:
+        """The similarity of the worst run of states that usually lasts so many `frames`."""
+        weights = self._weights * (match.similarities != 0)
+        return lowest_mean(match.similarities, weights, self._shares * self._usual_frames, frames)
+
+    def worst_pace(self, mixtures: NDArray, frames: float) -> float:
+        """For a path's `mixtures` (T,), over runs of states that usually last so many `frames`."""
+        spoken = np.bincount(mixtures, minlength=len(self._phrase.origins))[GARBAGE + 1 :]
+        usual = (self._shares * self._usual_frames + 1e-3) * self._passed(spoken)
+        paces = np.minimum(spoken / (usual + 1e-9), _SLOWEST)
+        return math.log(lowest_mean(paces, usual * (self._steadiness + 1e-3), usual, frames) + 0.1)
+
+    def _passed(self, spoken: NDArray) -> NDArray[np.bool_]:
+        """Of a graph's alternatives, only the states of units that a path goes through count."""
+        return (np.bincount(self._nodes, spoken) > 0)[self._nodes]
 
     def __call__(self, take: Take) -> Match:
         phrase, settings = self._phrase, take.extractor.settings.measuring
@@ -47,7 +84,7 @@ class PhraseCheck:
         scores[:, PAUSE], scores[:, GARBAGE] = settings.sharpness * np.sqrt(take.pause) - 1, 1
         mixtures = phrase.mixtures_on(viterbi(phrase.topology, scores))
         spoken = np.bincount(mixtures, minlength=len(phrase.origins))[GARBAGE + 1 :]
-        fit = _summarise(
+        *fit, means = _summarise(
             similarities,
             mixtures,
             self._weights,
@@ -55,18 +92,18 @@ class PhraseCheck:
             settings.word_states,
             settings.quiet_share,
         )
-        # Of a graph's alternatives, only the units that the path goes through count.
-        passed = self._shares @ (np.bincount(self._nodes, spoken) > 0)[self._nodes]
+        passed = self._shares @ self._passed(spoken)
+        along = (inside := mixtures > GARBAGE) * similarities[np.arange(len(mixtures)), mixtures]
         frames = max(int(spoken.sum()), 1)
         rhythm = np.sqrt(self._shares * spoken).sum() / math.sqrt(frames * (passed + 1e-9))
-        return Match._make((*fit, abs(math.log(frames / self._usual_frames)), rhythm))
+        return Match._make((*fit, abs(math.log(frames / self._usual_frames)), rhythm, means, along, inside))
 
 
 @kernel
 def _summarise(
     similarities: NDArray, mixtures: NDArray, weights: NDArray, speech: NDArray, word: int, quiet: float
-) -> tuple[float, float, float, float]:
-    """`similarity` to `unexplained`, along the path's `mixtures` (T,)."""
+) -> tuple[float, float, float, float, NDArray]:
+    """`similarity` to `unexplained`, and `similarities`, along the path's `mixtures` (T,)."""
     sums, frames = np.empty(len(weights)), np.empty(len(weights))
     sums[:], frames[:] = 0, 0
     heard, covered, unexplained, spoken = 0.0, 0.0, 0.0, 0
@@ -84,11 +121,36 @@ def _summarise(
     gain[0] = mass[0] = 0.0
     for m in range(len(weights)):
         if frames[m]:
-            gain[visited + 1] = gain[visited] + weights[m] * sums[m] / frames[m]
+            sums[m] /= frames[m]
+            gain[visited + 1] = gain[visited] + weights[m] * sums[m]
             mass[visited + 1] = mass[visited] + weights[m]
             visited += 1
     span, weakest = min(word, visited), np.inf
     for end in range(span, visited + 1):
         weakest = min(weakest, (gain[end] - gain[end - span]) / (mass[end] - mass[end - span]))
     coverage = covered / (heard + quiet * spoken)
-    return gain[visited] / mass[visited], weakest, coverage, unexplained / (heard + 1)
+    return gain[visited] / mass[visited], weakest, coverage, unexplained / (heard + 1), sums
+
+
+@kernel
+def lowest_mean(values: NDArray, weights: NDArray, lengths: NDArray, span: float) -> float:
+    """The lowest weighted mean of `values` over any run whose `lengths` reach `span`, or over all of them."""
+    lowest, end, length, total, mass = np.inf, 0, 0.0, 0.0, 0.0
+    for start in range(len(values)):
+        while end < len(values) and length < span:
+            length, total, mass = (
+                length + lengths[end],
+                total + weights[end] * values[end],
+                mass + weights[end],
+            )
+            end += 1
+        if start and length < span:
+            break
+        if mass > 1e-6:
+            lowest = min(lowest, total / mass)
+        length, total, mass = (
+            length - lengths[start],
+            total - weights[start] * values[start],
+            mass - weights[start],
+        )
+    return lowest

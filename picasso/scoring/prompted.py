@@ -17,6 +17,7 @@ from picasso.numerics.logistic import Floats
 from picasso.scoring.fusion import Fusion, PromptFusion
 from picasso.scoring.measurements import Evidence, tabulate
 from picasso.scoring.scorer import Scorer
+from picasso.scoring.spotting import spot
 from picasso.world import Extractor, Take
 from picasso.world.digits import meaning
 from picasso.world.strings import Answer, Joined, Piece, check_length, spelling_of
@@ -31,6 +32,8 @@ WORD_SIGNS = {
     "unexplained": -1,  # the share of the piece's speech that is no part of the word
     "surplus": -1,  # the seconds of speech in the piece beyond what the word usually takes
     "shortfall": -1,  # the share of that usual time which is missing
+    "other_speech": -1,  # the seconds of loud speech that are left once the word is cut out of the piece
+    "other_word": -1,  # how surely that is one of the client's words too, as a log ratio that stops at 0
     "voice": 1,  # of the whole answer: the cosine between its words' mean voice vector and the client's
     "snr_db": 0,
 }
@@ -87,10 +90,25 @@ class PromptScorer:
             leads = ratios[best] - rivals.max(axis=0) if len(rivals) else (0.0, 0.0)
             usual = self.scorers[self._words[best]].model.usual_frames
             lengths = max(piece.heard - usual, 0) / FRAMES_PER_SECOND, max(1 - piece.heard / usual, 0)
+            others = (
+                self._beside(self.scorers[self._words[best]], piece.take, snr_db)
+                if ratios[best, 1] > self._hopeless
+                else (0, 0)
+            )
             possible = ratios[best, 1] > self._hopeless
-            rows.append([*ratios[best], *leads, possible, unexplained[best], *lengths, voice, snr_db])
+            rows.append(
+                [*ratios[best], *leads, possible, unexplained[best], *lengths, *others, voice, snr_db]
+            )
             words.append(self._words[best])
         return Heard(words, pieces, dict(zip(WORD_SIGNS, np.array(rows, np.float64).T, strict=True)))
+
+    def _beside(self, scorer: Scorer, take: Take, snr_db: float) -> tuple[float, float]:
+        """`other_speech` and `other_word`."""
+        found = spot(scorer, take)
+        if found.dropped is None or not found.rival_seconds:
+            return 0.0, 0.0
+        ratios = self._weigh(take.without(~found.dropped & take.frames.speech), snr_db)[0]
+        return found.rival_seconds, float(np.logaddexp(0, ratios[:, 1].max()))
 
     def _weigh(self, take: Take, snr_db: float) -> tuple[NDArray, NDArray]:
         """For each word: the speaker's and the phrase's ratio (W, 2), and the unexplained share (W,)."""
@@ -98,7 +116,7 @@ class PromptScorer:
             trials: list[Evidence | None] = [None] * len(self.scorers)
             for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):
                 with suppress(NoPathError):
-                    trials[number] = evidence = Evidence(scorer, take)
+                    trials[number] = evidence = Evidence(scorer, take, whole=True)
                     evidence["snr_db"] = snr_db  # a piece has too little pause to tell
             table = tabulate(trials, (*self._fusion.reads, "unexplained"))
             ratios = np.maximum(np.column_stack(self._fusion(table)[1:]), self._hopeless)

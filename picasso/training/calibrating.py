@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache as memoised
 from functools import partial
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
 from picasso.client import make_client
+from picasso.client.separating import separate
 from picasso.decision import Combination, Reliability
 from picasso.errors import EnrolmentError
 from picasso.evaluation import cllr
@@ -21,8 +22,9 @@ from picasso.numerics.logistic import Floats
 from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.scoring import Evidence, Scorer, tabulate
-from picasso.training.development import Condition, Rendition
+from picasso.training.development import Condition
 from picasso.training.fitting import fit_fusion
+from picasso.training.renditions import Rendition
 from picasso.verifier import Calibration
 from picasso.verifier.judging import MAX_PRESENTATIONS
 from picasso.world import Extractor, Take
@@ -36,10 +38,15 @@ SHARES = {
     "noisy": 0.5,
     "machine": 0.4,
     "tight": 0.5,
-    "phrases": 0.7,
+    "among others": 0.6,
+    "on a line": 0.3,
+    "backwards": 0.2,
+    "phrases": 1.5,
 }
 # A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
 ACROSS_CALLS = 3.0
+# Someone who has overheard most of a password is the likeliest to try other words, so near misses count more.
+NEAR_MISS = 2.0
 # Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
 WRONG_PHRASE_SHARE = 0.2
 # Attempts of each class and length, for a condition with a share of 1.
@@ -65,7 +72,13 @@ def measure_conditions(
     cache: Cache,
 ) -> list[Measured]:
     """Takes `measures`, and those by which trials are weighed and their reliability is fitted."""
-    names = sorted({*measures, "voice", "snr_db"})
+    names = sorted(
+        {
+            *measures,
+            "snr_db",
+            *(["voice"] if any(t.kind == "IC" for c in conditions for t in c.trials) else []),
+        }
+    )
     shared = extractor, names, list(transcribers), crowd, cache, digest(extractor, crowd, names)
     results = track(workers.map(_measure, shared, conditions), "development trials", total=len(conditions))
     return [Measured(condition, evidence) for evidence, condition in zip(results, conditions, strict=True)]
@@ -114,7 +127,15 @@ def _share(condition: Condition) -> float:
 def _weights(measured: Measured) -> NDArray[np.float64]:
     kinds = np.unique([trial.kind for trial in measured.condition.trials], return_inverse=True)[1]
     counted = ~_unlike(measured)
-    return _share(measured.condition) * counted / np.bincount(kinds, counted)[kinds]
+    near = np.array(
+        [t.kind == "TW" and measured.condition.name == "phrases" for t in measured.condition.trials]
+    )
+    return (
+        _share(measured.condition)
+        * np.where(near, NEAR_MISS, 1)
+        * counted
+        / np.bincount(kinds, counted)[kinds]
+    )
 
 
 def _unlike(measured: Measured) -> NDArray[np.bool_]:
@@ -128,11 +149,13 @@ def _unlike(measured: Measured) -> NDArray[np.bool_]:
         both = condition.enrolments[trial.model][0].parts[0], condition.tests[trial.utterance].parts[0]
         if trial.kind == "IC" and not all(each.gender for each in both):
             pairs[frozenset(each.speaker for each in both)].append(row)
+    if not pairs:
+        return np.zeros(len(condition.trials), bool)
     voice = np.nan_to_num(next(iter(measured.evidence.values()))["voice"])
     likeness = np.full(len(voice), np.nan)
     for rows in pairs.values():
         likeness[rows] = voice[rows].mean()
-    return likeness < np.nanmedian(likeness) if pairs else np.zeros(len(voice), bool)
+    return likeness < np.nanmedian(likeness)
 
 
 def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray[np.intp]:
@@ -178,7 +201,7 @@ def _measure(
     def measure_with(transcriber: str) -> dict[str, Floats]:
         evidence = tabulate([None] * len(condition.trials), names)
         for model, renditions in condition.enrolments.items():
-            takes = [take for take in map(hear, renditions) if take.has_speech]
+            takes = [take for take in separate(list(map(hear, renditions))) if take.has_speech]
             text = " ".join(part.text for part in renditions[0].parts) if transcriber == "words" else None
             try:
                 scorer = Scorer(extractor, make_client(extractor, takes, transcriber=transcriber, text=text))
@@ -188,7 +211,7 @@ def _measure(
                 if (take := hear(rendition)).has_speech:
                     with suppress(NoPathError):
                         measured = Evidence(scorer, take)
-                        for name in names:
+                        for name in names if measured.take.surely_speech else ():
                             evidence[name][number] = measured[name]
         return evidence
 
@@ -197,7 +220,8 @@ def _measure(
         *(r for v in rows.values() for _, r in v),
     ]
     inputs = [
-        ([identity(part) for part in each.parts], each.snr_db, each.tight, each.machine) for each in used
+        ([identity(u) for u in (*each.parts, *each.others)], repr(replace(each, parts=(), others=())))
+        for each in used
     ]
     return {
         name: cache.fetch(

@@ -4,48 +4,30 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from picasso.audio import RATE, Recording, simulate
-from picasso.audio.recording import Samples
 from picasso.corpus import Corpus, Trial, Utterance, make_trials
 from picasso.corpus.protocol import natural_order
 from picasso.errors import SettingError
+from picasso.training.callers import callers, passwords
+from picasso.training.renditions import LINE_SOUNDS, Rendition
 from picasso.training.speech import seeded
 
 # A corpus gives development trials only if this many of its speakers repeat a text.
 MIN_SPEAKERS = 4
 # Of noisy trials: in babble or steady noise, and beside a machine, which masks less at one SNR.
 NOISY_SNR_DB, MACHINE_SNR_DB = (-2.0, 28.0), (-5.0, 20.0)
-
-
-@dataclass(frozen=True)
-class Rendition:
-    """A recording made of one or more utterances, with pauses between them and perhaps noise over them."""
-
-    parts: tuple[Utterance, ...]
-    snr_db: float | None = None
-    tight: bool = False  # with its quiet ends cut off, as by a noise gate or an eager endpointer
-    machine: bool = False  # whether the noise is a machine's
-
-    def load(self, crowd: Samples) -> Recording:
-        name = "+".join(part.id for part in self.parts)
-        if self == Rendition(self.parts[:1]):
-            return replace(self.parts[0].load(), name=name)
-        rng = seeded(name, self.snr_db)
-        first, *rest = (part.load().samples for part in self.parts)
-        pauses = [np.zeros(int(rng.uniform(0, 0.3) * RATE), np.float32) for _ in rest]
-        samples = np.concatenate([first, *(each for pair in zip(pauses, rest, strict=True) for each in pair)])
-        if self.tight:
-            power = np.convolve(samples**2, np.ones(RATE // 50), "same")
-            loud = np.flatnonzero(power >= power.max() * 10 ** (-rng.uniform(25, 35) / 10))
-            samples = samples[loud[0] : loud[-1] + 1]
-            samples = np.pad(samples, (0, max(0, RATE // 4 - len(samples))))
-        if self.snr_db is not None:
-            steady = simulate.machine_noise if self.machine else simulate.coloured_noise
-            noise = steady(len(samples), rng) if self.machine or rng.random() < 0.25 else crowd
-            samples = simulate.add_noise(samples, noise, self.snr_db, rng)
-        return Recording(samples, name)
+# What a test may hold beside the phrase. A take at a wrong rate and a list of guesses are never scored.
+AMONG = (
+    "words",
+    "words",
+    "twice",
+    "television",
+    "television",
+    "music",
+    "late start",
+    "lost packets",
+    *LINE_SOUNDS,
+)
+PHRASE_LENGTHS = (2, 3, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +61,7 @@ def hold_out(corpora: Sequence[Corpus], *, unseen: Collection[str] = ()) -> list
 
 
 def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = True) -> Iterator[Condition]:
-    """Plain trials; with other numbers of takes and calls; in noise; cut tight; and of several words."""
+    """Plain trials; with other numbers of takes and calls; noisy, tight or disturbed; of several words."""
     utterances = list(corpus.values())
     plain = {utterance.id: Rendition((utterance,)) for utterance in utterances}
     noisy = {id: replace(each, snr_db=seeded(id).uniform(*NOISY_SNR_DB)) for id, each in plain.items()}
@@ -88,7 +70,12 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
         for id, each in plain.items()
     }
     tight = {id: replace(each, tight=True) for id, each in plain.items()}
-    phrases, joined = join_words(utterances)
+    among = {u.id: disturbed(u, str(seeded(u.id, 2).choice(AMONG)), utterances) for u in utterances}
+    # All takes of one text are on one line, so that impostors have the client's sound too.
+    on_a_line = {
+        u.id: disturbed(u, str(seeded(u.text).choice(list(LINE_SOUNDS))), utterances, line=u.text)
+        for u in utterances
+    }
     across_calls = len({(u.speaker, u.session) for u in utterances}) > len({u.speaker for u in utterances})
     for name, said, takes, enrolled, tested in (
         ("plain", utterances, 3, plain, plain),
@@ -98,34 +85,75 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
         ("noisy", utterances, 3, plain, noisy),
         ("machine", _backwards(utterances), 3, plain, machine),
         ("tight", utterances, 3, tight, tight),
-        ("phrases", phrases, 3, joined, joined),
+        ("among others", _backwards(utterances), 3, plain, among),
+        ("on a line", utterances, 3, on_a_line, on_a_line),
+        ("backwards", utterances, 3, plain, _some_noisy(plain)),
     ):
         models, trials = _trials(said, takes=takes, min_takes=max(2, takes - 1), nontargets=nontargets)
         if trials:
             enrolments = {model: tuple(enrolled[id] for id in ids) for model, ids in models.items()}
             # Another voice saying other words is too easy to teach anything.
             trials = [trial for trial in trials if trial.kind in ("TC", "IC", "TW" if wrong_phrases else "")]
+            # A test that has the password among its other words is no wrong phrase.
+            texts = {model: takes[0].parts[0].text for model, takes in enrolments.items()}
+            trials = [
+                t
+                for t in trials
+                if t.kind != "TW" or texts[t.model] not in {u.text for u in tested[t.utterance].others}
+            ]
+            if name == "backwards":
+                tested = tested | {f"{id}<": replace(each, disturbance=name) for id, each in tested.items()}
+                trials = [t for t in trials if t.kind == "TC"]
+                trials += [
+                    t._replace(utterance=f"{t.utterance}<", kind="TW") for t in trials if wrong_phrases
+                ]
             yield Condition(corpus.name, name, across_calls, enrolments, trials, tested)
+    yield from _phrases(corpus, across_calls)
 
 
-def join_words(utterances: Sequence[Utterance]) -> tuple[list[Utterance], dict[str, Rendition]]:
-    """Phrases joined from one speaker's takes in one session, and how to make each.
+def disturbed(
+    utterance: Utterance, disturbance: str, speech: Sequence[Utterance], *, line: str = ""
+) -> Rendition:
+    """Other words are the same speaker's, from that session. An echo and a television are other people's."""
+    rng = seeded(line or utterance.id, disturbance, "others")
+    if disturbance in ("echo", "television"):
+        pool, count = (
+            [u for u in speech[:: 1 + len(speech) // 200] if line or u.speaker != utterance.speaker],
+            6,
+        )
+        pool = [u for u in pool if u.text != utterance.text] or pool
+    else:
+        call = [u for u in speech if u.speaker == utterance.speaker and u.session == utterance.session]
+        pool = [
+            u for u in call if u is not utterance and (u.text == utterance.text) == (disturbance == "twice")
+        ]
+        count = {"words": int(rng.integers(1, 3)), "twice": 1, "guesses": 6}.get(disturbance, 0)
+    others = tuple(pool[index] for index in rng.permutation(len(pool))[:count])
+    return Rendition((utterance,), disturbance=disturbance, line=line, others=others)
 
-    The phrases are near misses of one another: one word differs, or is missing.
-    """
-    takes = defaultdict(list)
-    for utterance in utterances:
-        takes[utterance.speaker, utterance.session, utterance.text].append(utterance)
-    common = [text for text, _ in Counter(utterance.text for utterance in utterances).most_common(5)]
-    patterns = [(0, 1, 2), (0, 3, 2), (4, 1, 2), (0, 1), (3, 4)] if len(common) == 5 else []
-    phrases, renditions = [], {}
-    for speaker, session in dict.fromkeys(key[:2] for key in list(takes)):
-        for pattern in patterns:
-            for parts in zip(*(takes[speaker, session, common[word]] for word in pattern), strict=False):
-                id, text = "+".join(part.id for part in parts), " ".join(part.text for part in parts)
-                phrases.append(replace(parts[0], id=id, text=text))
-                renditions[id] = Rendition(parts)
-    return phrases, renditions
+
+def _phrases(corpus: Corpus, across_calls: bool) -> Iterator[Condition]:
+    """Passwords of several words. The wrong phrases are near misses: one word differs, or is missing."""
+    people, kinds = callers(corpus), {"right": "TC", "impostor": "IC"}
+    made = [each for length in PHRASE_LENGTHS for each in passwords(people, length, each=3)]
+    tests = {f"{m}-{n}": test for m, each in enumerate(made) for n, test in enumerate(each.tests)}
+    trials = [Trial(id.split("-")[0], id, "", kinds.get(kind, "TW")) for id, (kind, _) in tests.items()]
+    if trials:
+        enrolments = {str(number): each.takes for number, each in enumerate(made)}
+        yield Condition(
+            corpus.name,
+            "phrases",
+            across_calls,
+            enrolments,
+            trials,
+            _some_noisy({id: t for id, (_, t) in tests.items()}),
+        )
+
+
+def _some_noisy(renditions: dict[str, Rendition]) -> dict[str, Rendition]:
+    """A quarter of them, so that no corner of a calibration goes without such trials."""
+    snrs = {id: seeded(id, 3).uniform(*NOISY_SNR_DB) for id in renditions if seeded(id, 4).random() < 0.25}
+    return {id: replace(each, snr_db=snrs.get(id)) for id, each in renditions.items()}
 
 
 def _backwards(utterances: Sequence[Utterance]) -> list[Utterance]:

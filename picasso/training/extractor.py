@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest
 from picasso.features import FrontEnd
-from picasso.networks.speech import PhoneNetwork, VoiceNetwork
+from picasso.networks.speech import PhoneNetwork, SoundNetwork, VoiceNetwork
 from picasso.parallel import Workers
 from picasso.training import inventories
 from picasso.training.examples import TrainingSet, phone_network, voice_network
@@ -79,7 +79,9 @@ def train_extractor(
     networks = list(workers.map(_run, given, tasks))
     phones = next((each for each in networks if isinstance(each, PhoneNetwork)), None)
     voices = tuple(each for each in networks if isinstance(each, VoiceNetwork))
-    extractor = Extractor(plan.front_end, units, plan.lexicon, phones, voices)
+    extractor = Extractor(
+        plan.front_end, units, plan.lexicon, SoundNetwork.shipped(plan.front_end), phones, voices
+    )
     with threadpool_limits(1):
         spaces = cache.fetch("spaces", digest(key, extractor), Spaces, partial(fit_spaces, extractor, speech))
     return replace(extractor, sound_space=spaces.sound, voice_space=spaces.voice, timbre_space=spaces.timbre)

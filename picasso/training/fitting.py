@@ -12,14 +12,24 @@ from picasso.scoring import MEASUREMENTS, Axis, Check, Fusion, Regression
 
 # The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
 AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), Axis("depth_db", (25.0, 35.0, 45.0))
-# What a new calibration for passwords reads. A phrase can be wrong in three ways: as a whole, in one part,
-# or by what is added to it.
+# What a new calibration for passwords reads. A phrase can be wrong in four ways: as a whole, in one part,
+# by what is added to it, or by running backwards.
 PASSWORDS = Fusion(
     Regression.blank(("ratio", "cohort", "voice", "distance", "timbre", "experience"), axes=AXES),
     Regression.blank(
-        ("misfit", "similarity", "coverage", "rhythm", "experience"),
-        ("misfit", "similarity", "weakest", "coverage", "rhythm", "experience"),
-        ("unexplained", "pace", "coverage", "rhythm", "experience"),
+        ("misfit", "similarity", "coverage", "rhythm", "other_speech", "experience"),
+        (
+            "similarity",
+            "weakest",
+            "worst_word",
+            "worst_misfit",
+            "worst_coverage",
+            "worst_pace",
+            "rhythm",
+            "other_speech",
+        ),
+        ("unexplained", "pace", "coverage", "rhythm"),
+        ("forwards", "similarity"),
         axes=AXES,
     ),
 )
@@ -31,7 +41,7 @@ CAUTION = (0.6, 0.6, 0.2)
 RIDGE = 6e-6
 # The same for a weight, by its distance from that measurement's mean weight. One corpus can fill a corner,
 # and would otherwise teach it what is true of that corpus's lines and words alone.
-TIE = 3e-4
+SPEAKER_TIE, PHRASE_TIE = 3e-4, 3e-5
 
 
 def fit_fusion(evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats) -> Fusion:
@@ -40,7 +50,7 @@ def fit_fusion(evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats) 
     With no TW trials, as in a corpus of one phrase, the phrase is told apart from other voices instead.
     """
     rivals = (kinds == "TC") | (kinds == ("TW" if "TW" in kinds else "IC"))
-    phrase = fit_regression(PASSWORDS.phrase, evidence, kinds == "TC", weights * rivals)
+    phrase = fit_regression(PASSWORDS.phrase, evidence, kinds == "TC", weights * rivals, tie=PHRASE_TIE)
     return Fusion(fit_speaker(PASSWORDS.speaker, evidence, kinds, weights), phrase)
 
 
@@ -48,7 +58,7 @@ def fit_speaker(
     start: Regression, evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats
 ) -> Regression:
     """The voice's ratio, over `AXES`."""
-    fitted = fit_regression(start, evidence, kinds == "TC", weights * (kinds != "TW"), tie=TIE)
+    fitted = fit_regression(start, evidence, kinds == "TC", weights * (kinds != "TW"), tie=SPEAKER_TIE)
     for check in fitted.checks:
         check.weights[-1] -= np.repeat(CAUTION, 2)
     return fitted

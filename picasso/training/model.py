@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from picasso.batch.cache import Cache
 from picasso.corpus import Corpus, Utterance
+from picasso.corpus.public import refuse_eval_speakers
 from picasso.errors import SettingError
 from picasso.parallel import Workers
 from picasso.training.calibrating import calibrate, measure_conditions
@@ -37,6 +38,7 @@ def unheard(corpora: Sequence[Corpus], model: WorldModel) -> list[Corpus]:
 
 def training_part(corpus: Corpus) -> Corpus:
     """The `train` split, or everything in a corpus that has no splits."""
+    refuse_eval_speakers(corpus)
     if not any(utterance.split for utterance in corpus.values()):
         return corpus
     if not (part := corpus.select(split="train")):

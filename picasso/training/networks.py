@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import nn
 from torch.nn import functional
 
 from picasso.networks.graph import Graph
-from picasso.networks.speech import VOICE_STRIDE, PhoneNetwork, VoiceNetwork
+from picasso.networks.speech import KINDS, VOICE_STRIDE, PhoneNetwork, SoundNetwork, VoiceNetwork
 
 Steps = Callable[[range], Iterable[int]]  # wraps the loop, to show its progress
 Augment = Callable[[NDArray], NDArray[np.float32]]  # crops (B, T, F + 2) to others
@@ -39,21 +40,51 @@ def train_phone_network(
 
     A label of -1 is unknown. Frames are drawn in proportion to their `chances` (N,).
     """
-    rng, crop = _seed(0), 80
-    network = _Phones(inputs.shape[1], states)
+    rng = _seed(0)
+    graph = _classify(
+        _Frames(inputs.shape[1], states, 176, (1, 1, 2, 3)),
+        inputs,
+        labels,
+        chances,
+        augment,
+        rng,
+        steps,
+        track,
+    )
+    counts = np.bincount(labels[labels >= 0], chances[labels >= 0], states) + 1
+    return PhoneNetwork(graph, np.log(counts / counts.sum()).astype(np.float32))
+
+
+def train_sound_network(inputs: NDArray, labels: NDArray, *, steps: int, track: Steps = iter) -> SoundNetwork:
+    """Learn the kinds of frames that are given as to `train_phone_network`."""
+    rng, as_they_are = _seed(0), partial(np.asarray, dtype=np.float32)
+    network = _Frames(inputs.shape[1], len(KINDS), 96, (1, 2, 3, 5, 8))
+    return SoundNetwork(
+        _classify(network, inputs, labels, np.ones(len(labels)), as_they_are, rng, steps, track)
+    )
+
+
+def _classify(
+    network: "_Frames",
+    inputs: NDArray,
+    labels: NDArray,
+    chances: NDArray,
+    augment: Augment,
+    rng: np.random.Generator,
+    steps: int,
+    track: Steps,
+) -> Graph:
+    crop = 80
     batches = rng.choice(len(inputs), (steps, 40, 1), p=chances / chances.sum()) - crop // 2
 
     def loss(step: int) -> torch.Tensor:
         rows = (batches[step] + np.arange(crop)) % len(inputs)
         scores = network(torch.from_numpy(augment(inputs[rows])))[0]
         truth = torch.from_numpy(labels[rows]).long().ravel()
-        return functional.cross_entropy(
-            scores.reshape(-1, states), truth, ignore_index=-1, label_smoothing=0.05
-        )
+        return functional.cross_entropy(scores.flatten(0, 1), truth, ignore_index=-1, label_smoothing=0.05)
 
     _optimise(network.body, list(network.output.parameters()), loss, steps, track)
-    counts = np.bincount(labels[labels >= 0], chances[labels >= 0], states) + 1
-    return PhoneNetwork(export(network, inputs.shape[1]), np.log(counts / counts.sum()).astype(np.float32))
+    return export(network, inputs.shape[1])
 
 
 def train_voice_network(
@@ -136,12 +167,12 @@ def _filters(inputs: int, outputs: int, size: int, strides: tuple[int, int]) -> 
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-class _Phones(nn.Module):
-    """It takes one step for two frames, and answers for both."""
+class _Frames(nn.Module):
+    """A classifier of frames. It takes one step for two frames, and answers for both."""
 
-    def __init__(self, inputs: int, states: int, width: int = 176) -> None:
+    def __init__(self, inputs: int, states: int, width: int, dilations: Sequence[int]) -> None:
         super().__init__()
-        blocks = (TimeBlock(width, width, 3, dilation=d) for d in (1, 1, 2, 3))
+        blocks = (TimeBlock(width, width, 3, dilation=d) for d in dilations)
         self.body = nn.Sequential(TimeBlock(inputs, width, 5, stride=2), *blocks)
         self.output, self.states = nn.Linear(width, 2 * states), states
 

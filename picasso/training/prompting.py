@@ -1,6 +1,6 @@
 """Development trials of prompted strings, joined from held-out speakers' words, and their calibration."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,8 +11,7 @@ import numpy as np
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
 from picasso.client.words import Said, learn_words
-from picasso.corpus import Corpus, Utterance
-from picasso.corpus.protocol import natural_order
+from picasso.corpus import Corpus
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
@@ -21,15 +20,14 @@ from picasso.progress import track
 from picasso.scoring import Axis, Fusion, PromptFusion, Regression
 from picasso.scoring.prompted import ANSWER_SIGNS, PromptScorer
 from picasso.training.calibrating import ACROSS_CALLS
-from picasso.training.development import Rendition
+from picasso.training.callers import Caller, callers
 from picasso.training.fitting import fit_regression
+from picasso.training.renditions import Rendition
 from picasso.training.speech import seeded
 from picasso.verifier import WorldModel
 from picasso.verifier.prompts import enrol_words
 from picasso.world.strings import Answer
 
-# Any text that speakers repeat can stand for a digit, and a client needs this many to have rivals.
-MIN_VOCABULARY, MAX_VOCABULARY = 3, 10
 # The lengths of one speaker's answers.
 LENGTHS = (5, 3, 5, 1, 6, 4, 2, 5, 5, 5)
 IMPOSTORS = 2  # clients that each answer is also played to
@@ -42,17 +40,14 @@ SPEAKER = Regression.blank(
     ("speaker", "speaker_lead", "voice"),
     axes=(Axis("words", (1, 6), logarithmic=True), Axis("snr_db", (5, 25))),
 )
-PHRASE = Regression.blank(("every_word",), ("most_unexplained", "most_surplus"))
+PHRASE = Regression.blank(
+    ("every_word",), ("most_unexplained", "most_surplus"), ("most_other_speech", "most_other_word")
+)
+# An answer with a word too many or too few can serve several prompts, so it counts this many times.
+WRONG_LENGTH = 8.0
 
 Words = dict[str, Floats]  # the measurements of an answer's words
 Example = tuple[Mapping[str, float], bool, float]  # measurements, whether they are a target's, and a weight
-
-
-class Caller(NamedTuple):
-    """One speaker's enrolment takes, and the takes of each later call."""
-
-    enrolment: list[Utterance]
-    calls: list[list[Utterance]]
 
 
 class PromptTrial(NamedTuple):
@@ -61,28 +56,6 @@ class PromptTrial(NamedTuple):
     prompt: tuple[str, ...]
     kind: str  # TC, IC or TW
     suspects: tuple[int, ...] = ()  # for TW: one of these words of the prompt, at least, was not said so
-
-
-def callers(corpus: Corpus, *, takes: int = 3) -> dict[str, Caller]:
-    """Each speaker enrols a text's first `takes`, and answers with other sessions if there are any."""
-    counts = Counter(utterance.text for utterance in corpus.values() if utterance.text)
-    vocabulary = {text for text, _ in counts.most_common(MAX_VOCABULARY)}
-    sessions: dict[str, dict[str, list[Utterance]]] = defaultdict(lambda: defaultdict(list))
-    for utterance in corpus.values():
-        if utterance.speaker and utterance.text in vocabulary:
-            sessions[utterance.speaker][utterance.session].append(utterance)
-    found = {}
-    for speaker, said in sessions.items():
-        first, *later = (said[session] for session in sorted(said, key=natural_order))
-        texts = [utterance.text for utterance in first]
-        enrolment = [
-            u for n, u in enumerate(first) if texts[:n].count(u.text) < takes and texts.count(u.text) > 1
-        ]
-        known = {utterance.text for utterance in enrolment}
-        calls = [[u for u in call if u.text in known and u not in enrolment] for call in later or [first]]
-        if len(known) >= MIN_VOCABULARY and any(calls):
-            found[speaker] = Caller(enrolment, list(filter(None, calls)))
-    return found
 
 
 def prompt_trials(people: dict[str, Caller]) -> list[PromptTrial]:
@@ -159,8 +132,16 @@ def fit_prompts(trials: Sequence[tuple[PromptTrial, Words, float]]) -> PromptFus
         fusion = PromptFusion(_fit(WORD, examples))
 
     def against(rival: str, start: Regression) -> Regression:
-        chosen = (each for each in trials if each[0].kind in ("TC", rival))
-        return _fit(start, [(fusion.summarise(words), t.kind == "TC", weight) for t, words, weight in chosen])
+        examples = [
+            (
+                fusion.summarise(words),
+                t.kind == "TC",
+                weight * (WRONG_LENGTH if len(t.answer.parts) != len(t.prompt) else 1),
+            )
+            for t, words, weight in trials
+            if t.kind in ("TC", rival)
+        ]
+        return _fit(start, examples)
 
     return replace(fusion, answer=Fusion(against("IC", SPEAKER), against("TW", PHRASE)))
 
@@ -168,8 +149,8 @@ def fit_prompts(trials: Sequence[tuple[PromptTrial, Words, float]]) -> PromptFus
 def _fit(start: Regression, examples: Sequence[Example]) -> Regression:
     rows, right, weights = zip(*examples, strict=True)
     evidence = {name: np.array([row[name] for row in rows], np.float64) for name in start.reads}
-    # The prior is a unit Gaussian, against as many trials of each class as the rarer one has.
-    ridge = 1 / (4 * max(min(right.count(True), right.count(False)), 1))
+    # The prior has a deviation of 3, against as many trials of each class as the rarer one has.
+    ridge = 1 / (36 * max(min(right.count(True), right.count(False)), 1))
     return fit_regression(
         start, evidence, np.array(right), np.array(weights), signs=ANSWER_SIGNS, ridge=ridge
     )

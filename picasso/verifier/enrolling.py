@@ -26,7 +26,10 @@ MODES = ("password", "prompted")
 PASSWORD_TAKES = 3
 # An enrolment that has had this many takes, good or bad, is given up.
 MAX_TRIES = 60
-_DIFFERS = "this is not the same phrase as the take before; say the same each time"
+_DIFFERS = {
+    "other-phrase": "this is not the same phrase as the take before; say the same each time",
+    "other-voice": "this is not the same voice as the take before; let one person say every take",
+}
 
 
 @dataclass(frozen=True)
@@ -94,11 +97,12 @@ def add(
         cause = "has had too many takes" if model.id == state.world_id else "began with another world model"
         raise SettingError(f"this enrolment {cause}; start a new one", code="session-over")
     state, recording = replace(state, tries=state.tries + 1), replace(recording, name="this take")
+    answer = Answer(model.extractor, recording)
     try:
-        new = _hear(model, state, recording)
+        new = _hear(model, state, answer)
     except EnrolmentError as error:
         return _asking(state, error), None
-    state = replace(state, used=(state.used or Fingerprints()).plus(recording))
+    state = replace(state, used=(state.used or Fingerprints()).plus(answer.take.core))
     return _add_password(model, state, new) if new.words == (PASSWORD,) else _add_digits(model, state, new)
 
 
@@ -107,8 +111,8 @@ def _prompts() -> list[tuple[str, ...]]:
     return [tuple(order[at : at + PROMPT_DIGITS]) for order in orders for at in range(0, 10, PROMPT_DIGITS)]
 
 
-def _hear(model: WorldModel, state: EnrolmentState, recording: Recording) -> Passed:
-    answer, words = Answer(model.extractor, recording), state.wanted[0]
+def _hear(model: WorldModel, state: EnrolmentState, answer: Answer) -> Passed:
+    recording, words = answer.recording, state.wanted[0]
     if fault := take_fault(answer.take):
         raise EnrolmentError(fault[1], code=fault[0])
     if replays.is_copy(recording, [each.fingerprint for each in (*state.kept, state.rival) if each]):
@@ -140,12 +144,12 @@ def _add_password(
     error = found if isinstance(found, EnrolmentError) else None
     if error:
         odd = [kept[fault.index] for fault in error.faults] or [new]
-        if len(kept) > 2 or _code(error) != "other-phrase":
+        if len(kept) > 2 or _code(error) not in _DIFFERS:
             kept = tuple(each for each in kept if each not in odd)
         elif state.rival and not isinstance(enrol(state.rival, new), EnrolmentError):
             kept, error = (state.rival, new), None
         else:
-            kept, rival, error = state.kept, new, EnrolmentError(_DIFFERS, code="other-phrase")
+            kept, rival, error = state.kept, new, EnrolmentError(_DIFFERS[_code(error)], code=_code(error))
     state = replace(state, kept=kept, rival=rival, wanted=((PASSWORD,),) * (PASSWORD_TAKES - len(kept)))
     if state.wanted or not isinstance(found, tuple):
         return _asking(state, error), None

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from picasso.client import ClientModel, make_client
+from picasso.notebook import fields_html
 from picasso.scoring import Scorer
 from picasso.verifier.model import WorldModel
 from picasso.verifier.screening import screen_password
@@ -30,6 +31,8 @@ class Enrolment:
     strength: Literal["weak", "fair", "strong"]
     advice: str | None
 
+    _repr_html_ = fields_html
+
 
 def enrol_password(
     name: str,
@@ -43,7 +46,7 @@ def enrol_password(
     """From takes that have passed `screen_takes`. Raises `EnrolmentError` if they do not go together."""
     transcriber = transcriber or model.calibration.transcriber
     model.calibration.fusion(transcriber)
-    screen_password(model, takes)
+    takes = screen_password(model, takes)
     client = make_client(model.extractor, takes, transcriber=transcriber, text=text, graph=graph)
     return client, _describe(name, Scorer(model.extractor, client), takes)
 

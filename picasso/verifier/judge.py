@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from picasso.errors import FormatError, SettingError
 from picasso.hmm import NoPathError
 from picasso.scoring import Scorer
 from picasso.scoring.prompted import PromptScorer
-from picasso.verifier.judging import Digit, Judgement, judge
+from picasso.verifier.judging import Digit, Judgement, find_and_judge
 from picasso.verifier.model import WorldModel
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
@@ -73,7 +75,8 @@ class Judge:
     def hear(self, answer: Answer, prompt: Sequence[str] = ()) -> Hearing:
         take = answer.take
         if not self.strings:
-            return Hearing(judge(self.model, self.scorers[PASSWORD], take), (Part(PASSWORD, take),))
+            judgement, part = find_and_judge(self.model, self.scorers[PASSWORD], take)
+            return Hearing(judgement, (Part(PASSWORD, part),))
         if not take.surely_speech:
             return Hearing(Judgement.unscored("no-speech"))
         quality = take.frames.snr_db, take.speech_seconds
@@ -83,10 +86,15 @@ class Judge:
             return Hearing(Judgement.unscored("too-short", *quality))
         fusion = self.model.calibration.prompts
         total, speaker, phrase = (each.item() for each in fusion(heard.evidence))
-        ratios = zip(heard.evidence["speaker"].tolist(), fusion.words(heard.evidence).tolist(), strict=True)
+        words = fusion.words(heard.evidence)
+        # A cough or a lost packet spoils one digit, where a replay gets most of them wrong.
+        doubt = "unclear" if np.count_nonzero(words < 0) == 1 < len(words) and speaker > 0 else None
+        ratios = zip(heard.evidence["speaker"].tolist(), words.tolist(), strict=True)
         said = list(zip(heard.words, heard.pieces, ratios, strict=True))
         return Hearing(
-            Judgement(total, speaker, phrase, *quality),
+            Judgement(
+                total, speaker, phrase, *quality, None, heard.pieces[0].start, heard.pieces[-1].end, doubt
+            ),
             tuple(Part(word, piece.take, piece.offset) for word, piece, _ in said),
             tuple(Digit(meaning(word), piece.start, piece.end, *llrs) for word, piece, llrs in said),
         )

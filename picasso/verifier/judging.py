@@ -7,11 +7,16 @@ from typing import Any, Literal, NamedTuple
 
 from picasso.decision import Presentation, Repair, Risk
 from picasso.hmm import NoPathError
+from picasso.notebook import fields_html
 from picasso.scoring import Evidence, Scorer
 from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
+# With more seconds of other speech than this around the phrase, a take may be a list of guesses.
+MAX_OTHER_SECONDS = 2.1
+# Other speech can spoil a take. Above this llr the phrase may be there, and the caller is asked again.
+DOUBT_LLR = -4.0
 
 
 class Judgement(NamedTuple):
@@ -25,6 +30,7 @@ class Judgement(NamedTuple):
     fault: str | None = None
     start: float | None = None  # of the phrase in the recording, in seconds
     end: float | None = None
+    doubt: str | None = None  # a reason to ask again, where the ratios alone would reject
 
     @classmethod
     def unscored(cls, fault: str, snr_db: float = math.nan, speech_seconds: float = 0.0) -> "Judgement":
@@ -62,6 +68,8 @@ class Result:
     start: float | None = None  # where the phrase lies in the last presentation that was scored, in seconds
     end: float | None = None
 
+    _repr_html_ = fields_html
+
     @property
     def accepted(self) -> bool:
         return self.decision == "accept"
@@ -74,22 +82,31 @@ class Result:
 
 
 def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
+    return find_and_judge(model, scorer, take)[0]
+
+
+def find_and_judge(model: WorldModel, scorer: Scorer, take: Take) -> tuple[Judgement, Take]:
+    """Also returns the part of `take` that was judged."""
     if not take.has_speech:
-        return Judgement.unscored("no-speech")
-    quality = take.frames.snr_db, take.speech_seconds
-    fusion = model.calibration.fusion(scorer.phrase.transcriber)
+        return Judgement.unscored("no-speech"), take
+    calibration = model.calibration
+    fusion = calibration.fusion(scorer.phrase.transcriber)
     try:
-        total, speaker, phrase = fusion(Evidence(scorer, take))
-        if take.surely_speech and total > 0 and phrase < model.calibration.sure_phrase:
+        evidence = Evidence(scorer, take)
+        (total, speaker, phrase), said = fusion(evidence), evidence.take
+        if calibration.sure_phrase is not None and total > 0 and phrase < calibration.sure_phrase:
             # If the take is the phrase backwards too, it must fit better as it came.
-            phrase = phrase - max(fusion.phrase(Evidence(scorer, take.backwards)).item(), 0)
+            phrase = phrase - max(fusion.phrase(Evidence(scorer, said.backwards, whole=True)).item(), 0)
             total = fusion.total(speaker, phrase)
     except NoPathError:
-        return Judgement.unscored("too-short", *quality)
-    if not take.surely_speech:
-        # It may be music, so it is never accepted. It may be the client, so -inf would claim too much.
-        return Judgement(min(total.item(), 0.0), speaker.item(), phrase.item(), *quality, "no-speech")
-    return Judgement(total.item(), speaker.item(), phrase.item(), *quality)
+        return Judgement.unscored("too-short", take.frames.snr_db, take.speech_seconds), take
+    crowded = evidence.spot.rival_seconds > MAX_OTHER_SECONDS
+    fault = "no-speech" if not said.surely_speech else "extra-speech" if crowded else None
+    # With a fault it is never accepted. It may still be the client, so -inf would claim too much.
+    llr = min(total.item(), 0.0) if fault else total.item()
+    doubt = "extra-speech" if said is not take and llr > DOUBT_LLR else None
+    quality = said.frames.snr_db, said.speech_seconds
+    return Judgement(llr, speaker.item(), phrase.item(), *quality, fault, *evidence.stretch, doubt), said
 
 
 def conclude(
@@ -97,7 +114,7 @@ def conclude(
 ) -> Result:
     """Accept, reject, or ask for another presentation if there are fewer than `limit`."""
     presentations = [
-        Presentation(-math.inf if each.fault else each.llr, each.snr_db, each.speech_seconds)
+        Presentation(-math.inf if each.fault else each.llr, each.snr_db, each.speech_seconds, each.doubt)
         for each in judgements
     ]
     calibration = model.calibration
@@ -132,4 +149,6 @@ def conclude(
         snr_db,
         seconds,
         len(heard),
+        start=counted[-1][1].start,
+        end=counted[-1][1].end,
     )

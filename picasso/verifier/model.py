@@ -71,8 +71,8 @@ class Calibration(_File):
     reliability: Reliability
     combination: Combination = field(default_factory=Combination)
     prompts: PromptFusion = field(default_factory=PromptFusion)
-    # A short word can sound much the same backwards. Below this `phrase_llr`, a take is heard that way too.
-    sure_phrase: float = 4.8
+    # A calibration that does not read `forwards` has a take below this `phrase_llr` heard backwards too.
+    sure_phrase: float | None = None
     extractor_id: str = ""  # in a file of its own: that of the extractor which it was fitted for
 
     def __post_init__(self) -> None:

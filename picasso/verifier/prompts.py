@@ -9,6 +9,7 @@ from picasso.client import ClientModel, enrol
 from picasso.client.words import Said, Word, learn_words
 from picasso.errors import EnrolmentError, Fault, SettingError
 from picasso.hmm import NoPathError
+from picasso.notebook import fields_html
 from picasso.scoring import Evidence, Scorer
 from picasso.verifier.model import WorldModel
 from picasso.verifier.screening import screen_takes
@@ -34,6 +35,8 @@ class PromptedEnrolment:
     digits: dict[str, int]  # how often each was said
     snr_db: float  # of the noisiest take
     advice: str | None
+
+    _repr_html_ = fields_html
 
 
 def draw_prompt(length: int = PROMPT_DIGITS) -> str:
@@ -89,7 +92,7 @@ def enrol_digits(
     enrolment = PromptedEnrolment(
         name, len(takes), {digit: counts[digit] for digit in DIGITS}, snr_db, advice
     )
-    return Voiceprint.of(models, (said.answer.recording for said in takes)), enrolment
+    return Voiceprint.of(models, (said.answer.take.core for said in takes)), enrolment
 
 
 def agreements(
@@ -101,7 +104,7 @@ def agreements(
     def fit(scorer: Scorer, take: Take) -> float:
         hopeless = model.extractor.settings.cutting.hopeless
         try:
-            evidence = Evidence(scorer, take)
+            evidence = Evidence(scorer, take, whole=True)
         except NoPathError:
             return hopeless
         return max(model.calibration.fusion(scorer.phrase.transcriber).phrase(evidence).item(), hopeless)

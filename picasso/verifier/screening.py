@@ -6,6 +6,7 @@ import numpy as np
 
 from picasso.audio.copies import find_copies
 from picasso.client import make_client
+from picasso.client.separating import separate
 from picasso.errors import EnrolmentError, Fault
 from picasso.scoring import Scorer
 from picasso.verifier.judging import judge
@@ -20,8 +21,8 @@ MIN_TAKE_SNR_DB = 10.0
 MAX_CLIPPED = 0.02
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
-# Below this `agreement` with the others, a take is another phrase.
-MIN_AGREEMENT = -2.0
+# Below these ratios of `agreement` with the others, a take is another phrase, or another person.
+MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -2.0, -2.5
 # Takes that are modelled alone. More would make the work grow as the square.
 _REFERENCES = 3
 
@@ -31,18 +32,38 @@ def screen_takes(takes: Sequence[Take]) -> None:
     _refuse(_unfit(takes))
 
 
-def screen_password(model: WorldModel, takes: Sequence[Take]) -> None:
-    """Raise `EnrolmentError` for all takes that are cut off, or are not the phrase that the others are."""
+def screen_password(model: WorldModel, takes: Sequence[Take]) -> list[Take]:
+    """The takes without what the line put into them.
+
+    Raises `EnrolmentError` for all that are then empty or cut off, or are not the others' phrase and voice.
+    """
+    takes = separate(takes)
+    advice = "is a sound that other takes hold too; wait for the prompt to end, and record it anew"
+    _refuse(_fault(takes, i, "line-sound", advice) for i, take in enumerate(takes) if not take.surely_speech)
     faults = list(_cut_off(takes))
     rest = [index for index in range(len(takes)) if index not in {fault.index for fault in faults}]
     # One odd take lowers the others' agreement too, so they are held together again without it.
-    while len(rest) > 1 and (scores := agreement(model, [takes[i] for i in rest])).min() < MIN_AGREEMENT:
-        odd = rest.pop(int(scores.argmin()))
+    while len(rest) > 1:
+        voices, phrases = agreement(model, [takes[index] for index in rest])
+        if phrases.min() < MIN_PHRASE_AGREEMENT:
+            odd, code, advice = (
+                phrases.argmin(),
+                "other-phrase",
+                "is not the same phrase as {}; say the same each time",
+            )
+        elif voices.min() < MIN_VOICE_AGREEMENT:
+            odd, code, advice = (
+                voices.argmin(),
+                "other-voice",
+                "is not the same voice as {}; let one person say every take",
+            )
+        else:
+            break
+        index = rest.pop(odd)
         others = takes[rest[0]].name if len(rest) == 1 else "the other takes"
-        faults.append(
-            _fault(takes, odd, "other-phrase", f"is not the same phrase as {others}; say the same each time")
-        )
+        faults.append(_fault(takes, index, code, advice.format(others)))
     _refuse(faults)
+    return takes
 
 
 def take_fault(take: Take) -> tuple[str, str] | None:
@@ -96,14 +117,15 @@ def _refuse(faults: Iterable[Fault]) -> None:
 
 
 def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
-    """(N,): each take's mean phrase_llr against models of the first few others, one take each."""
+    """(2, N): each take's mean speaker_llr and phrase_llr against the first few others, one take each."""
     rows = []
     for reference in takes[:_REFERENCES]:
         alone = make_client(model.extractor, [reference], transcriber=model.calibration.transcriber)
         scorer = Scorer(model.extractor, alone)
-        rows.append([judge(model, scorer, take).phrase_llr for take in takes])
-    scores = np.clip(rows, -20, 20)
+        heard = (judge(model, scorer, take) if take is not reference else None for take in takes)
+        rows.append([(each.speaker_llr, each.phrase_llr) if each else (0, 0) for each in heard])
+    scores = np.clip(rows, -20, 20).transpose(2, 0, 1)
     # Where both of a pair have a model, both directions count.
-    square = scores[:, : len(scores)]
-    scores[:, : len(scores)] = (square + square.T) / 2
-    return scores.mean(axis=0, where=np.eye(len(scores), len(takes)) == 0)
+    square = scores[..., : len(rows)]
+    scores[..., : len(rows)] = (square + square.transpose(0, 2, 1)) / 2
+    return scores.mean(axis=1, where=np.eye(len(rows), len(takes)) == 0)

@@ -31,7 +31,7 @@ def trace(client: Judge, answer: Answer, prompt: Sequence[str] = ()) -> Trace:
     """The units of a prompt are its digits, whose states are numbered on from one to the next."""
     _, parts, digits = client.hear(answer, prompt)
     if not digits:
-        return _trace(client.scorers[parts[0].word], answer.take) if parts else _EMPTY
+        return _trace(client.scorers[parts[0].word], parts[0].take) if parts else _EMPTY
     times, states, ratios, first = [], [], [], 0
     for word, take, offset in parts:
         each = _trace(client.scorers[word], take)

@@ -68,7 +68,7 @@ def learn_vouched(
         if fault := take_fault(answer.take):
             faults.append(Fault(index, fault[0], f"{answer.take.name}: {fault[1]}"))
             continue
-        if answer.recording in voiceprint.used or answer.recording in enrolled.used:
+        if answer.take.core in voiceprint.used or answer.take.core in enrolled.used:
             skipped.append(answer.take.name)
             continue
         judgement, parts, digits = client.hear(answer, words)
@@ -81,7 +81,7 @@ def learn_vouched(
         models = dict(voiceprint.models)
         for word, take, _ in parts:
             models[word] = updating(models[word], take)
-        voiceprint = Voiceprint(models, voiceprint.used.plus(answer.recording))
+        voiceprint = Voiceprint(models, voiceprint.used.plus(answer.take.core))
     if faults:
         raise EnrolmentError.of(faults)
     return voiceprint, skipped

@@ -119,7 +119,8 @@ class Verifier(Desk):
         client, enrolment = enrol_password(
             name, model, heard, transcriber=transcriber, text=text, graph=graph
         )
-        self._add(name, model, Voiceprint.of({PASSWORD: client}, recordings), recordings, replace, by)
+        voiceprint = Voiceprint.of({PASSWORD: client}, (take.core for take in heard))
+        self._add(name, model, voiceprint, recordings, replace, by)
         return enrolment
 
     def enroll_prompted(

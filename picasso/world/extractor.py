@@ -13,7 +13,7 @@ from picasso.features import FRAMES_PER_SECOND, FrontEnd
 from picasso.lazy import cached_property
 from picasso.networks.embedder import WeSpeaker
 from picasso.networks.projection import Projection, unit_length
-from picasso.networks.speech import VOICE_STRIDE, PhoneNetwork, VoiceNetwork
+from picasso.networks.speech import VOICE_STRIDE, PhoneNetwork, SoundNetwork, VoiceNetwork
 from picasso.world.settings import Settings
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
 from picasso.world.units import Units
@@ -41,6 +41,7 @@ class Extractor:
     front_end: FrontEnd
     units: dict[str, Units]
     lexicon: Lexicon = field(default_factory=dict)  # what it was given beyond the CMU dictionary
+    sound_network: SoundNetwork | None = None
     phone_network: PhoneNetwork | None = None
     voice_networks: tuple[VoiceNetwork, ...] = ()
     embedder: WeSpeaker | None = None
@@ -55,6 +56,8 @@ class Extractor:
             raise SettingError("an extractor needs phones or ALISP units")
         if any(units.mixtures.dimensions != self.front_end.dimensions for units in self.units.values()):
             raise SettingError("the units were trained on another front end")
+        if self.sound_network:
+            self.sound_network.log_posteriors(self._silence)
         if self.phone_network:
             phones = len(self.units["hmm"].mixtures) if "hmm" in self.units else 0
             if self.phone_network.log_posteriors(self._silence).shape[1] != phones:

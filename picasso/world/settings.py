@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from picasso.errors import SettingError
+from picasso.features.tones import ToneRemover
 from picasso.settings import Bounded, within
 
 
@@ -41,13 +42,32 @@ class Hearing(Bounded):
     loud: float = within(-2.0, -3, 0)
     # The frames on each side of speech that a voice network hears.
     voice_margin: int = within(4, 0, 100)
-    # See `is_articulated`.
-    changing_level: float = within(0.05, 0, 1)
-    doubt: float = within(0.1, 0, 1)
-    change: float = within(0.25, 0, 1)
-    change_reach: int = within(2, 1, 10)
-    changing_frames: int = within(6, 2, 100)
-    syllable_frames: int = within(12, 2, 100)
+    # The frames that the sound network must take for speech. A machine's thumps can pass for a faint
+    # syllable, so below `noisy_db` it takes more.
+    speech_frames: int = within(8, 1, 100)
+    noisy_frames: int = within(20, 1, 100)
+    noisy_db: float = within(10.0, 0, 60)
+    # A sound is left out if the network gives it this probability in this many frames.
+    sure: float = within(0.8, 0.5, 1)
+    sound_frames: int = within(5, 1, 1000)
+    tones: ToneRemover = field(default_factory=ToneRemover)
+
+
+@dataclass(frozen=True)
+class Spotting(Bounded):
+    """How the phrase is found among other speech."""
+
+    # Beside the phrase, any frame scores as if it had this similarity to the client's own sounds.
+    filler: float = within(0.4, 0, 1)
+    # The phrase is cut out where the speech pauses, or else where it is quietest within this many frames.
+    reach: int = within(8, 1, 100)
+    # A take is left whole if it has less other speech than this, or nothing this similar to the phrase.
+    least_seconds: float = within(0.15, 0.01, 1000)
+    promising: float = within(0.35, 0, 1)
+    rival_db: float = within(10.0, 0, 100)  # other speech this far below the phrase is in the background
+    # An end of a phrase may be an echo if this many of its frames lie this far below the loudest.
+    echo_frames: int = within(45, 1, 10_000)
+    echo_db: float = within(7.0, 1, 100)
 
 
 @dataclass(frozen=True)
@@ -90,7 +110,10 @@ class Measuring(Bounded):
 
     # On the template's path a frame scores this many nats for a similarity of 1.
     sharpness: float = within(6.0, 2, 100)
-    word_states: int = within(11, 1, 1000)  # of a short word
+    # The states and the frames of a short word, and the frames of a syllable.
+    word_states: int = within(11, 1, 1000)
+    word_frames: float = within(40.0, 1, 1000)
+    syllable_frames: float = within(15.0, 1, 1000)
     # What a quiet frame of the phrase counts for in `coverage`, where a loud one counts about 1.
     quiet_share: float = within(0.05, 0.001, 1)
     # The first cepstra follow the line and the effort of speaking, so `distance` leaves this many out.
@@ -108,6 +131,7 @@ class Measuring(Bounded):
 class Settings:
     decoding: Decoding = DECODING
     hearing: Hearing = field(default_factory=Hearing)
+    spotting: Spotting = field(default_factory=Spotting)
     cutting: Cutting = field(default_factory=Cutting)
     enrolling: Enrolling = field(default_factory=Enrolling)
     measuring: Measuring = field(default_factory=Measuring)

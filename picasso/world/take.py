@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio.recording import RATE, WIDE_RATE, Recording
-from picasso.features import FRAMES_PER_SECOND, Frames, widen
+from picasso.features import FRAMES_PER_SECOND, Frames, runs, widen
+from picasso.features.detail import fine_detail
 from picasso.hmm import Path, viterbi
 from picasso.lazy import cached_property
 from picasso.networks.embedder import Embedder
 from picasso.networks.projection import Projection, unit_length
-from picasso.networks.speech import network_input
-from picasso.world.articulation import is_articulated
+from picasso.networks.speech import BACKWARDS, SOUND, SPEECH, network_input
 from picasso.world.extractor import Extractor
 from picasso.world.units import GARBAGE
 
 _NOTHING = Recording(np.zeros(0, np.float32), "take")
+# Many clients find their phrases in one stretch of a take, so this many are kept.
+_PARTS = 8
+# `core` reaches this many seconds beyond the frames within this many dB of the loudest.
+_CORE_MARGIN, _CORE_DB = 0.1, 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,7 @@ class Kept:
 
     frames: Frames
     embedding: NDArray[np.float32]
+    detail: NDArray[np.float32]
 
 
 class Take:
@@ -34,27 +39,92 @@ class Take:
 
     def __init__(self, extractor: Extractor, frames: Frames, recording: Recording = _NOTHING) -> None:
         self.extractor, self.frames, self.recording = extractor, frames, recording
+        self._clean = recording  # without its tones
+        self._parts: dict[bytes, Take] = {}
         self._scores: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
         self._free_paths: dict[str, Path] = {}
         self.latest_path: tuple[tuple, Path] | None = None  # kept by `Phrase.decode`
 
-    @classmethod
-    def of(cls, extractor: Extractor, recording: Recording) -> Self:
-        return cls(extractor, extractor.front_end.analyse(recording.samples), recording)
+    @staticmethod
+    def of(extractor: Extractor, recording: Recording) -> "Take":
+        """Hear a recording, without the tones, music and noises that can be told from its speech."""
+        settings, analyse = extractor.settings.hearing, extractor.front_end.analyse
+        take = heard = Take(extractor, analyse(recording.samples), recording)
+        # What is left of music without its steady notes can pass for speech, so the kinds are told first.
+        if not heard._sounds_spoken:
+            return heard
+        sound, foreign = np.exp(heard.kinds[:, SOUND]), np.zeros(len(heard.frames), bool)
+        for start, end in runs(sound > 0.5).tolist() if sound.max() > settings.sure else ():
+            foreign[start:end] = np.count_nonzero(sound[start:end] > settings.sure) >= settings.sound_frames
+        if (samples := settings.tones(recording.samples)) is not recording.samples:
+            take = Take(extractor, analyse(samples), recording)
+            take._clean = Recording(samples)
+        if not foreign.any():
+            return take
+        return take.without(
+            (widen(foreign, 3) & (heard.spoken < 0.5))[heard.frames.nearest(take.frames.times)]
+        )
 
     @classmethod
     def recall(cls, extractor: Extractor, kept: Kept, name: str) -> Self:
         take = cls(extractor, kept.frames, Recording(_NOTHING.samples, name))
-        vars(take)["embedding"] = kept.embedding
+        vars(take).update(embedding=kept.embedding, detail=kept.detail)
         return take
 
     @property
     def kept(self) -> Kept:
-        return Kept(self.frames, self.embedding)
+        return Kept(self.frames, self.embedding, self.detail)
 
     @property
     def name(self) -> str:
         return self.recording.name
+
+    def without(self, dropped: NDArray[np.bool_]) -> "Take":
+        """The take of the other frames alone. `dropped` is (T,)."""
+        if (key := dropped.tobytes()) not in self._parts:
+            if len(self._parts) >= _PARTS:
+                self._parts.clear()
+            part = Take(
+                self.extractor, self.extractor.front_end.without(self.frames, dropped), self.recording
+            )
+            part._clean, self._parts[key] = self._clean, part
+            if not len(self._clean.samples):  # it was recalled, and an outside network cannot listen again
+                vars(part)["embedding"] = self.embedding
+        return self._parts[key]
+
+    @cached_property
+    def core(self) -> Recording:
+        """The stretch of loud speech, by which a voiceprint remembers it: takes may share a faint echo."""
+        if not self.has_speech:
+            return self.recording
+        loud = self.frames.times[self.level_db > self.level_db.max() - _CORE_DB]
+        return self._clean.part(
+            max(int((loud[0] - _CORE_MARGIN) * RATE), 0), int((loud[-1] + _CORE_MARGIN) * RATE)
+        )
+
+    @cached_property
+    def detail(self) -> NDArray[np.float32]:
+        """(T, D): see `fine_detail`. It is 0 in pauses."""
+        return fine_detail(self._clean.samples, self.frames.times) * self.frames.speech[:, None]
+
+    @cached_property
+    def level_db(self) -> NDArray[np.float32]:
+        """(T,): the energy of each 30 ms, from the level of speech."""
+        energy = np.pad(np.exp(self.frames.spectrum).sum(axis=1), 1, "edge")
+        return 10 * np.log10((energy[:-2] + energy[1:-1] + energy[2:]) / 3)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.float32]:
+        """(T, 4): the log probability of each kind of frame. With no sound network, all are speech."""
+        network = self.extractor.sound_network
+        if network is None or not len(self.frames):
+            return np.tile(np.where(np.arange(4) == SPEECH, 0, -40).astype(np.float32), (len(self.frames), 1))
+        return network.log_posteriors(network_input(self.frames))
+
+    @cached_property
+    def spoken(self) -> NDArray[np.float32]:
+        """(T,): the probability that each frame is speech, forwards or backwards."""
+        return np.exp(self.kinds[:, SPEECH]) + np.exp(self.kinds[:, BACKWARDS])
 
     def scores(self, transcriber: str) -> NDArray[np.float32]:
         """(T, M): each frame's log score under each state of the transcriber's units."""
@@ -127,9 +197,9 @@ class Take:
         embedder: Embedder | None = self.extractor.embedder
         if embedder is None:
             return np.zeros(0, np.float32)
-        samples, rate = self.recording.samples, RATE
-        if embedder.rate > RATE and self.recording.wide is not None:
-            samples, rate = self.recording.wide, WIDE_RATE
+        samples, rate = self._clean.samples, RATE
+        if embedder.rate > RATE and self._clean.wide is not None:
+            samples, rate = self._clean.wide, WIDE_RATE
         hop = rate // FRAMES_PER_SECOND
         starts = (self.frames.times[self._voiced] * rate).astype(int) - hop // 2
         spoken = samples.take((starts[:, None] + np.arange(hop)).ravel(), mode="clip")
@@ -149,7 +219,7 @@ class Take:
         """How long it is both loud and like speech."""
         if not len(self.frames) or self.frames.snr_db < self.extractor.settings.hearing.steady_snr_db:
             return 0.0
-        return np.count_nonzero(self.frames.speech & (self.pause < 0.5)) / FRAMES_PER_SECOND
+        return int(np.count_nonzero(self.frames.speech & (self.pause < 0.5))) / FRAMES_PER_SECOND
 
     @property
     def has_speech(self) -> bool:
@@ -157,8 +227,14 @@ class Take:
 
     @cached_property
     def surely_speech(self) -> bool:
-        """False for music and machines, but also for a rare breathy or very noisy word."""
-        return self.has_speech and is_articulated(self.frames, self.pause, self.extractor.settings.hearing)
+        """False for music and machines, and for speech that is labelled with a wrong rate."""
+        return self.has_speech and self._sounds_spoken
+
+    @property
+    def _sounds_spoken(self) -> bool:
+        settings = self.extractor.settings.hearing
+        needed = settings.noisy_frames if self.frames.snr_db < settings.noisy_db else settings.speech_frames
+        return bool(np.count_nonzero(self.frames.speech & (self.spoken > 0.5)) >= needed)
 
     @cached_property
     def backwards(self) -> "Take":

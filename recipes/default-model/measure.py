@@ -4,19 +4,13 @@ python recipes/default-model/measure.py [PART...] [--world FILE] [--only CORPUS]
 """
 
 import argparse
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from picasso import Risk
-from picasso.audio import RATE
 from picasso.batch.scoring import System, score_trials
 from picasso.corpus import (
-    Corpus,
-    Utterance,
-    make_trials,
     read_corpus,
     read_enrolments,
     read_scores,
@@ -24,14 +18,9 @@ from picasso.corpus import (
     write_table,
 )
 from picasso.corpus.public import require_corpora
-from picasso.errors import EnrolmentError
 from picasso.evaluation import act_dcf, assess, cllr, min_cllr, min_dcf, pass_rate, with_labels
 from picasso.parallel import Workers
-from picasso.training.development import join_words
-from picasso.training.speech import seeded
 from picasso.verifier import WorldModel
-from picasso.verifier.screening import screen_password, screen_takes
-from picasso.world import Take
 
 NAMES = ["telephone", "words", "commands", "digits-ar", "digits-en"]
 OUT = Path("exp/default-model")
@@ -89,64 +78,8 @@ def fixed(model, folders, workers):
     )
 
 
-def phrases(model, folders, workers):
-    """Three words joined from one speaker's takes. The wrong phrases differ by a word or two."""
-    words = read_corpus(require_corpora(["words"], arguments.corpora)["words"])
-    said, renditions = join_words(list(words.select(split="eval").values()))
-    (OUT / "phrases").mkdir(parents=True, exist_ok=True)
-    joined = []
-    for utterance in said:
-        path = OUT / "phrases" / f"{utterance.id}.wav"
-        soundfile.write(path, renditions[utterance.id].load(np.zeros(0)).samples, RATE)
-        joined.append(Utterance(utterance.id, path, utterance.speaker, utterance.text))
-    corpus = Corpus("phrases", joined)
-    enrolments, trials = make_trials(corpus, nontargets=60)
-    trials = [t for t in trials if len(corpus[enrolments[t.model][0]].text.split()) == 3 and t.kind != "IW"]
-    show({"three words": figures(System(model), corpus, enrolments, trials, workers)})
-
-
-def refusal(model, utterances):
-    takes = [Take.of(model.extractor, utterance.load()) for utterance in utterances]
-    try:
-        screen_takes(takes)
-        screen_password(model, takes)
-    except EnrolmentError as error:
-        return error.faults[0].code
-    return None
-
-
-def enrolment(model, folders, workers):
-    """How often `enroll` refuses the listed enrolments, and the same with takes of other words."""
-    columns = {}
-    for name, folder in folders.items():
-        corpus, enrolments, _ = listed(folder)
-        honest, one_other, all_different = [[corpus[id] for id in ids] for ids in enrolments.values()], [], []
-        for first, *rest in honest:
-            same_call = [
-                u for u in corpus.values() if (u.speaker, u.session) == (first.speaker, first.session)
-            ]
-            others = list({u.text: u for u in same_call if u.text != first.text}.values())
-            others = [others[index] for index in seeded(first.id).permutation(len(others))]
-            if len(others) >= len(rest):
-                one_other.append([*rest, others[0]])
-                all_different.append([first, *others[: len(rest)]])
-        columns[name] = {}
-        for row, attempts in (
-            ("honest", honest),
-            ("one other word", one_other),
-            ("all different words", all_different),
-        ):
-            reasons = Counter(filter(None, workers.map(refusal, model, attempts)))
-            columns[name][f"{row}: refused, %"] = (
-                f"{100 * reasons.total() / len(attempts):.1f} of {len(attempts)}"
-            )
-            if row == "honest":
-                columns[name]["their reasons"] = ", ".join(f"{n} {why}" for why, n in reasons.most_common())
-    show(columns)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (passwords, fixed, phrases, enrolment)}
+    parts = {part.__name__: part for part in (passwords, fixed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--world", type=Path)

@@ -57,7 +57,7 @@ def test_lists_make_a_sweep_over_the_defaults(read):
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
         lambda text: (
-            text.replace("world.", "Extractor.").replace("[systems", "[SYSTEMS").replace("split", "Split")
+            text.replace("world.", "World.").replace("[systems", "[SYSTEMS").replace("split", "Split")
         ),
         lambda text: text.replace("pseudo_impostor", "pseudo-impostor").replace('["IC"]', '"ic"'),
         lambda text: text.replace('"ubm"', '"UBM"').replace('"a flooring(0.5) ', '"A Flooring( 0.5 )'),

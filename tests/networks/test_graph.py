@@ -59,8 +59,8 @@ def test_a_tone_falls_in_its_band_of_kaldis_scale():
     assert (bands.argmax(axis=1) == round(81 * (pitch - low) / (high - low)) - 1).all()
 
 
-def test_a_real_outside_network_tells_the_demo_voices_apart(corpora, demo):
-    embedder = WeSpeaker.load(corpora.parent / "peers" / "xvector.onnx")
+def test_a_real_outside_network_tells_the_demo_voices_apart(shared, demo):
+    embedder = WeSpeaker.load(shared("peers/xvector.onnx"))
     names = "client-1", "client-wrong-phrase", "impostor-1"
     first, same, other = (unit_length(embedder.embed(load(demo(n)).samples, 8000).vector) for n in names)
     assert first @ same > first @ other + 0.1

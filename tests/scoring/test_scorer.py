@@ -16,6 +16,7 @@ from picasso.errors import SettingError
 from picasso.hmm import follow, viterbi
 from picasso.networks.projection import unit_length
 from picasso.scoring import MEASUREMENTS, Evidence, Scorer
+from picasso.scoring.phrase_check import lowest_mean
 from picasso.world import GARBAGE, Take
 
 DEMO = Path(__file__).parents[2] / "demo" / "takes"
@@ -134,3 +135,12 @@ def test_a_template_of_another_phrase_is_refused(shipped, client):
     short = replace(client.template, cepstra=client.template.cepstra[:-1])
     with pytest.raises(SettingError, match="template"):
         Scorer(shipped.extractor, replace(client, template=short))
+
+
+@pytest.mark.parametrize("span", [0.5, 4, 100])
+def test_the_lowest_mean_is_that_of_every_run_enumerated(span):
+    values, weights, lengths = np.random.default_rng(0).random((3, 30))
+    ends = np.searchsorted(np.cumsum(lengths), np.cumsum(lengths) - lengths + span) + 1
+    whole = [slice(start, end) for start, end in enumerate(ends) if end <= 30] or [slice(None)]
+    expected = min(np.average(values[run], weights=weights[run]) for run in whole)
+    assert lowest_mean(values, weights, lengths, float(span)) == pytest.approx(expected)

@@ -131,9 +131,9 @@ def test_the_cache_notices_a_change_in_the_code_that_a_stage_can_reach(tmp_path,
     assert keys[0] == keys[1] == keys[2] != keys[3]
 
 
-def test_an_outside_network_joins_the_evidence(corpora, shipped, demo, tmp_path):
+def test_an_outside_network_joins_the_evidence(shared, corpora, shipped, demo, tmp_path):
     calls = read_corpus(corpora / "telephone").select(split="train", text=["wildfire"])
-    embedder = WeSpeaker.load(corpora.parent / "peers" / "xvector.onnx")
+    embedder = WeSpeaker.load(shared("peers/xvector.onnx"))
     add_embedder(shipped, embedder, [calls], workers=Workers(), cache=Cache()).save(tmp_path / "x.world")
     model = WorldModel.load(tmp_path / "x.world")
     (check,) = model.calibration.fusion("neural").speaker.checks

@@ -56,7 +56,7 @@ def spoilt_arrays(array):
             yield array.take(np.arange(count), axis, mode="wrap")
     for value in (np.nan, np.inf, -np.inf, -1, 0) if array.dtype.kind == "f" else (-1, 0, 10**6):
         last = np.arange(array.size).reshape(array.shape) == array.size - 1
-        yield from (np.where(where, value, array).astype(array.dtype) for where in (last, True))
+        yield from (np.where(where, np.array(value), array).astype(array.dtype) for where in (last, True))
 
 
 def spoilt_values(node):
@@ -130,7 +130,7 @@ def use_world(data, voiceprints, *, retuned=False):
         Judge(model, Voiceprint.of({PASSWORD: client})).hear(Answer(model.extractor, RECORDINGS["client"]))
 
 
-@pytest.fixture(scope="module", params=["format-1", "format-2"])
+@pytest.fixture(scope="module", params=["format-1", "format-2", "format-3"])
 def files(request, tmp_path_factory):
     """The bytes of the world model, and of the voiceprints by name."""
     store = Store(

@@ -69,9 +69,12 @@ def test_the_ratio_of_a_string_is_that_of_every_wrong_string_enumerated():
 
 
 def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
-    right = dict(zip(WORD_SIGNS, np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0.9, 40], (5, 1)).T, strict=True))
+    right = dict(
+        zip(WORD_SIGNS, np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0.9, 40], (5, 1)).T, strict=True)
+    )
     assert shipped.calibration.prompts(right).total > 4
-    right["unexplained"][-1] = right["surplus"][-1] = 0.5
+    right["unexplained"][-1] = right["surplus"][-1] = right["other_speech"][-1] = 0.5
+    right["other_word"][-1] = 4
     assert shipped.calibration.prompts(right).total < 2
 
 
@@ -194,6 +197,6 @@ def test_the_commands_and_score_give_one_llr(command, say, tmp_path):
     assert command("score", tmp_path, "--mode", "prompted", *lists)[0] == 0
     _, right, unknown = (line.split("\t") for line in (tmp_path / "s.tsv").read_text().splitlines())
     assert float(right[3]) == json.loads(output)["llr"]
-    assert (unknown[3], unknown[-1]) == ("-inf", "word-not-enrolled")
+    assert (unknown[3], unknown[6]) == ("-inf", "word-not-enrolled")
     (tmp_path / "trials.tsv").write_text("model\tutterance\nm\tanswer\n")
     assert "has no prompt" in command("score", tmp_path, "--mode", "prompted", *lists)[2]

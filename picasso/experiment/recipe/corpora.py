@@ -1,5 +1,7 @@
 """A recipe's corpus: one manifest or several directories, as recorded or joined into sequences."""
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -11,8 +13,8 @@ from picasso.corpus import Corpus, Utterance, read_corpus
 from picasso.errors import SettingError
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.settings import CorpusTable
-from picasso.training.development import Rendition, join_words
 from picasso.training.model import speaker_key
+from picasso.training.renditions import Rendition
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +73,23 @@ def _splits(recipe: Recipe, name: str) -> dict[str, str]:
 def _joined(phrase: Utterance, parts: tuple[Utterance, ...]) -> Joined:
     labels = {field.name: getattr(phrase, field.name) for field in fields(Utterance)}
     return replace(Joined(**labels, parts=parts), columns={**phrase.columns, "text": phrase.text})
+
+
+def join_words(utterances: Sequence[Utterance]) -> tuple[list[Utterance], dict[str, Rendition]]:
+    """Phrases joined from one speaker's takes in one session, and how to make each.
+
+    The phrases are near misses of one another: one word differs, or is missing.
+    """
+    takes = defaultdict(list)
+    for utterance in utterances:
+        takes[utterance.speaker, utterance.session, utterance.text].append(utterance)
+    common = [text for text, _ in Counter(utterance.text for utterance in utterances).most_common(5)]
+    patterns = [(0, 1, 2), (0, 3, 2), (4, 1, 2), (0, 1), (3, 4)] if len(common) == 5 else []
+    phrases, renditions = [], {}
+    for speaker, session in dict.fromkeys(key[:2] for key in list(takes)):
+        for pattern in patterns:
+            for parts in zip(*(takes[speaker, session, common[word]] for word in pattern), strict=False):
+                id, text = "+".join(part.id for part in parts), " ".join(part.text for part in parts)
+                phrases.append(replace(parts[0], id=id, text=text))
+                renditions[id] = Rendition(parts)
+    return phrases, renditions

@@ -1,6 +1,5 @@
 """A recipe from end to end: every system on every fold of every corpus."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,7 +40,6 @@ def run_recipe(
     allow_commands: bool = False,
 ) -> Results:
     """Write score files, results.md and report.html in `out`. By default, stages are kept in `out`/cache."""
-    corpora = corpora or Path(os.environ.get("PICASSO_CORPORA") or "../shared/corpora")
     run = _Run(recipe, corpora, workers or Workers(), cache or Cache(out / "cache"))
     # Everything that can be refused is refused before the long work starts.
     sources = [
@@ -72,7 +70,7 @@ def _fitted_on(model: WorldModel, source: Source, fold: Fold) -> list[str]:
 @dataclass(frozen=True)
 class _Run:
     recipe: Recipe
-    corpora: Path
+    corpora: Path | None
     workers: Workers
     cache: Cache
 
@@ -153,11 +151,13 @@ class _Run:
             if len({utterance.handset for utterance in fold.world} - {""}) > 1:
                 return fold.world
             try:
-                path = self.recipe.locate(source.table.handsets, also=self.corpora)
+                path = self.recipe.locate_corpora([source.table.handsets], self.corpora)[
+                    source.table.handsets
+                ]
             except SettingError:
                 raise SettingError(
                     f"{source.name}: h-norm needs handsets; fill in the column handset, "
-                    "or set handsets to a corpus that has it"
+                    "or set handsets to a corpus that has it, as `picasso corpus get telephone` writes"
                 ) from None
             return list(training_part(read_corpus(path)).values())
 

@@ -10,7 +10,7 @@ from picasso.verifier.migration import format_1, format_2
 
 def _voiceprint_1(voiceprint: dict[str, Any], read: ReadArray) -> None:
     for model in voiceprint["models"].values():
-        model["embedding"] = np.zeros(0, np.float32)
+        model |= {"embedding": np.zeros(0, np.float32), "separated": False}
 
 
 # By the version that each one reads.

@@ -7,6 +7,8 @@ import numpy as np
 
 from picasso.archive import ReadArray
 from picasso.errors import SettingError
+from picasso.features import FrontEnd
+from picasso.networks.speech import SoundNetwork
 
 Node = dict[str, Any]
 
@@ -26,9 +28,13 @@ _DECODING = {
 }
 _HEARING = {
     **{"steady_snr_db": 2.0, "least_seconds": 0.05, "faint": -6.0, "loud": -2.0, "voice_margin": 4},
-    **{"changing_level": 0.05, "doubt": 0.1, "change": 0.25, "change_reach": 2},
-    **{"changing_frames": 6, "syllable_frames": 12},
 }
+# These protect its clients from other sounds and other speech. They leave a take that has neither as it is.
+_HEARING |= {"sure": 0.8, "speech_frames": 8, "noisy_frames": 20, "noisy_db": 10.0, "sound_frames": 5}
+_MEASURING_ADDED = {"word_frames": 40.0, "syllable_frames": 15.0}
+_TONES = {"low_hz": 330.0, "steps": 5, "drift": 0.0012, "range_db": 28.0, "alone_db": 10.0}
+_SPOTTING = {"filler": 0.4, "reach": 8, "least_seconds": 0.15, "promising": 0.35, "rival_db": 10.0}
+_SPOTTING |= {"echo_frames": 45, "echo_db": 7.0}
 _CUTTING = {
     "slack": 2,
     "quiet_reach": 3,
@@ -61,6 +67,8 @@ def _extractor(old: Node, array: Callable) -> Node:
     from picasso.verifier.migration import graphs
 
     extractor, training = old["world"], old["training"]
+    sounds = SoundNetwork.shipped(FrontEnd(**extractor["front_end"]))
+    extractor["sound_network"] = sounds and {"graph": {"onnx": sounds.graph.onnx}}
     extractor["front_end"] |= _FRONT_END
     if phones := extractor["phone_network"]:
         phones["graph"] = {
@@ -78,10 +86,11 @@ def _extractor(old: Node, array: Callable) -> Node:
     takes = array(old["calibrations"][old["transcriber"]]["grid"]["takes"]).tolist()
     extractor["settings"] = {
         "decoding": _DECODING,
-        "hearing": _HEARING,
+        "hearing": _HEARING | {"tones": _TONES},
+        "spotting": _SPOTTING,
         "cutting": _CUTTING,
         "enrolling": {"relevances": relevances, "alpha": training["alpha"], "cohort_warps": _WARPS},
-        "measuring": _MEASURING | {"experience_takes": takes},
+        "measuring": _MEASURING | _MEASURING_ADDED | {"experience_takes": takes},
     }
     return extractor
 

@@ -1,0 +1,64 @@
+"""Finds the phrase among other speech, so that nothing else is measured."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.features import FRAMES_PER_SECOND, runs
+from picasso.scoring.scorer import Scorer
+from picasso.world import Take
+
+# Frames that are cleared on each side of other speech, for its onset and its decay.
+_FRINGE = 4
+
+
+class Spot(NamedTuple):
+    """The part of a take that is most like the phrase."""
+
+    take: Take  # without any other speech, and with a level, a mean and a voice vector of its own
+    other_seconds: float = 0.0  # of the speech that was left out
+    rival_seconds: float = 0.0  # of other speech that is about as loud as the phrase, left out or not
+    dropped: NDArray[np.bool_] | None = None  # (T,) the whole take's frames that were left out
+
+
+def spot(scorer: Scorer, take: Take) -> Spot:
+    """Decode the client's own sounds between fillers that stand for any speech. Raises `NoPathError`."""
+    frames, settings = take.frames, take.extractor.settings.spotting
+    if (
+        np.count_nonzero(frames.speech)
+        < scorer.model.usual_frames + settings.least_seconds * FRAMES_PER_SECOND / 2
+    ):
+        return Spot(take)
+    first, last, similarity = scorer.check_phrase.find(take)
+    level = take.level_db
+
+    def edge(at: int, step: int) -> int:
+        """The first quiet frame outwards from `at`, or failing that the quietest within reach."""
+        ahead = np.arange(at, at + step * settings.reach, step).clip(0, len(level) - 1)
+        quiet = ~frames.speech[ahead] | (ahead % (len(level) - 1) == 0)
+        return int(ahead[quiet.argmax() if quiet.any() else level[ahead].argmin()])
+
+    low, high = edge(first, -1), edge(last, 1)
+    other = frames.speech.copy()
+    other[low : high + 1] = False
+    seconds = float(other @ (1 - take.pause)) / FRAMES_PER_SECOND
+    near = level[first : last + 1].max() - settings.rival_db
+    rivals = sum(b - a for a, b in runs(other).tolist() if level[a:b].max() > near) / FRAMES_PER_SECOND
+    whole = Spot(take, 0.0, rivals)
+    if seconds < settings.least_seconds or similarity < settings.promising:
+        return whole
+    dropped = np.convolve(other, np.ones(2 * _FRINGE + 1), "same") > 0
+    dropped[low : high + 1] = False
+    part = take.without(dropped)
+    return Spot(part, seconds, rivals, dropped) if part.has_speech else whole
+
+
+def faint_ends(take: Take, spoken: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """(T,): long, faint speech at either end of the `spoken` frames, where the echo of a prompt would lie."""
+    settings, faint = take.extractor.settings.spotting, np.zeros(len(spoken), bool)
+    level = np.where(spoken, take.level_db, -np.inf)
+    first, last = np.flatnonzero(level > level.max() - settings.echo_db)[[0, -1]]
+    for end in (slice(max(first - _FRINGE, 0)), slice(last + 1 + _FRINGE, None)):
+        faint[end] = np.count_nonzero((spoken & take.frames.speech)[end]) >= settings.echo_frames
+    return faint
