@@ -36,7 +36,8 @@ def select_test_split(corpus: Corpus, split: str | None = None) -> Corpus:
         return corpus.select(split=split)
     if split != "all":
         raise SettingError(
-            f"{corpus.name}: no split {split!r}; give --split {' or '.join([*sorted(splits), 'all'])}"
+            f"{corpus.name}: no split {split!r}; give {' or '.join([*sorted(splits), 'all'])}",
+            settings=["split"],
         )
     return corpus
 

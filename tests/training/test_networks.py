@@ -21,7 +21,7 @@ def test_a_graph_gives_what_pytorch_gives_at_any_length(training, filters):
     import torch
 
     torch.manual_seed(0)
-    network, inputs = training._Voice(15, 8, filters=filters), 2 * torch.randn(4, 21, 15) + 1
+    network, inputs = training.VoiceEncoder(15, 8, filters=filters), 2 * torch.randn(4, 21, 15) + 1
     network(inputs)  # gives the normalisations something to remember
     exported = VoiceNetwork(training.export(network, 15))
     for length in (1, 8, 21):
