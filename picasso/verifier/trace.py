@@ -1,7 +1,7 @@
 """A take as the engine heard it, frame by frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,25 +22,33 @@ class Trace:
     states: NDArray[np.int32]  # (T,)
     units: list[tuple[str, float, float]]  # each one's name, start and end
     ratios: NDArray[np.float64]  # (T,) client against world; 0 in pause and garbage
+    similarities: NDArray[np.float64]  # (T,) of the sounds to the client's own, up to 1; 0 outside the phrase
+    stretch: tuple[float, float] | None = None  # where the phrase starts and ends
+    llrs: tuple[float, float] | None = None  # the presentation's ratios for the voice and for the phrase
 
 
-_EMPTY = Trace(np.zeros(0, np.float32), np.zeros(0, np.int32), [], np.zeros(0))
+_EMPTY = Trace(np.zeros(0, np.float32), np.zeros(0, np.int32), [], np.zeros(0), np.zeros(0))
 
 
 def trace(client: Judge, answer: Answer, prompt: Sequence[str] = ()) -> Trace:
     """The units of a prompt are its digits, whose states are numbered on from one to the next."""
-    _, parts, digits = client.hear(answer, prompt)
-    if not digits:
-        return _trace(client.scorers[parts[0].word], parts[0].take) if parts else _EMPTY
-    times, states, ratios, first = [], [], [], 0
+    judgement, parts, digits = client.hear(answer, prompt)
+    if judgement.start is None or judgement.end is None:
+        return _EMPTY
+    traces, first = [], 0
     for word, take, offset in parts:
         each = _trace(client.scorers[word], take)
-        times.append(each.frame_times + offset)
-        states.append(each.states + first)
-        ratios.append(each.ratios)
+        traces.append(replace(each, frame_times=each.frame_times + offset, states=each.states + first))
         first += len(client.scorers[word].phrase.topology)
-    units = [(each.digit, each.start, each.end) for each in digits]
-    return Trace(np.concatenate(times), np.concatenate(states), units, np.concatenate(ratios))
+    return Trace(
+        np.concatenate([each.frame_times for each in traces]),
+        np.concatenate([each.states for each in traces]),
+        [(each.digit, each.start, each.end) for each in digits] or traces[0].units,
+        np.concatenate([each.ratios for each in traces]),
+        np.concatenate([each.similarities for each in traces]),
+        (judgement.start, judgement.end),
+        (judgement.speaker_llr, judgement.phrase_llr),
+    )
 
 
 def _trace(scorer: Scorer, take: Take) -> Trace:
@@ -55,6 +63,5 @@ def _trace(scorer: Scorer, take: Take) -> Trace:
         (name, float(times[start]) - half, float(times[end - 1]) + half)
         for name, start, end in scorer.phrase.units_on(take.extractor, path)
     ]
-    return Trace(
-        times, path.states, units, np.where(scorer.phrase.mixtures_on(path) > GARBAGE, alignment.ratios, 0)
-    )
+    ratios = np.where(scorer.phrase.mixtures_on(path) > GARBAGE, alignment.ratios, 0)
+    return Trace(times, path.states, units, ratios, scorer.check_phrase(take).along)

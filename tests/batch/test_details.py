@@ -43,3 +43,14 @@ def test_the_measurements_of_a_prompt_give_its_ratio(command, corpora, shipped, 
     (row,), fusion = rows_of(tmp_path / "out.tsv"), shipped.calibration.prompts.answer
     rebuilt = fusion({name: float(row[f"m_{name}"]) for name in fusion.reads})
     assert rebuilt.total.item() == pytest.approx(float(row["llr"]), abs=1e-2)
+
+
+def test_a_trace_shows_where_the_phrase_is_and_how_like_it_each_frame_sounds(demo, tmp_path):
+    with Verifier.open(tmp_path / "s.db", guarded=False) as verifier:
+        verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
+        right, wrong = (verifier.trace("alice", demo(name)) for name in ("client-4", "client-wrong-phrase"))
+        result = verifier.verify("alice", demo("client-4"))
+    assert (*right.stretch, *right.llrs) == (result.start, result.end, result.speaker_llr, result.phrase_llr)
+    assert right.similarities.shape == right.frame_times.shape
+    likeness = [each.similarities[each.similarities != 0].mean() for each in (right, wrong)]
+    assert likeness[0] > likeness[1] + 0.2

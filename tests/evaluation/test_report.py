@@ -130,6 +130,7 @@ def test_the_alignment_is_drawn_with_the_sign_of_each_ratio(frames, tmp_path):
         "states": np.arange(frames) // 5,
         "units": [(AWKWARD, 0.2, 0.5)] if frames else [],
         "ratios": -np.ones(frames),
+        "similarities": np.ones(frames),
         "title": AWKWARD,
     }
     plot_alignment(tmp_path / "a.png", **picture)
