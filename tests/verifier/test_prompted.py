@@ -116,6 +116,12 @@ def test_the_clients_own_wrong_answer_is_rejected(verifier, say, said):
     assert (result.decision, result.reason) == ("reject", "phrase-mismatch")
 
 
+def test_a_digit_too_many_is_not_accepted_and_one_weak_digit_is_asked_for_again(verifier, say):
+    assert not verifier.verify("amal", say("470329", 5), prompt="47029", limit=1)
+    result = verifier.verify("amal", say("47059", 5), prompt="47029")
+    assert (result.decision, result.reason) == ("repeat", "unclear")
+
+
 def test_the_wrong_digit_is_the_one_with_the_lowest_ratio(verifier, say):
     digits = verifier.verify("amal", say("47059", 5), prompt="47029").digits
     assert min(digits, key=lambda each: each.phrase_llr) is digits[3]
