@@ -56,8 +56,9 @@ def test_conditions_that_the_trials_lack_keep_their_weights():
     assert new(noisy) == old(noisy)
 
 
-def manifest(corpora, path, speakers, split="eval"):
-    said = read_corpus(corpora / "words").select(split=split, text=["open", "print"]).values()
+def manifest(corpora, path, speakers):
+    """These speakers trained the shipped model, which knows that only in a folder named `words`."""
+    said = read_corpus(corpora / "words").select(split="train", text=["open", "print"]).values()
     chosen = sorted({each.speaker for each in said})[:speakers]
     rows = [(u.id, u.path, u.speaker, u.text) for u in said if u.speaker in chosen and int(u.id[-2:]) <= 4]
     write_table(path, ["utterance", "path", "speaker", "text"], rows)
@@ -91,7 +92,7 @@ def test_a_rash_calibration_is_mended_for_scores_and_stored_clients(
         assert verifier.recalibrate(fitted) == 1
         assert verifier.verify("alice", demo("client-4")).speaker_llr < before - 3
 
-    first, other = (next(u for u in read_corpus(corpus) if u.startswith(name)) for name in ("wrd16", "wrd17"))
+    first, other = (next(u for u in read_corpus(corpus) if u.startswith(name)) for name in ("wrd01", "wrd02"))
     write_table(tmp_path / "trials.tsv", ["model", "utterance", "label"], [(first, other, "nontarget")])
     llrs, out = [], tmp_path / "scores.tsv"
     for more in ([], ["--calibration", fitted]):
@@ -101,7 +102,7 @@ def test_a_rash_calibration_is_mended_for_scores_and_stored_clients(
 
 
 def test_too_few_speakers_and_those_who_trained_the_model_are_refused(command, corpora, tmp_path):
-    for speakers, split, cause in ((7, "eval", "there are 7;"), (9, "train", "apart from 9 whom the world")):
-        corpus = manifest(corpora, tmp_path / "words" / "utterances.tsv", speakers, split)
+    for speakers, folder, cause in ((7, "ours", "there are 7;"), (9, "words", "apart from 9 whom the world")):
+        corpus = manifest(corpora, tmp_path / folder / "utterances.tsv", speakers)
         status, _, errors = command("calibrate", corpus, "--out", tmp_path / "new")
         assert (status, cause in errors, (tmp_path / "new").exists()) == (2, True, False)
