@@ -27,10 +27,11 @@ def gather_evidence(verifier: Verifier, name: str, audio: bytes, prompt: str | N
     frames = np.clip((trace.frame_times * FRAMES_PER_SECOND).astype(int) - 1, 0, len(decibels) - 1)
     ratios = np.zeros(len(decibels))
     ratios[frames] = trace.ratios
-    counted, start, end, first, last = np.flatnonzero(ratios), None, None, 0, len(decibels)
-    if len(counted):
-        start, end = counted[0] / FRAMES_PER_SECOND, (counted[-1] + 1) / FRAMES_PER_SECOND
-        first, last = max(counted[0] - _MARGIN_FRAMES, 0), counted[-1] + _MARGIN_FRAMES
+    start, end, first, last = None, None, 0, len(decibels)
+    if trace.stretch:
+        start, end = (round(float(time), 2) for time in trace.stretch)
+        first = max(round(start * FRAMES_PER_SECOND) - _MARGIN_FRAMES, 0)
+        last = round(end * FRAMES_PER_SECOND) + _MARGIN_FRAMES
     shown = slice(first, min(last, first + _MAX_FRAMES))
     levels = np.maximum(decibels[shown] - decibels[shown].max() + _RANGE_DB, 0)
     return Evidence(
