@@ -14,7 +14,7 @@ def beep(rng: Generator) -> Samples:
     """One tone, or two in a row. Some have overtones, as a buzzer has."""
     numbers = np.array([1] if rng.random() < 0.7 else [1, 3, 5] if rng.random() < 0.5 else [1, 2, 3])
     pitches = np.exp(rng.uniform(np.log(350), np.log(2400), 1 if rng.random() < 0.8 else 2))
-    seconds, attack = rng.uniform(0.1, 0.7) / len(pitches) + 0.03, rng.choice([0.001, 0.005, 0.02])
+    seconds, attack = rng.uniform(0.1, 0.7) / len(pitches) + 0.03, float(rng.choice([0.001, 0.005, 0.02]))
     return np.concatenate([_partials(p * numbers, 1 / numbers, seconds, attack, rng) for p in pitches])
 
 
@@ -42,7 +42,7 @@ def chime(rng: Generator) -> Samples:
 def music(rng: Generator) -> Samples:
     """A few notes or chords of a plucked, bowed or blown instrument."""
     seconds, attack = rng.uniform(0.12, 0.6), np.exp(rng.uniform(np.log(0.003), np.log(0.07)))
-    vibrato, slope = rng.choice([0, rng.uniform(0.003, 0.02)]), rng.uniform(0.5, 1.8)
+    vibrato, slope = float(rng.choice([0, rng.uniform(0.003, 0.02)])), rng.uniform(0.5, 1.8)
     chord, numbers = [(0,), (0,), (0,), (0, 7), (0, 4, 7)][rng.integers(5)], np.arange(1.0, 41)
     # A string's higher harmonics die first, and an instrument's body has resonances, much as a mouth has.
     decay = rng.choice([0, rng.uniform(0.5, 5)]) * numbers ** rng.choice([0, 0.5, 1, 1])

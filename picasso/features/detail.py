@@ -26,4 +26,4 @@ def fine_detail(samples: Samples, times: NDArray) -> NDArray[np.float32]:
         return np.log(power + _FLOOR * power.mean(axis=1, keepdims=True) + 1e-20)
 
     slopes = np.diff(levels(_STEP // 2) - levels(-_STEP // 2), axis=1)
-    return slopes / (np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-6)
+    return np.asarray(slopes / (np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-6), np.float32)

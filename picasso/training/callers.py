@@ -65,7 +65,7 @@ def passwords(people: dict[str, Caller], length: int, *, each: int = 1, tests: i
         for _ in range(each if len(enrolled) >= length else 0):
             words, found = rng.permutation(sorted(enrolled))[:length].tolist(), []
             for at in rng.integers(length, size=tests):
-                other = rng.choice([word for word in sorted(enrolled) if word != words[at]])
+                other = str(rng.choice([word for word in sorted(enrolled) if word != words[at]]))
                 found += [
                     ("right", say(words, caller.calls)),
                     ("changed", say([*words[:at], other, *words[at + 1 :]], caller.calls)),

@@ -62,7 +62,7 @@ def _call(
         )
         speech, sound = speech[::-1] if kind == "backwards" else speech, np.zeros_like(speech)
     if kind == "wrong rate":
-        sound = simulate.change_speed(speech, rng.choice([1 / 6, 0.5, 0.5, 2, 2, 2]))[: 2 * RATE]
+        sound = simulate.change_speed(speech, float(rng.choice([1 / 6, 0.5, 0.5, 2, 2, 2])))[: 2 * RATE]
         speech = np.zeros_like(sound)
     if kind == "both":
         where = rng.uniform(-0.2, 0.3), rng.uniform(-15, 6)
