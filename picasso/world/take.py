@@ -61,9 +61,11 @@ class Take:
             take._clean = Recording(samples)
         if not foreign.any():
             return take
-        return take.without(
+        rest = take.without(
             (widen(foreign, 3) & (heard.spoken < 0.5))[heard.frames.nearest(take.frames.times)]
         )
+        # If no speech is left, the network has taken part of a word for a sound.
+        return rest if rest.has_speech else take
 
     @classmethod
     def recall(cls, extractor: Extractor, kept: Kept, name: str) -> Self:
