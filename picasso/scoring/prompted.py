@@ -105,10 +105,10 @@ class PromptScorer:
     def _beside(self, scorer: Scorer, take: Take, snr_db: float) -> tuple[float, float]:
         """`other_speech` and `other_word`."""
         found = spot(scorer, take)
-        if found.dropped is None or not found.rival_seconds:
+        if found.dropped is None or not found.rivals:
             return 0.0, 0.0
         ratios = self._weigh(take.without(~found.dropped & take.frames.speech), snr_db)[0]
-        return found.rival_seconds, float(np.logaddexp(0, ratios[:, 1].max()))
+        return sum(found.rivals), float(np.logaddexp(0, ratios[:, 1].max()))
 
     def _weigh(self, take: Take, snr_db: float) -> tuple[NDArray, NDArray]:
         """For each word: the speaker's and the phrase's ratio (W, 2), and the unexplained share (W,)."""

@@ -18,7 +18,7 @@ class Spot(NamedTuple):
 
     take: Take  # without any other speech, and with a level, a mean and a voice vector of its own
     other_seconds: float = 0.0  # of the speech that was left out
-    rival_seconds: float = 0.0  # of other speech that is about as loud as the phrase, left out or not
+    rivals: tuple[float, ...] = ()  # the seconds of each other burst as loud as the phrase, left out or not
     dropped: NDArray[np.bool_] | None = None  # (T,) the whole take's frames that were left out
 
 
@@ -44,7 +44,7 @@ def spot(scorer: Scorer, take: Take) -> Spot:
     other[low : high + 1] = False
     seconds = float(other @ (1 - take.pause)) / FRAMES_PER_SECOND
     near = level[first : last + 1].max() - settings.rival_db
-    rivals = sum(b - a for a, b in runs(other).tolist() if level[a:b].max() > near) / FRAMES_PER_SECOND
+    rivals = tuple((b - a) / FRAMES_PER_SECOND for a, b in runs(other).tolist() if level[a:b].max() > near)
     whole = Spot(take, 0.0, rivals)
     if seconds < settings.least_seconds or similarity < settings.promising:
         return whole

@@ -13,8 +13,8 @@ from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
-# With more seconds of other speech than this around the phrase, a take may be a list of guesses.
-MAX_OTHER_SECONDS = 2.1
+# With more other speech than this around the phrase, a take may be a list of guesses.
+MAX_OTHER_SECONDS, MAX_OTHER_BURSTS = 2.1, 4
 # Other speech can spoil a take. Above this llr the phrase may be there, and the caller is asked again.
 DOUBT_LLR = -4.0
 
@@ -100,7 +100,7 @@ def find_and_judge(model: WorldModel, scorer: Scorer, take: Take) -> tuple[Judge
             total = fusion.total(speaker, phrase)
     except NoPathError:
         return Judgement.unscored("too-short", take.frames.snr_db, take.speech_seconds), take
-    crowded = evidence.spot.rival_seconds > MAX_OTHER_SECONDS
+    crowded = sum(rivals := evidence.spot.rivals) > MAX_OTHER_SECONDS or len(rivals) > MAX_OTHER_BURSTS
     fault = "no-speech" if not said.surely_speech else "extra-speech" if crowded else None
     # With a fault it is never accepted. It may still be the client, so -inf would claim too much.
     llr = min(total.item(), 0.0) if fault else total.item()

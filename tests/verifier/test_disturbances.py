@@ -115,6 +115,14 @@ def test_a_list_of_guesses_is_asked_for_again_whether_or_not_one_is_right(verifi
     assert verifier.verify("alice", guesses, limit=1).decision == "reject"
 
 
+def test_a_list_of_short_guesses_is_not_accepted_either(verifier, speech):
+    syllable = np.pad(speech("client-wrong-phrase")[RATE // 2 :][: RATE // 4], RATE // 10)
+    few, many = (
+        verifier.verify("alice", joined(*[syllable] * count, speech("client-4"))) for count in (2, 6)
+    )
+    assert (few.reason, many.reason) == ("match", "extra-speech")
+
+
 def test_a_take_by_another_person_is_refused(verifier, demo):
     with pytest.raises(EnrolmentError) as raised:
         verifier.enroll("carol", map(demo, ("client-1", "impostor-1", "client-2")))
