@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from picasso.audio import load
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.evaluation import eer

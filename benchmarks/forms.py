@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.audio import RATE, load, simulate
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK

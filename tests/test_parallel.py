@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import picasso
 from picasso import parallel
-from picasso.batch.scoring import System, score_trials
+from picasso.batch.scoring import score_trials
+from picasso.batch.system import System
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.errors import PicassoError
 from picasso.parallel import Workers

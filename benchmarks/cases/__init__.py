@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.cases import alignment, batch, beam, guard, models, product
+from benchmarks.cases import alignment, batch, beam, guard, models, password, product
 from benchmarks.harness import Contest
 
 CASES: dict[str, Callable[[], Iterable[Contest]]] = {
+    "password": password.password,
     "trial": alignment.trial,
     "speech": beam.speech,
     "clients": alignment.clients,

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.live.lines import FRAME, on_a_line
 from picasso.audio import RATE
 from picasso.audio.endpointing import EndPointer
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.corpus import make_trials, read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.verifier import WorldModel

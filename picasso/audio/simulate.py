@@ -110,13 +110,18 @@ def handset(samples: Samples, rng: np.random.Generator) -> Samples:
     return _equalise(samples, hertz, gains)
 
 
-def another_call(samples: Samples, crowd: Samples, rng: np.random.Generator) -> Samples:
-    """The same speech on a random other call. `crowd` is a long stretch of babble."""
+def another_call(
+    samples: Samples, crowd: Samples, rng: np.random.Generator, moment: np.random.Generator | None = None
+) -> Samples:
+    """The same speech on a random other call. `crowd` is a long stretch of babble.
+
+    Generators `rng` of one seed give the same room, noise and line. `moment` draws the stretch of that noise.
+    """
     if rng.random() < 0.3:
         samples = reverberate(samples, rng)
     if rng.random() < 0.7:
-        noise = crowd if rng.random() < 0.4 else coloured_noise(len(samples), rng)
-        samples = add_noise(samples, noise, rng.uniform(7, 35), rng)
+        noise = crowd if rng.random() < 0.4 else coloured_noise(4 * RATE - 256, rng)
+        samples = add_noise(samples, noise, rng.uniform(7, 35), moment or rng)
     samples = handset(samples, rng)
     return through_codec(samples, "gsm") if rng.random() < 0.4 else samples
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Utterance
 from picasso.errors import AudioError, EnrolmentError

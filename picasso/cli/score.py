@@ -52,7 +52,8 @@ def score(
     """Enrol a corpus's models and score its trials."""
     from picasso.batch.measures import measure_names
     from picasso.batch.score_file import PackedTrials, write_scores
-    from picasso.batch.scoring import System, score_packed
+    from picasso.batch.scoring import score_packed
+    from picasso.batch.system import System
     from picasso.batch.texts import check_texts
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.corpus.manifest import corpus_files

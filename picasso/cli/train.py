@@ -23,6 +23,15 @@ def train(
     embedder: Annotated[
         Path | None, Option(metavar="MODEL.onnx", help="Add this speaker network to the base's evidence.")
     ] = None,
+    teacher: Annotated[
+        Path | None, Option(metavar="MODEL.onnx", help="From scratch: a speaker network to imitate.")
+    ] = None,
+    noises: Annotated[
+        Path | None, Option(metavar="CORPUS", help="From scratch: recordings of noise to add to the speech.")
+    ] = None,
+    responses: Annotated[
+        Path | None, Option(metavar="CORPUS", help="From scratch: impulse responses to hear it through.")
+    ] = None,
     networks: Annotated[bool, Option(help="From scratch: train the networks, which takes PyTorch.")] = True,
     lexicon: Annotated[
         list[Path] | None, Option(metavar="FILE", help="From scratch: words that the CMU dictionary lacks.")
@@ -44,7 +53,7 @@ def train(
     from dataclasses import asdict, replace
 
     from picasso.batch.cache import Cache
-    from picasso.corpus import read_corpus, read_lexicon
+    from picasso.corpus import Corpus, read_corpus, read_lexicon
     from picasso.errors import SettingError
     from picasso.networks.embedder import WeSpeaker
     from picasso.output import WORLD_MODEL, check_writable
@@ -55,14 +64,28 @@ def train(
     from picasso.training.outside import add_embedder
     from picasso.verifier import WorldModel
 
-    check_writable((out, WORLD_MODEL), inputs=[*corpora, *(lexicon or ()), embedder], replace=overwrite)
+    inputs = [*corpora, *(lexicon or ()), embedder, teacher, noises, responses]
+    check_writable((out, WORLD_MODEL), inputs=inputs, replace=overwrite)
     if (base or embedder) if from_scratch else lexicon:
         raise SettingError(
             "--lexicon goes with --from-scratch, and --base and --embedder without it; leave one out"
         )
+    if (teacher or noises or responses) and not (from_scratch and networks):
+        raise SettingError(
+            "--teacher, --noises and --responses are for new networks; give --from-scratch, or leave them out"
+        )
+
+    def read(path: Path) -> Corpus:
+        return training_part(read_corpus(path, allow_commands=allow_commands))
+
     outside = WeSpeaker.load(embedder) if embedder else None
-    plan = Plan(lexicon={word: said for path in lexicon or () for word, said in read_lexicon(path).items()})
-    speech = [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora]
+    plan = Plan(
+        lexicon={word: said for path in lexicon or () for word, said in read_lexicon(path).items()},
+        teacher=WeSpeaker.load(teacher) if teacher else None,
+        noises=list(read(noises).values()) if noises else (),
+        responses=list(read(responses).values()) if responses else (),
+    )
+    speech = list(map(read, corpora))
     workers, stages = Workers(jobs, scheduler), Cache(cache)
     start = None if from_scratch else WorldModel.load(base)
     if start and outside:

@@ -1,7 +1,7 @@
 """One client saying one phrase: parameters and occupancies, with no audio and no frames."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
 from typing import Self
@@ -52,6 +52,9 @@ class ClientModel:
     count: NDArray[np.float32]  # () an array, since that is stored in the same space whatever its value
     embedding: NDArray[np.float32]  # the mean of the takes' vectors from an outside network, or empty
     separated: bool = True  # false if it was enrolled before the line's sounds were left out of takes
+    # The means of the takes' `taught` and `line`. They are empty if the extractor has no pupil.
+    taught: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    line: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
     def __post_init__(self) -> None:
         frames = self.template.occupancy
@@ -113,6 +116,8 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
         np.mean([take.voice for take in takes], axis=0),
         np.array(len(takes), np.float32),
         np.mean([take.embedding for take in takes], axis=0),
+        taught=np.mean([take.taught for take in takes], axis=0),
+        line=np.mean([take.line for take in takes], axis=0)[: None if extractor.pupil else 0],
     )
 
 

@@ -22,14 +22,18 @@ class Template:
     occupancy: NDArray[np.float32]  # (M,) frames
     sounds: NDArray[np.float32]  # (M, P) the mean of `Take.sounds`
     cepstra: NDArray[np.float32]  # (M, D)
-    timbre: NDArray[np.float32]  # (M, H) the mean of `Take.timbre`
+    timbre: NDArray[
+        np.float32
+    ]  # (M, H) the mean of `Take.timbre`, and beside it that of `Take.taught_timbre`
 
     @classmethod
     def of(cls, take: Take, mixtures: NDArray, count: int) -> Self:
         """From one take, whose frames are aligned to `mixtures` (T,)."""
         frames, sounds = state_means(take.sounds, mixtures, count)
-        rest = (state_means(values, mixtures, count)[1] for values in (take.frames.cepstra, take.timbre))
-        return cls(frames, sounds, *rest)
+        timbre = np.hstack([take.timbre, take.taught_timbre])
+        return cls(
+            frames, sounds, *(state_means(x, mixtures, count)[1] for x in (take.frames.cepstra, timbre))
+        )
 
     def __add__(self, other: "Template") -> "Template":
         total = self.occupancy + other.occupancy

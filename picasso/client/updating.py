@@ -58,6 +58,10 @@ class Updating:
             transitions=enrolling.transitions or self.transitions,
         )
         count = np.array(kept * model.takes + 1, np.float32)
+
+        def averaged(mean: NDArray, new: NDArray) -> NDArray:
+            return (mean + (new - mean) / count).astype(mean.dtype) if len(mean) else mean
+
         return ClientModel(
             phrase,
             adapted(model.client, everything, take.frames.cepstra),
@@ -66,10 +70,12 @@ class Updating:
                 for old, warp in zip(model.cohort, settings.cohort_warps, strict=True)
             ),
             model.template.scaled(kept) + Template.of(take, phrase.mixtures_on(path), len(phrase.origins)),
-            (model.voice + (take.voice - model.voice) / count).astype(model.voice.dtype),
+            averaged(model.voice, take.voice),
             count,
-            (model.embedding + (take.embedding - model.embedding) / count).astype(np.float32),
+            averaged(model.embedding, take.embedding),
             model.separated,
+            averaged(model.taught, take.taught),
+            averaged(model.line, take.line),
         )
 
 

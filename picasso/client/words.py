@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from picasso.client.separating import separate
 from picasso.errors import EnrolmentError, Fault
 from picasso.hmm import NoPathError
 from picasso.world import Extractor, Phrase, Take, infer_phrase, look_up_phrase
-from picasso.world.pronunciation import pronounce, readings
+from picasso.world.pronunciation import spellings_of
 from picasso.world.strings import Answer, Joined, Spelling, check_length, spelling_of
 
 
@@ -91,13 +90,8 @@ def learn_words(extractor: Extractor, takes: Sequence[Said], *, transcriber: str
 
 
 def _look_up(extractor: Extractor, inventory: str, words: Sequence[str]) -> dict[str, list[Spelling]]:
-    numbers = extractor.units[inventory].numbers
-    spellings = defaultdict(list)
-    for word in words:
-        for names in pronounce(word, extractor.lexicon) if inventory == "hmm" else zip(readings(word)):
-            with suppress(KeyError):
-                spellings[word].append(tuple(numbers[name] for name in names))
-    return spellings
+    lexicon = extractor.lexicon if inventory == "hmm" else None
+    return {word: spellings_of(word, extractor.units[inventory], lexicon) for word in words}
 
 
 def infer_words(extractor: Extractor, transcriber: str, pieces: Mapping[str, list[Take]]) -> dict[str, Word]:

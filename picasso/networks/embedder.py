@@ -58,14 +58,23 @@ class WeSpeaker:
         return embedder
 
     def embed(self, samples: Samples, rate: int) -> Embedding:
-        bands = filterbanks(samples if rate == WIDE_RATE else soxr.resample(samples, rate, WIDE_RATE))
-        bands -= bands.mean(axis=0)
-        if rate < WIDE_RATE:
-            bands[:, _NARROW_BANDS:] = 0
-        vector = self.graph(np.resize(bands, (1, max(len(bands), _MIN_FRAMES), _BANDS)))[-1]
+        vector = self.graph(self.input(self.bands(samples, rate), rate))[-1]
         if vector.ndim != 2 or len(vector) != 1:
             raise SettingError("its last output is not one vector for each recording")
         return Embedding(vector[0])
+
+    @staticmethod
+    def bands(samples: Samples, rate: int) -> NDArray[np.float32]:
+        """(T, 80): its front end's frames."""
+        return filterbanks(samples if rate == WIDE_RATE else soxr.resample(samples, rate, WIDE_RATE))
+
+    @staticmethod
+    def input(bands: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+        """(1, T or more, 80): what its graph takes, for any of the `bands` of samples at `rate`."""
+        bands = bands - bands.mean(axis=0)
+        if rate < WIDE_RATE:
+            bands[:, _NARROW_BANDS:] = 0
+        return np.resize(bands, (1, max(len(bands), _MIN_FRAMES), _BANDS))
 
 
 def filterbanks(samples: Samples) -> NDArray[np.float32]:

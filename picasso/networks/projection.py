@@ -36,16 +36,22 @@ class Projection:
         return Matrix(self.matrix)
 
     @classmethod
-    def principal(cls, vectors: NDArray, size: int) -> Self:
+    def principal(cls, vectors: NDArray, size: int, *, shrinkage: float = _SHRINKAGE) -> Self:
         """Keep the `size` directions in which `vectors` (N, inputs) vary most, and even them out."""
         mean = vectors.mean(axis=0, dtype=np.float64)
-        return cls(mean.astype(np.float32), _whitening(vectors - mean, size))
+        return cls(mean.astype(np.float32), _whitening(vectors - mean, size, shrinkage))
 
     @classmethod
     def within_groups(cls, groups: Sequence[NDArray]) -> Self:
         """Play down the directions in which vectors vary inside each group (N, inputs): WCCN."""
         residuals = np.concatenate([group - group.mean(axis=0) for group in groups])
         return cls(np.concatenate(groups).mean(axis=0), _whitening(residuals, residuals.shape[1]))
+
+
+def group_means(vectors: NDArray, groups: NDArray[np.intp]) -> NDArray[np.float32]:
+    """(G, inputs): the mean of each group's `vectors`. Groups are numbered from 0, with no gaps."""
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    return (np.add.reduceat(vectors[order], np.cumsum(sizes) - sizes) / sizes[:, None]).astype(np.float32)
 
 
 def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.float32]:

@@ -55,10 +55,14 @@ class Evidence(dict[str, float]):
         return self.take.without(echo), np.where(echo, np.int32(GARBAGE), self.mixtures)
 
     @cached_property
+    def by_frame(self) -> Floats:
+        """(models, frames): the world's, the client's and the cohort's log likelihoods along the phrase."""
+        return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.voiced[1] > GARBAGE)
+
+    @cached_property
     def likelihoods(self) -> list[float]:
-        """The world's, the client's and the cohort's mean log likelihood for a frame of the phrase."""
-        each = self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.voiced[1] > GARBAGE)
-        return (each.sum(axis=1) / each.shape[1]).tolist()
+        """The means of `by_frame`."""
+        return (self.by_frame.sum(axis=1) / self.by_frame.shape[1]).tolist()
 
     @cached_property
     def match(self) -> Match:
@@ -89,6 +93,24 @@ def _worst_coverage(e: Evidence) -> float:
     return lowest_mean(e.match.along.astype(np.float64), loud, loud, _settings(e).syllable_frames)
 
 
+def _dip(e: Evidence, values: NDArray) -> float:
+    """How far the lowest mean over a word's length lies below the mean of all `values`."""
+    values, ones = values.astype(np.float64), np.ones(len(values))
+    return float(values.mean() - lowest_mean(values, ones, ones, 0.75 * _settings(e).word_frames))
+
+
+def _timbre_dip(e: Evidence) -> float:
+    spoken, rows = e.mixtures > GARBAGE, e.take.taught_timbre
+    if not rows.shape[1]:
+        return 0.0
+    gaps = rows[spoken] - e.scorer.model.template.timbre[e.mixtures[spoken], -rows.shape[1] :]
+    return _dip(e, -np.log(np.square(gaps).mean(axis=1) + 1e-3))
+
+
+def _ratio_dip(e: Evidence) -> float:
+    return _dip(e, np.clip(e.by_frame[1] - e.by_frame[0], -10, 10))
+
+
 def _settings(e: Evidence) -> Measuring:
     return e.take.extractor.settings.measuring
 
@@ -96,6 +118,23 @@ def _settings(e: Evidence) -> Measuring:
 def _forwards(e: Evidence) -> float:
     kinds = e.take.kinds[e.mixtures > GARBAGE]
     return float(np.clip(kinds[:, SPEECH] - kinds[:, BACKWARDS], -4, 4).mean())
+
+
+def _height(e: Evidence) -> float:
+    octaves, voicing = e.take.frames.pitch[e.mixtures > GARBAGE].T
+    weights = np.maximum(voicing, 0.01) ** 4
+    return max(float(octaves @ weights / weights.sum()), 0.0)
+
+
+def _steadiness(e: Evidence) -> float:
+    """The mean cosine between the voices of two takes, from the length of their mean."""
+    takes, voice = e.scorer.model.takes, e.scorer.model.voice
+    return float((takes * voice @ voice - 1) / (takes - 1)) if takes > 1 and len(voice) else 0.6
+
+
+def _line_db(e: Evidence) -> float:
+    line = e.scorer.model.line
+    return 10 / math.log(10) * float(np.std(e.take.line - line)) if len(line) else 0.0
 
 
 def _experience(e: Evidence) -> float:
@@ -115,6 +154,17 @@ MEASUREMENTS = {
     # From the client's means, state by state: of the cepstra, and of what the voice networks hear.
     "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
     "timbre": Measurement(lambda e: e.scorer.timbre_distance(e.take, e.voiced[1]), -1),
+    # The same two for the pupil, which hears less of the line.
+    "taught": Measurement(lambda e: e.voiced[0].taught @ e.scorer.taught, 1),
+    "taught_timbre": Measurement(lambda e: e.scorer.taught_distance(e.take, e.voiced[1]), -1),
+    # How near both voices are to the cohort's. Among many like it, a likeness means less.
+    "crowding": Measurement(lambda e: (e.voiced[0].crowding + e.scorer.crowding) / 2, -1),
+    # How far the voice is pitched above a man's, in octaves. Few harmonics then show the vocal tract.
+    "height": Measurement(_height, 0),
+    # How well the client's own takes agree. A steady client is held to a closer match.
+    "steadiness": Measurement(_steadiness, -1),
+    # How unlike the client's the line is: the root mean square difference of the mean spectra.
+    "line_db": Measurement(_line_db, 0),
     # How much better any units fit than the phrase's, for each frame, on a log scale.
     "misfit": Measurement(_misfit, -1),
     # See `Match` for these.
@@ -130,6 +180,11 @@ MEASUREMENTS = {
     ),
     "worst_misfit": Measurement(_worst_misfit, -1),
     "worst_coverage": Measurement(_worst_coverage, 1),
+    # How far the worst word falls below the whole, in similarity, in the pupil's timbre and in the ratio.
+    # Noise lowers all words alike, and a wrong word only one.
+    "dip": Measurement(lambda e: max(e["similarity"] - e["worst_word"], 0), -1),
+    "timbre_dip": Measurement(_timbre_dip, -1),
+    "ratio_dip": Measurement(_ratio_dip, -1),
     # The log share of its usual time that the world's path gives to the syllable which it hurries most.
     "worst_pace": Measurement(
         lambda e: e.scorer.check_phrase.worst_pace(e.mixtures, _settings(e).syllable_frames), 1

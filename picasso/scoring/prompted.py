@@ -1,5 +1,6 @@
 """An answer against a client's word models: who says each word of the prompt, and whether it is that word."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from picasso.scoring.scorer import Scorer
 from picasso.scoring.spotting import spot
 from picasso.world import Extractor, Take
 from picasso.world.digits import meaning
-from picasso.world.strings import Answer, Joined, Piece, check_length, spelling_of
+from picasso.world.strings import Answer, Joined, Piece, Spelling, check_length, spelling_of
 
 # What is measured of each word of an answer, with signs as in `Measurement`.
 WORD_SIGNS = {
@@ -35,6 +36,8 @@ WORD_SIGNS = {
     "other_speech": -1,  # the seconds of loud speech that are left once the word is cut out of the piece
     "other_word": -1,  # how surely that is one of the client's words too, as a log ratio that stops at 0
     "voice": 1,  # of the whole answer: the cosine between its words' mean voice vector and the client's
+    "taught": 1,  # the same for the pupil's vectors
+    "added": -1,  # of the whole answer: how much better it fits if more digits may stand between its own
     "snr_db": 0,
 }
 # The same for `PromptFusion.summarise`.
@@ -66,7 +69,6 @@ class PromptScorer:
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(extractor, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
-        self._voice = unit_length(np.mean([model.voice for model in models.values()], axis=0))
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
@@ -79,10 +81,14 @@ class PromptScorer:
         check_length(answer, len(prompt))
         slots = [np.flatnonzero(self._meanings == meaning(word)) for word in prompt]
         spellings = [[self._spellings[number] for number in slot] for slot in slots]
-        pieces = Joined.of(self._extractor, self._transcriber, spellings).cut(answer)
-        snr_db, words, rows = answer.take.frames.snr_db, [], []
-        voices = [piece.take.voice for piece in pieces if len(piece.take.frames)]
-        voice = float(unit_length(np.mean(voices, axis=0)) @ self._voice) if voices else 0.0
+        joined = Joined.of(self._extractor, self._transcriber, spellings)
+        pieces, snr_db, words, rows = joined.cut(answer), answer.take.frames.snr_db, [], []
+        takes = [piece.take for piece in pieces if len(piece.take.frames)]
+        whole = (
+            self._likeness("voice", takes),
+            self._likeness("taught", takes),
+            self._added(answer, spellings, joined),
+        )
         for slot, piece in zip(slots, pieces, strict=True):
             ratios, unexplained = self._weigh(piece.take, snr_db)
             best = slot[ratios[slot, 1].argmax()]
@@ -97,10 +103,28 @@ class PromptScorer:
             )
             possible = ratios[best, 1] > self._hopeless
             rows.append(
-                [*ratios[best], *leads, possible, unexplained[best], *lengths, *others, voice, snr_db]
+                [*ratios[best], *leads, possible, unexplained[best], *lengths, *others, *whole, snr_db]
             )
             words.append(self._words[best])
         return Heard(words, pieces, dict(zip(WORD_SIGNS, np.array(rows, np.float64).T, strict=True)))
+
+    def _likeness(self, vector: str, takes: Sequence[Take]) -> float:
+        """The cosine between the means of that vector, over the `takes` and over the client's words."""
+        if not takes:
+            return 0.0
+        ours, theirs = (
+            unit_length(np.mean([getattr(each, vector) for each in some], axis=0))
+            for some in (takes, [scorer.model for scorer in self.scorers.values()])
+        )
+        return float(ours @ theirs)
+
+    def _added(self, answer: Answer, spellings: Sequence[Sequence[Spelling]], joined: Joined) -> float:
+        """On a log scale, what a path gains if any of the client's words may also stand in each gap."""
+        extra = [*self._spellings, ()]
+        slots = [extra, *(each for slot in spellings for each in (slot, extra))]
+        strict = joined.phrase.decode(answer.whole).log_likelihood
+        loose = Joined.of(self._extractor, self._transcriber, slots).phrase.decode(answer.whole)
+        return math.log1p(max(loose.log_likelihood - strict, 0))
 
     def _beside(self, scorer: Scorer, take: Take, snr_db: float) -> tuple[float, float]:
         """`other_speech` and `other_word`."""

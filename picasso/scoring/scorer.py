@@ -20,24 +20,37 @@ class Scorer:
         prior, template, sizes = model.phrase.hmm(extractor), model.template, extractor.sizes
         count, _, width = prior.mixtures.means.shape
         parts = template.occupancy, template.cepstra, template.sounds, template.timbre
-        shapes = [(count,), (count, width), (count, sizes.sounds), (count, sizes.timbre)]
-        shapes += [(sizes.voice,), (sizes.embedding,)]
+        vectors = model.voice, model.embedding, model.taught, model.line
+        shapes = [
+            (count,),
+            (count, width),
+            (count, sizes.sounds),
+            (count, sizes.timbre + sizes.taught_timbre),
+        ]
+        shapes += [(sizes.voice,), (sizes.embedding,), (sizes.taught,)]
+        shapes += [(extractor.front_end.filters if extractor.pupil else 0,)]
         cohort_fits = len(model.cohort) == len(extractor.settings.enrolling.cohort_warps)
-        if [part.shape for part in (*parts, model.voice, model.embedding)] != shapes or not cohort_fits:
+        if [part.shape for part in (*parts, *vectors)] != shapes or not cohort_fits:
             raise SettingError(
                 "a client's template, vectors and cohort must fit its phrase and its extractor"
             )
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self.check_phrase = PhraseCheck(model)
-        self.voice, self.embedding = unit_length(model.voice), unit_length(model.embedding)
+        self.voice, self.embedding, self.taught = map(unit_length, vectors[:3])
+        self.crowding = extractor.crowding(self.voice)
         # The derivatives follow the pace.
         cepstra = extractor.front_end.cepstra
         self._steady = slice(min(extractor.settings.measuring.unsteady_cepstra, cepstra - 1), cepstra)
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
         usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
         self._usual = [np.array(each, np.float32, order="C") for each in usual]
-        timbre = template.occupancy, template.timbre, np.ones(template.timbre.shape)
-        self._timbre = [np.array(each, np.float32, order="C") for each in timbre]
+        self._timbre, self._taught_timbre = (
+            [
+                np.array(each, np.float32, order="C")
+                for each in (template.occupancy, rows, np.ones(rows.shape))
+            ]
+            for rows in np.hsplit(template.timbre, [sizes.timbre])
+        )
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
@@ -52,6 +65,9 @@ class Scorer:
     def timbre_distance(self, take: Take, mixtures: NDArray) -> float:
         timbre = take.timbre.reshape(len(mixtures), self._timbre[1].shape[1])
         return _distance(timbre, mixtures, *self._timbre, 0.0)
+
+    def taught_distance(self, take: Take, mixtures: NDArray) -> float:
+        return _distance(take.taught_timbre, mixtures, *self._taught_timbre, 0.0) if len(self.taught) else 0.0
 
 
 @kernel(reorder=True)

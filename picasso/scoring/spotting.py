@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.features import FRAMES_PER_SECOND, runs
+from picasso.features import FRAMES_PER_SECOND, runs, widen
 from picasso.scoring.scorer import Scorer
 from picasso.world import Take
 
@@ -48,7 +48,7 @@ def spot(scorer: Scorer, take: Take) -> Spot:
     whole = Spot(take, 0.0, rivals)
     if seconds < settings.least_seconds or similarity < settings.promising:
         return whole
-    dropped = np.convolve(other, np.ones(2 * _FRINGE + 1), "same") > 0
+    dropped = widen(other, _FRINGE)
     dropped[low : high + 1] = False
     part = take.without(dropped)
     return Spot(part, seconds, rivals, dropped) if part.has_speech else whole

@@ -34,6 +34,7 @@ def _parts(model: WorldModel) -> dict[str, object]:
     for field in fields(extractor):
         if "network" in field.name:
             parts[field.name.replace("_", " ")] = getattr(extractor, field.name)
+    parts["pupil of the teacher"] = extractor.pupil
     parts["outside network's projection"] = extractor.embedder_space
     parts["calibration"], parts["reliability network"] = calibration.passwords, calibration.reliability
     return {name: part for name, part in parts.items() if part}

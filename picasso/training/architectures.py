@@ -69,40 +69,52 @@ class FrameClassifier(nn.Module):
 
 
 class VoiceEncoder(nn.Module):
-    def __init__(self, inputs: int, size: int, *, filters: bool) -> None:
+    """Filters, time-delay layers and pooling. If `centred`, it never hears a band's mean."""
+
+    def __init__(
+        self,
+        inputs: int,
+        size: int,
+        *,
+        width: int,
+        dilations: Sequence[int],
+        centred: bool = False,
+    ) -> None:
         super().__init__()
-        width, self.filters = 160, nn.Sequential()
-        if filters:
-            self.filters.extend(
-                [
-                    _filters(1, 16, 5, (VOICE_STRIDE, 2)),
-                    _filters(16, 32, 3, (1, 2)),
-                    _filters(32, 32, 3, (1, 1)),
-                ]
-            )
-            first, dilations = TimeBlock(32 * -(-(inputs - 2) // 4) + inputs, width, 1), [1, 2]
-        else:
-            first, dilations = TimeBlock(inputs, width, 5, stride=VOICE_STRIDE), [1, 2, 3]
+        self.filters = nn.Sequential(
+            _filters(1, 16, 5, (VOICE_STRIDE, 2)), _filters(16, 32, 3, (1, 2)), _filters(32, 32, 3, (1, 1))
+        )
+        first = TimeBlock(32 * -(-(inputs - 2) // 4) + inputs, width, 1)
         self.body = nn.Sequential(first, *(TimeBlock(width, width, 3, dilation=d) for d in dilations))
-        self.last, self.dropout = TimeBlock(width, 2 * width, 1), nn.Dropout(0.1)
-        self.before, self.linear, self.after = (
+        self.last = TimeBlock(width, 2 * width, 1)
+        hidden = 3 * width // 2
+        head = [nn.Linear(4 * width, hidden), nn.BatchNorm1d(hidden), nn.ReLU(), nn.Linear(hidden, size)]
+        self.head = nn.Sequential(
             nn.BatchNorm1d(4 * width),
-            nn.Linear(4 * width, size),
+            *(head if centred else [nn.Dropout(0.1), nn.Linear(4 * width, size)]),
             nn.BatchNorm1d(size),
         )
-        self.frame_head = nn.Sequential(nn.Linear(width, size), nn.BatchNorm1d(size))
+        self.centred = centred
+        self.register_buffer("bands", (torch.arange(inputs) < inputs - 2).float())
 
     def forward(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """What `VoiceNetwork.embed` gives, for a batch (B, T, F + 2)."""
-        if self.filters:
-            planes = self.filters(inputs[:, None, :, :-2].contiguous(memory_format=torch.channels_last))
-            inputs = torch.cat([planes.permute(0, 2, 3, 1).flatten(2), inputs[:, ::VOICE_STRIDE]], 2)
+        description, hidden = self.describe(inputs)
+        return self.pool(hidden), description
+
+    def describe(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The last two layers of frames, each (B, T / 2, channels)."""
+        if self.centred:
+            inputs = inputs - inputs.mean(dim=1, keepdim=True) * self.get_buffer("bands")
+        planes = self.filters(inputs[:, None, :, :-2].contiguous(memory_format=torch.channels_last))
+        inputs = torch.cat([planes.permute(0, 2, 3, 1).flatten(2), inputs[:, ::VOICE_STRIDE]], 2)
         description = self.body(_channels(inputs))
-        hidden = _frames(self.last(description))
+        return _frames(description), _frames(self.last(description))
+
+    def pool(self, hidden: torch.Tensor) -> torch.Tensor:
         mean = hidden.mean(dim=1)
         deviation = ((hidden * hidden).mean(dim=1) - mean * mean).clamp(min=1e-4).sqrt()
-        pooled = self.dropout(self.before(torch.cat([mean, deviation], 1)))
-        return self.after(self.linear(pooled)), _frames(description)
+        return self.head(torch.cat([mean, deviation], 1))
 
 
 def _channels(frames: torch.Tensor) -> torch.Tensor:

@@ -1,7 +1,8 @@
 """Scores development trials, and fits on them all that turns measurements into decisions."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache as memoised
@@ -21,8 +22,8 @@ from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
 from picasso.parallel import Workers
 from picasso.progress import track
-from picasso.scoring import Evidence, Scorer, tabulate
-from picasso.training.development import Condition
+from picasso.scoring import Evidence, Fusion, Scorer, tabulate
+from picasso.training.development import Condition, thinned
 from picasso.training.fitting import fit_fusion
 from picasso.training.renditions import Rendition
 from picasso.verifier import Calibration
@@ -40,9 +41,17 @@ SHARES = {
     "tight": 0.5,
     "among others": 0.6,
     "on a line": 0.3,
+    "one room": 0.8,
+    "other lines": 0.4,
     "backwards": 0.2,
-    "phrases": 1.5,
+    "phrases": 2.0,
 }
+# The models of a condition with a share of 1, each one's trials of a kind, and the fewest models in all.
+MODELS, TRIALS, MIN_MODELS = 24, 6, 500
+# No trial weighs more than this, so a condition with few trials of a kind gets less than its share.
+MAX_WEIGHT = 0.025
+# Words that are cut out of sentences are slurred and short, so they count for less.
+CUT_WORDS = 0.4
 # A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
 ACROSS_CALLS = 3.0
 # Someone who has overheard most of a password is the likeliest to try other words, so near misses count more.
@@ -59,6 +68,13 @@ class Measured:
 
     condition: Condition
     evidence: dict[str, dict[str, Floats]]
+
+
+def in_proportion(conditions: Sequence[Condition], *, part: float = 1.0) -> list[Condition]:
+    """Each with as many models as its weight calls for or, if those are plenty, with a `part` of them."""
+    wanted = [MODELS * max(_share(condition), 0.5) for condition in conditions]
+    scale = max(part, MIN_MODELS / sum(wanted))
+    return [thinned(each, math.ceil(scale * n), TRIALS) for each, n in zip(conditions, wanted, strict=True)]
 
 
 def measure_conditions(
@@ -92,19 +108,22 @@ def pool(measured: Sequence[Measured], transcriber: str) -> tuple[dict[str, Floa
     return evidence, kinds, np.concatenate(list(map(_weights, measured)))
 
 
-def calibrate(measured: Sequence[Measured]) -> Calibration:
-    """`measured` must come from speakers whom the extractor that scored them had never heard."""
-    fusions, llrs = {}, {}
-    for name in measured[0].evidence:
+def calibrate(trials: Mapping[str, Sequence[Measured]], start: Fusion) -> Calibration:
+    """From each transcriber's trials, of speakers whom the extractor that scored them had never heard.
+
+    The fusions read what `start` reads. The default is the best of those that had the most trials.
+    """
+    fusions, merits = {}, {}
+    for name, measured in trials.items():
         evidence, kinds, weights = pool(measured, name)
         if np.isfinite(evidence["snr_db"]).mean() > 0.1:
-            fusions[name] = fit_fusion(evidence, kinds, weights)
-            llrs[name] = np.maximum(fusions[name](evidence).total, -30)
-    target = kinds == "TC"
+            fusions[name] = fit_fusion(start, evidence, kinds, weights)
+            llr = np.maximum(fusions[name](evidence).total, -30)
+            merits[name] = len(llr), -cllr(llr[kinds == "TC"], llr[kinds != "TC"])
     # Whole words need the text, so they cannot be the default.
-    best = min(llrs.keys() - {"words"}, key=lambda name: cllr(llrs[name][target], llrs[name][~target]))
-    evidence = pool(measured, best)[0]
-    llr, snr_db = fusions[best](evidence).total, evidence["snr_db"]
+    best = max(merits.keys() - {"words"}, key=merits.__getitem__)
+    evidence, kinds, weights = pool(measured := trials[best], best)
+    llr, snr_db, target = fusions[best](evidence).total, evidence["snr_db"], kinds == "TC"
 
     # These two take no weights, so trials are drawn in proportion to theirs.
     rng = np.random.default_rng(0)
@@ -121,7 +140,8 @@ def calibrate(measured: Sequence[Measured]) -> Calibration:
 
 
 def _share(condition: Condition) -> float:
-    return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1)
+    cut = CUT_WORDS if condition.cut else 1
+    return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1) * cut
 
 
 def _weights(measured: Measured) -> NDArray[np.float64]:
@@ -130,12 +150,9 @@ def _weights(measured: Measured) -> NDArray[np.float64]:
     near = np.array(
         [t.kind == "TW" and measured.condition.name == "phrases" for t in measured.condition.trials]
     )
-    return (
-        _share(measured.condition)
-        * np.where(near, NEAR_MISS, 1)
-        * counted
-        / np.bincount(kinds, counted)[kinds]
-    )
+    counts = np.bincount(kinds, counted)
+    share = min(_share(measured.condition), counts.min() * MAX_WEIGHT)
+    return share * np.where(near, NEAR_MISS, 1) * counted / np.maximum(counts, 1)[kinds]
 
 
 def _unlike(measured: Measured) -> NDArray[np.bool_]:

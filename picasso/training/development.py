@@ -1,18 +1,16 @@
 """Development trials: held-out speakers, in the conditions that a calibration must hold in."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from picasso.corpus import Corpus, Trial, Utterance, make_trials
+from picasso.corpus import Corpus, Trial, Utterance
 from picasso.corpus.protocol import natural_order
-from picasso.errors import SettingError
 from picasso.training.callers import callers, passwords
+from picasso.training.holding import sessions_of, trials_of
 from picasso.training.renditions import LINE_SOUNDS, Rendition
 from picasso.training.speech import seeded
 
-# A corpus gives development trials only if this many of its speakers repeat a text.
-MIN_SPEAKERS = 4
 # Of noisy trials: in babble or steady noise, and beside a machine, which masks less at one SNR.
 NOISY_SNR_DB, MACHINE_SNR_DB = (-2.0, 28.0), (-5.0, 20.0)
 # What a test may hold beside the phrase. A take at a wrong rate and a list of guesses are never scored.
@@ -40,24 +38,7 @@ class Condition:
     enrolments: dict[str, tuple[Rendition, ...]]
     trials: list[Trial]
     tests: dict[str, Rendition]
-
-
-def hold_out(corpora: Sequence[Corpus], *, unseen: Collection[str] = ()) -> list[Corpus]:
-    """The development speakers of each corpus that has any: a quarter of them, or up to half of a few.
-
-    Those with the most target trials go first. The corpora named in `unseen` are held out whole.
-    """
-    held = []
-    for corpus in corpora:
-        speakers = {utterance.speaker for utterance in corpus.values()}
-        targets = Counter(
-            corpus[t.utterance].speaker for t in _trials(list(corpus.values()), nontargets=0)[1]
-        )
-        count = max(len(speakers) // 4, min(8, len(speakers) // 2))
-        chosen = speakers if corpus.name in unseen else {speaker for speaker, _ in targets.most_common(count)}
-        if len(chosen & targets.keys()) >= MIN_SPEAKERS:
-            held.append(Corpus(corpus.name, (u for u in corpus.values() if u.speaker in chosen)))
-    return held
+    cut: bool = False  # whether its words were cut out of sentences
 
 
 def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = True) -> Iterator[Condition]:
@@ -76,6 +57,11 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
         u.id: disturbed(u, str(seeded(u.text).choice(list(LINE_SOUNDS))), utterances, line=u.text)
         for u in utterances
     }
+    # Each text has its own room, noise and line, as when a relative picks up the client's telephone.
+    one_room = {u.id: Rendition((u,), disturbance="call", line=u.text) for u in utterances}
+    other_lines = {
+        u.id: Rendition((u,), disturbance="call", line=f"{u.speaker}/{u.session}") for u in utterances
+    }
     across_calls = len({(u.speaker, u.session) for u in utterances}) > len({u.speaker for u in utterances})
     for name, said, takes, enrolled, tested in (
         ("plain", utterances, 3, plain, plain),
@@ -87,9 +73,11 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
         ("tight", utterances, 3, tight, tight),
         ("among others", _backwards(utterances), 3, plain, among),
         ("on a line", utterances, 3, on_a_line, on_a_line),
+        ("one room", _backwards(utterances), 3, one_room, one_room),
+        ("other lines", utterances, 3, plain, other_lines),
         ("backwards", utterances, 3, plain, _some_noisy(plain)),
     ):
-        models, trials = _trials(said, takes=takes, min_takes=max(2, takes - 1), nontargets=nontargets)
+        models, trials = trials_of(said, takes=takes, min_takes=max(2, takes - 1), nontargets=nontargets)
         if trials:
             enrolments = {model: tuple(enrolled[id] for id in ids) for model, ids in models.items()}
             # Another voice saying other words is too easy to teach anything.
@@ -109,6 +97,22 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
                 ]
             yield Condition(corpus.name, name, across_calls, enrolments, trials, tested)
     yield from _phrases(corpus, across_calls)
+
+
+def thinned(condition: Condition, models: int, trials: int) -> Condition:
+    """With at most so many `models`, spread over the speakers, and `trials` of each kind for each."""
+    turns: Counter[object] = Counter()
+
+    def turn(key: object) -> int:
+        turns[key] += 1
+        return turns[key]
+
+    shuffled = sorted(condition.enrolments, key=lambda model: seeded(condition.name, model).random())
+    by_turn = sorted(shuffled, key=lambda model: turn(condition.enrolments[model][0].parts[0].speaker))
+    kept = {model: condition.enrolments[model] for model in by_turn[:models]}
+    own = [trial for trial in condition.trials if trial.model in kept]
+    drawn = (own[index] for index in seeded(condition.name).permutation(len(own)))
+    return replace(condition, enrolments=kept, trials=[t for t in drawn if turn((t.model, t.kind)) <= trials])
 
 
 def disturbed(
@@ -165,21 +169,10 @@ def _backwards(utterances: Sequence[Utterance]) -> list[Utterance]:
 
 def _two_calls(utterances: Sequence[Utterance]) -> list[Utterance]:
     """The speakers of three sessions or more, with their first two as one."""
-    sessions = defaultdict(set)
-    for utterance in utterances:
-        sessions[utterance.speaker].add(utterance.session)
+    sessions = sessions_of(utterances)
     firsts = {name: sorted(each, key=natural_order)[:2] for name, each in sessions.items() if len(each) > 2}
     return [
         replace(u, session=firsts[u.speaker][0]) if u.session in firsts[u.speaker] else u
         for u in utterances
         if u.speaker in firsts
     ]
-
-
-def _trials(
-    utterances: Sequence[Utterance], **options: int
-) -> tuple[dict[str, tuple[str, ...]], list[Trial]]:
-    try:
-        return make_trials(utterances, **options)
-    except SettingError:  # nobody repeats a text often enough
-        return {}, []

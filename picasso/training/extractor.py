@@ -1,32 +1,38 @@
-"""From training speech to a `Extractor`, in cached stages."""
+"""From training speech to an `Extractor`, in cached stages."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
-from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest
+from picasso.corpus import Utterance
+from picasso.errors import SettingError
 from picasso.features import FrontEnd
+from picasso.networks.embedder import WeSpeaker
 from picasso.networks.speech import PhoneNetwork, SoundNetwork, VoiceNetwork
 from picasso.parallel import Workers
 from picasso.training import inventories
 from picasso.training.examples import TrainingSet, phone_network, voice_network
-from picasso.training.inventories import Inventory, Spoken
+from picasso.training.inventories import Inventory
+from picasso.training.labels import label_reel
+from picasso.training.reel import record_reel, voices_of
 from picasso.training.spaces import Spaces, fit_spaces
-from picasso.training.speech import CALLED, FOR_NETWORKS, RECORDED, Speech, Version
+from picasso.training.speech import Spoken, analyse_speech, sample_of
+from picasso.training.surroundings import Surroundings
+from picasso.training.teaching import teach
 from picasso.training.units import train_units
 from picasso.world import Extractor, Lexicon, Units
 
-# Whether each voice network starts with filters, and its share of `voice_steps`: a step without them is
-# quicker. On a few hundred speakers, several brief and unlike networks do better than one long one.
-VOICE_NETWORKS = ((True, 1.0), (False, 1.4), (True, 1.0))
 # Frames for each Gaussian of the ALISP states, about five minutes. With more Gaussians the units fit only
 # the voices that they have heard, and garbage takes the words of any other.
 ALISP_FRAMES = 30_000
 # With fewer speakers, a voice network only learns them by heart.
 MIN_VOICES = 30
+# A network takes at most one step for this many frames of the reel, so a small corpus trains quickly.
+FRAMES_A_STEP = 800
 
 
 @dataclass(frozen=True)
@@ -39,22 +45,42 @@ class Plan:
     alisp_gaussians: int = 16
     word_gaussians: int = 8
     phone_steps: int = 4000
-    voice_steps: int = 2800
+    voice_steps: int = 3800
+    pupil_steps: int = 5000
+    teacher: WeSpeaker | None = None  # without one there is no pupil
+    noises: Sequence[Utterance] = ()
+    responses: Sequence[Utterance] = ()  # impulse responses
 
     @property
-    def versions(self) -> tuple[Version, ...]:
-        return FOR_NETWORKS if self.phone_steps or self.voice_steps else (RECORDED, CALLED)
+    def has_networks(self) -> bool:
+        return bool(self.phone_steps or self.voice_steps)
 
 
 def train_extractor(
-    speech: Sequence[Speech], plan: Plan, *, crowd: Samples, workers: Workers, cache: Cache
+    corpora: Sequence[Sequence[Utterance]], plan: Plan, *, workers: Workers, cache: Cache
 ) -> Extractor:
     """Phones and words need transcripts, and the voice networks need speakers. ALISP units need neither."""
-    spoken = [
-        Spoken(each.utterance.text, each.utterance.speaker, each.versions[RECORDED], (each.versions[CALLED],))
-        for each in speech
-    ]
+    if plan.teacher and len({u.speaker for u in chain(*corpora)} - {""}) < MIN_VOICES:
+        raise SettingError(
+            f"a teacher needs {MIN_VOICES} named speakers to teach on; add some", settings=["teacher"]
+        )
+    surroundings = Surroundings.of(list(chain(*corpora)), plan.noises, plan.responses)
+    spoken = analyse_speech(
+        sample_of(corpora), plan.front_end, crowd=surroundings.crowd, workers=workers, cache=cache
+    )
     key = digest([(s.text, s.speaker, s.frames.cepstra[::50], s.copies[0].cepstra[::50]) for s in spoken])
+    units = _units(spoken, key, plan, workers, cache)
+    extractor = Extractor(plan.front_end, units, plan.lexicon, SoundNetwork.shipped(plan.front_end))
+    if plan.has_networks:
+        extractor = _with_networks(extractor, corpora, plan, surroundings, workers, cache)
+    with threadpool_limits(1):
+        spaces = cache.fetch("spaces", digest(key, extractor), Spaces, partial(fit_spaces, extractor, spoken))
+    return replace(extractor, **vars(spaces))
+
+
+def _units(
+    spoken: Sequence[Spoken], key: str, plan: Plan, workers: Workers, cache: Cache
+) -> dict[str, Units]:
     affordable = max(1, sum(len(s.frames) for s in spoken) // ALISP_FRAMES)
     kinds: dict[str, tuple[int, Callable[[], Inventory | None]]] = {
         "hmm": (plan.phone_gaussians, partial(inventories.phones, spoken, plan.lexicon)),
@@ -66,25 +92,7 @@ def train_extractor(
         if gaussians:
             train = partial(_train_kind, name, choose, gaussians, workers)
             units |= cache.fetch(name, digest(key, gaussians, plan.lexicon), dict[str, Units], train)
-
-    given = TrainingSet(speech, spoken, plan.front_end, plan.lexicon, crowd, cache, key)
-    tasks: list[Callable[[TrainingSet], PhoneNetwork | VoiceNetwork]] = []
-    if plan.phone_steps and "hmm" in units:
-        tasks.append(partial(phone_network, phones=units["hmm"], steps=plan.phone_steps))
-    if plan.voice_steps and len({each.utterance.speaker for each in speech} - {""}) >= MIN_VOICES:
-        tasks += (
-            partial(voice_network, seed=seed, filters=filters, steps=round(share * plan.voice_steps))
-            for seed, (filters, share) in enumerate(VOICE_NETWORKS)
-        )
-    networks = list(workers.map(_run, given, tasks))
-    phones = next((each for each in networks if isinstance(each, PhoneNetwork)), None)
-    voices = tuple(each for each in networks if isinstance(each, VoiceNetwork))
-    extractor = Extractor(
-        plan.front_end, units, plan.lexicon, SoundNetwork.shipped(plan.front_end), phones, voices
-    )
-    with threadpool_limits(1):
-        spaces = cache.fetch("spaces", digest(key, extractor), Spaces, partial(fit_spaces, extractor, speech))
-    return replace(extractor, sound_space=spaces.sound, voice_space=spaces.voice, timbre_space=spaces.timbre)
+    return units
 
 
 def _train_kind(
@@ -94,6 +102,42 @@ def _train_kind(
     if not inventory:
         return {}
     return {name: train_units(*inventory, gaussians=gaussians, workers=workers, label=f"units ({name})")}
+
+
+def _with_networks(
+    extractor: Extractor,
+    corpora: Sequence[Sequence[Utterance]],
+    plan: Plan,
+    surroundings: Surroundings,
+    workers: Workers,
+    cache: Cache,
+) -> Extractor:
+    voices = voices_of(corpora)
+    reel = record_reel(voices, plan.front_end, surroundings, workers=workers, cache=cache)
+    given, most = (
+        TrainingSet(reel, voices, plan.front_end, surroundings.crowd, cache),
+        1 + len(reel.times) // FRAMES_A_STEP,
+    )
+    # The longest goes first, so that two workers finish together.
+    tasks: dict[str, Callable[[TrainingSet], PhoneNetwork | VoiceNetwork]] = {}
+    if plan.voice_steps and len({voice.speaker for voice in voices} - {""}) >= MIN_VOICES:
+        if plan.teacher:
+            given = replace(given, lessons=teach(reel, voices, plan.teacher, workers=workers, cache=cache))
+            tasks["pupil"] = partial(voice_network, pupil=True, steps=min(plan.pupil_steps, most))
+        tasks["speaker"] = partial(voice_network, pupil=False, steps=min(plan.voice_steps, most))
+    if plan.phone_steps and (phones := extractor.units.get("hmm")):
+        labels = label_reel(reel, voices, plan.front_end, phones, plan.lexicon, workers=workers, cache=cache)
+        given = replace(given, labels=labels)
+        tasks["phones"] = partial(
+            phone_network, states=len(phones.mixtures), steps=min(plan.phone_steps, most)
+        )
+    trained: dict = dict(zip(tasks, workers.map(_run, given, tasks.values()), strict=True))
+    return replace(
+        extractor,
+        phone_network=trained.get("phones"),
+        voice_networks=(trained["speaker"],) if "speaker" in trained else (),
+        pupil=trained.get("pupil"),
+    )
 
 
 def _run(given: TrainingSet, task: Callable) -> PhoneNetwork | VoiceNetwork:

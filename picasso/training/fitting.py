@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 from picasso.errors import SettingError
 from picasso.numerics.logistic import Floats, fit_logistic
 from picasso.scoring import MEASUREMENTS, Axis, Check, Fusion, Regression
+from picasso.world import Extractor
 
 # The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
 AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), Axis("depth_db", (25.0, 35.0, 45.0))
 # What a new calibration for passwords reads. A phrase can be wrong in four ways: as a whole, in one part,
 # by what is added to it, or by running backwards.
 PASSWORDS = Fusion(
-    Regression.blank(("ratio", "cohort", "voice", "distance", "timbre", "experience"), axes=AXES),
+    Regression.blank(
+        ("ratio", "cohort", "voice", "distance", "timbre", "taught", "taught_timbre", "experience"), axes=AXES
+    ),
     Regression.blank(
         ("misfit", "similarity", "coverage", "rhythm", "other_speech", "experience"),
         (
@@ -34,9 +37,6 @@ PASSWORDS = Fusion(
     ),
 )
 SIGNS = {name: each.sign for name, each in MEASUREMENTS.items()}
-# Nats taken off the voice's ratio at each depth. The fit is right for the usual mix of lines and noises, but
-# an impostor can choose one: a steady hiss fills the valleys, yet hides little of a voice.
-CAUTION = (0.6, 0.6, 0.2)
 # The penalty on a standardised weight's square, against a loss that is a mean over trials.
 RIDGE = 6e-6
 # The same for a weight, by its distance from that measurement's mean weight. One corpus can fill a corner,
@@ -44,24 +44,24 @@ RIDGE = 6e-6
 SPEAKER_TIE, PHRASE_TIE = 3e-4, 3e-5
 
 
-def fit_fusion(evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats) -> Fusion:
+def passwords_for(extractor: Extractor) -> Fusion:
+    return PASSWORDS
+
+
+def fit_fusion(start: Fusion, evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats) -> Fusion:
     """From trials: their measurements, their kinds (TC, IC or TW), and their weights.
 
     With no TW trials, as in a corpus of one phrase, the phrase is told apart from other voices instead.
     """
     rivals = (kinds == "TC") | (kinds == ("TW" if "TW" in kinds else "IC"))
-    phrase = fit_regression(PASSWORDS.phrase, evidence, kinds == "TC", weights * rivals, tie=PHRASE_TIE)
-    return Fusion(fit_speaker(PASSWORDS.speaker, evidence, kinds, weights), phrase)
+    phrase = fit_regression(start.phrase, evidence, kinds == "TC", weights * rivals, tie=PHRASE_TIE)
+    return Fusion(fit_speaker(start.speaker, evidence, kinds, weights), phrase)
 
 
 def fit_speaker(
     start: Regression, evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats
 ) -> Regression:
-    """The voice's ratio, over `AXES`."""
-    fitted = fit_regression(start, evidence, kinds == "TC", weights * (kinds != "TW"), tie=SPEAKER_TIE)
-    for check in fitted.checks:
-        check.weights[-1] -= np.repeat(CAUTION, 2)
-    return fitted
+    return fit_regression(start, evidence, kinds == "TC", weights * (kinds != "TW"), tie=SPEAKER_TIE)
 
 
 def fit_regression(

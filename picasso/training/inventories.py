@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.features import Frames, runs
+from picasso.training.speech import Spoken
 from picasso.training.units import Example, blank_units, spread_evenly
 from picasso.world.extractor import Lexicon
 from picasso.world.pronunciation import pronounce, split_words
@@ -23,16 +23,6 @@ MAX_WORDS = 200
 MIN_SEGMENT = 5
 
 Inventory = tuple[Units, list[Example]]
-
-
-@dataclass(frozen=True, eq=False)
-class Spoken:
-    """An utterance of the training speech. `text` and `speaker` are empty if they are unknown."""
-
-    text: str
-    speaker: str
-    frames: Frames
-    copies: tuple[Frames, ...] = ()
 
 
 def phones(speech: Sequence[Spoken], lexicon: Lexicon) -> Inventory | None:

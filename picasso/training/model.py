@@ -3,23 +3,29 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import chain
 
+from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache
 from picasso.corpus import Corpus, Utterance
 from picasso.corpus.public import refuse_eval_speakers
 from picasso.errors import SettingError
 from picasso.parallel import Workers
-from picasso.training.calibrating import calibrate, measure_conditions
-from picasso.training.development import conditions, hold_out
+from picasso.training.calibrating import calibrate, in_proportion, measure_conditions
+from picasso.training.cutting import cut_words
+from picasso.training.development import conditions
 from picasso.training.extractor import Plan, train_extractor
-from picasso.training.fitting import PASSWORDS
+from picasso.training.fitting import passwords_for
+from picasso.training.holding import hold_out
 from picasso.training.prompting import calibrate_prompts
-from picasso.training.speech import Speech, analyse_speech, crowd_of
+from picasso.training.speech import crowd_of
 from picasso.verifier import WorldModel
 from picasso.world import Extractor
 
 # With fewer development speakers, a base model's calibration is better than a new one.
 MIN_SPEAKERS_TO_RECALIBRATE = 8
+# Where development trials are plenty, each transcriber but the first is calibrated on this part of them.
+OTHER_TRANSCRIBERS = 0.2
 
 
 def speaker_key(corpus: Corpus, utterance: Utterance) -> str:
@@ -67,7 +73,7 @@ def train_model(
         plan = replace(
             plan, front_end=base.extractor.front_end, phone_gaussians=0, phone_steps=0, voice_steps=0
         )
-    if (plan.phone_steps or plan.voice_steps) and not find_spec("torch"):
+    if plan.has_networks and not find_spec("torch"):
         raise SettingError(
             "the networks need PyTorch; install the `train` extra, or leave them out",
             settings=["no_networks"],
@@ -89,19 +95,16 @@ def train_model(
             settings=["from_scratch"],
         )
 
-    keys = {u: speaker_key(corpus, u) for corpus in corpora for u in corpus.values()}
-    if not (others := [utterance for utterance, key in keys.items() if key not in held]):
+    names = {utterance.speaker for corpus in development for utterance in corpus.values()}
+    others = [part for corpus in corpora if (part := [u for u in corpus.values() if u.speaker not in names])]
+    if not others:
         raise SettingError("no speech is left to train on; add a corpus that is not held out")
-    crowd = crowd_of(others)
-    speech = analyse_speech(
-        list(keys), plan.front_end, plan.versions, crowd=crowd, workers=workers, cache=cache
-    )
 
-    def extractor_of(part: Sequence[Speech]) -> Extractor:
-        extractor = train_extractor(part, plan, crowd=crowd, workers=workers, cache=cache)
+    def extractor_of(speech: Sequence[Sequence[Utterance]]) -> Extractor:
+        extractor = train_extractor(speech, plan, workers=workers, cache=cache)
         return replace(base.extractor, units=base.extractor.units | extractor.units) if base else extractor
 
-    extractor = extractor_of([each for each in speech if keys[each.utterance] not in held])
+    extractor = extractor_of(others)
     speakers = tuple(sorted(speaker_keys(corpora).union(base.speakers if base else ())))
     if base and not development:
         # The calibration that is kept was not fitted for the new ALISP units, so they cannot be the default.
@@ -109,14 +112,47 @@ def train_model(
         return WorldModel(
             extractor, replace(base.calibration, transcriber=default, extractor_id=""), speakers
         )
-    trials = [condition for corpus in development for condition in conditions(corpus)]
-    measured = measure_conditions(
-        extractor, trials, PASSWORDS.reads, extractor.transcribers, crowd=crowd, workers=workers, cache=cache
-    )
-    model = WorldModel(extractor, calibrate(measured), speakers)
-    model = calibrate_prompts(model, development, crowd=crowd, workers=workers, cache=cache)
+    crowd = crowd_of(list(chain(*others)))
+    model = calibrated(extractor, development, speakers, crowd=crowd, workers=workers, cache=cache)
     if keep_held_out:
         return model
-    final = extractor_of(speech)
-    # Too few speakers for a voice network before, and enough now: the calibration knows nothing of it.
-    return replace(model, extractor=final if extractor.voice_networks else replace(final, voice_networks=()))
+    final = extractor_of([list(corpus.values()) for corpus in corpora])
+    if final.voice_networks and not extractor.voice_networks:
+        # Too few speakers for voice networks before, and enough now: the calibration knows nothing of them.
+        final = replace(final, voice_networks=(), pupil=None, cohort=None)
+    return replace(model, extractor=final)
+
+
+def calibrated(
+    extractor: Extractor,
+    development: Sequence[Corpus],
+    speakers: tuple[str, ...],
+    *,
+    crowd: Samples,
+    workers: Workers,
+    cache: Cache,
+) -> WorldModel:
+    """`development` holds speakers whom `extractor` has never heard."""
+    words = [cut_words(corpus, extractor, workers=workers, cache=cache) for corpus in development]
+    trials = [
+        replace(condition, cut=cut is not corpus)
+        for corpus, cut in zip(development, words, strict=True)
+        for condition in conditions(cut)
+    ]
+    if not trials:
+        raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
+    start = passwords_for(extractor)
+    measured = {
+        name: measure_conditions(
+            extractor,
+            in_proportion(trials, part=1 if name == extractor.best else OTHER_TRANSCRIBERS),
+            start.reads,
+            [name],
+            crowd=crowd,
+            workers=workers,
+            cache=cache,
+        )
+        for name in extractor.transcribers
+    }
+    model = WorldModel(extractor, calibrate(measured, start), speakers)
+    return calibrate_prompts(model, words, crowd=crowd, workers=workers, cache=cache)

@@ -1,171 +1,105 @@
-"""Trains the networks with PyTorch, on one thread and from a seed, and exports them as ONNX graphs."""
+"""Trains the networks that classify frames: by their phone state, and by their kind of sound."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
 from torch.nn import functional
 
-from picasso.networks.graph import Graph
-from picasso.networks.speech import KINDS, PhoneNetwork, SoundNetwork, VoiceNetwork
-from picasso.training.architectures import FrameClassifier, VoiceEncoder, export
+from picasso.networks.speech import KINDS, PhoneNetwork, SoundNetwork
+from picasso.training.architectures import FrameClassifier, export
+from picasso.training.optimiser import Steps, optimise, seed_torch
 
-Steps = Callable[[range], Iterable[int]]  # wraps the loop, to show its progress
 Augment = Callable[[NDArray], NDArray[np.float32]]  # crops (B, T, F + 2) to others
 
-# Additive-margin softmax: the scale of the cosines, and the margin that the right speaker must win by.
-_SCALE, _MARGIN = 24.0, 0.2
-# The weight of telling the speaker from single frames, which a client's timbre is made of.
-_BY_FRAME = 0.3
-_RATE, _MATRIX_RATE, _MOMENTUM, _DECAY = 4.5e-3, 0.02, 0.92, 0.2
-# Each of these polynomials in turn pushes the singular values of a matrix towards 1.
-_NEWTON_SCHULZ = (4.08, -6.89, 2.93), (3.95, -6.3, 2.64), (3.74, -5.59, 2.3), (2.88, -3.14, 1.2)
+CROP = 80
+# The crops of a step that are transcribed speech, sounds other than speech, and speech with no transcript.
+TRANSCRIBED, NON_SPEECH, UNTRANSCRIBED = 46, 2, 14
+# The share of the steps after which the network is good enough to label speech for itself.
+SELF_TAUGHT_FROM = 0.5
+CALLED = 0.45  # the share of crops that are heard over a call
+
+
+class Labelled(NamedTuple):
+    """N frames, utterance after utterance."""
+
+    inputs: NDArray  # (N, F + 2); or (N, 2, F + 2), clean and over a call
+    labels: NDArray  # (N,) where -1 is unknown
+
+    def rows(
+        self, shape: tuple[int, int], rng: np.random.Generator, chances: NDArray | None = None
+    ) -> NDArray:
+        """`shape` + (1,): the first frames of crops, whose middles are drawn by their `chances` (N,)."""
+        shares = None if chances is None else chances / chances.sum(dtype=float)
+        return rng.choice(len(self.labels), (*shape, 1), p=shares) - CROP // 2
+
+    def crop(self, firsts: NDArray) -> NDArray[np.intp]:
+        return (firsts + np.arange(CROP)) % len(self.labels)
 
 
 def train_phone_network(
-    inputs: NDArray,
-    labels: NDArray,
+    speech: Labelled,
     chances: NDArray,
+    sounds: Labelled,
     augment: Augment,
     *,
     states: int,
     steps: int,
     track: Steps = iter,
 ) -> PhoneNetwork:
-    """Learn the state `labels` (N,) of the frames `inputs` (N, F + 2), utterance after utterance.
+    """Learn the states of `speech`, whose frames are drawn by their `chances`, and of some other `sounds`.
 
-    A label of -1 is unknown. Frames are drawn in proportion to their `chances` (N,).
+    Speech with no transcript, as in other languages, teaches it to hear the same sounds over a bad line
+    as it hears over a clean one.
     """
-    rng = _seed(0)
-    graph = _classify(
-        FrameClassifier(inputs.shape[1], states, 176, (1, 1, 2, 3)),
-        inputs,
-        labels,
-        chances,
-        augment,
-        rng,
-        steps,
-        track,
+    rng, known = seed_torch(0), speech.labels >= 0
+    network = FrameClassifier(sounds.inputs.shape[1], states, 224, (1, 1, 2, 3))
+    batches, noises = (
+        speech.rows((steps, TRANSCRIBED), rng, chances * known),
+        sounds.rows((steps, NON_SPEECH), rng),
     )
-    counts = np.bincount(labels[labels >= 0], chances[labels >= 0], states) + 1
-    return PhoneNetwork(graph, np.log(counts / counts.sum()).astype(np.float32))
+    foreign = None if known.all() else speech.rows((steps, UNTRANSCRIBED), rng, chances * ~known)
 
-
-def train_sound_network(inputs: NDArray, labels: NDArray, *, steps: int, track: Steps = iter) -> SoundNetwork:
-    """Learn the kinds of frames that are given as to `train_phone_network`."""
-    rng, as_they_are = _seed(0), partial(np.asarray, dtype=np.float32)
-    network = FrameClassifier(inputs.shape[1], len(KINDS), 96, (1, 2, 3, 5, 8))
-    return SoundNetwork(
-        _classify(network, inputs, labels, np.ones(len(labels)), as_they_are, rng, steps, track)
-    )
-
-
-def _classify(
-    network: FrameClassifier,
-    inputs: NDArray,
-    labels: NDArray,
-    chances: NDArray,
-    augment: Augment,
-    rng: np.random.Generator,
-    steps: int,
-    track: Steps,
-) -> Graph:
-    crop = 80
-    batches = rng.choice(len(inputs), (steps, 40, 1), p=chances / chances.sum()) - crop // 2
+    def heard(rows: NDArray) -> NDArray:
+        return speech.inputs[rows, (rng.random((len(rows), 1)) < CALLED).astype(int)]
 
     def loss(step: int) -> torch.Tensor:
-        rows = (batches[step] + np.arange(crop)) % len(inputs)
-        scores = network(torch.from_numpy(augment(inputs[rows])))[0]
-        truth = torch.from_numpy(labels[rows]).long().ravel()
-        return functional.cross_entropy(scores.flatten(0, 1), truth, ignore_index=-1, label_smoothing=0.05)
-
-    _optimise(network.body, list(network.output.parameters()), loss, steps, track)
-    return export(network, inputs.shape[1])
-
-
-def train_voice_network(
-    utterances: Sequence[NDArray],
-    speakers: NDArray,
-    chances: NDArray,
-    augment: Augment,
-    *,
-    filters: bool,
-    steps: int,
-    seed: int = 0,
-    track: Steps = iter,
-) -> VoiceNetwork:
-    """Learn to tell apart the `speakers` (N,) of `utterances`, each (T, F + 2), from half a second."""
-    rng, size, crop, batch = _seed(seed), 128, 48, 96
-    network = VoiceEncoder(utterances[0].shape[1], size, filters=filters)
-    centres = nn.Parameter(0.05 * torch.randn(int(speakers.max()) + 1, size))
-    lengths = np.array([len(utterance) for utterance in utterances])
-    batches = rng.choice(len(utterances), (steps, batch), p=chances / chances.sum())
-
-    def loss(step: int) -> torch.Tensor:
-        chosen = batches[step]
-        rows = rng.integers(np.maximum(lengths[chosen] - crop, 0) + 1)[:, None] + np.arange(crop)
-        crops = [utterances[i].take(at, axis=0, mode="wrap") for i, at in zip(chosen, rows, strict=True)]
-        embeddings, descriptions = network(torch.from_numpy(augment(np.stack(crops))))
-        truth, directions = torch.from_numpy(speakers[chosen]).long(), functional.normalize(centres).T
-        margins = _MARGIN * min(1, 3 * step / steps) * functional.one_hot(truth, len(centres))
-        cosines = functional.normalize(embeddings) @ directions
-        owners = torch.arange(batch).repeat(2)
-        frames = descriptions[owners, torch.randint(descriptions.shape[1], owners.shape)]
-        by_frame = functional.normalize(network.frame_head(frames)) @ directions
-        whole = functional.cross_entropy(_SCALE * (cosines - margins), truth)
-        return whole + _BY_FRAME * functional.cross_entropy(_SCALE * by_frame, truth[owners])
-
-    _optimise(network, [centres], loss, steps, track)
-    return VoiceNetwork(export(network, utterances[0].shape[1]))
-
-
-def _seed(seed: int) -> np.random.Generator:
-    torch.set_num_threads(1)
-    torch.manual_seed(seed)
-    return np.random.default_rng(seed)
-
-
-def _optimise(
-    network: nn.Module,
-    others: list[nn.Parameter],
-    loss: Callable[[int], torch.Tensor],
-    steps: int,
-    track: Steps,
-) -> None:
-    """Muon (Jordan et al., 2024) for the network's matrices, and AdamW for the rest.
-
-    PyTorch's own Muon works in bfloat16, which most processors only emulate.
-    """
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
-    matrices = {weights: torch.zeros_like(weights) for weights in network.parameters() if weights.ndim > 1}
-    rest = [weights for weights in network.parameters() if weights.ndim == 1]
-    adam = torch.optim.AdamW([*rest, *others], weight_decay=_DECAY, fused=True)
-    for step in track(range(steps)):
-        done = (step + 0.5) / steps
-        pace = min(20 * done, 1, (1 - done) / 0.7)
-        adam.param_groups[0]["lr"] = pace * _RATE
-        adam.zero_grad()
-        network.zero_grad()
-        loss(step).backward()
-        adam.step()
+        rows, others = speech.crop(batches[step]), sounds.crop(noises[step])
+        crops = [heard(rows), sounds.inputs[others]]
+        labels = np.concatenate([speech.labels[rows], sounds.labels[others]])
+        if foreign is None or step < SELF_TAUGHT_FROM * steps:
+            return _cross_entropy(network(torch.from_numpy(augment(np.concatenate(crops))))[0], labels)
+        rows = speech.crop(foreign[step])
         with torch.no_grad():
-            for weights, momentum in matrices.items():
-                assert weights.grad is not None
-                direction = _orthogonal(
-                    weights.grad.lerp(momentum.lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM)
-                )
-                weights.sub_(pace * _MATRIX_RATE * (direction + _DECAY * weights))
+            guesses = network.eval()(torch.from_numpy(speech.inputs[rows, 0]).float())[0].softmax(2)
+        scores = network.train()(torch.from_numpy(augment(np.concatenate([*crops, heard(rows)]))))[0]
+        agreement = functional.cross_entropy(scores[len(labels) :].flatten(0, 1), guesses.flatten(0, 1))
+        return _cross_entropy(scores[: len(labels)], labels) + len(rows) / len(labels) * agreement
+
+    optimise(network.body, list(network.output.parameters()), loss, steps, track)
+    labels = np.concatenate(
+        [each.labels[each.crop(at[:2000])].ravel() for each, at in ((speech, batches), (sounds, noises))]
+    )
+    counts = np.bincount(labels[labels >= 0], minlength=states) + 1
+    return PhoneNetwork(
+        export(network, sounds.inputs.shape[1]), np.log(counts / counts.sum()).astype(np.float32)
+    )
 
 
-def _orthogonal(weights: torch.Tensor) -> torch.Tensor:
-    """The same singular vectors, with all singular values near 1."""
-    matrix = weights.flatten(1) / (weights.norm() + 1e-7)
-    tall = matrix.shape[0] > matrix.shape[1]
-    matrix = matrix.T if tall else matrix
-    for a, b, c in _NEWTON_SCHULZ:
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return (matrix.T if tall else matrix).reshape(weights.shape)
+def train_sound_network(calls: Labelled, *, steps: int, track: Steps = iter) -> SoundNetwork:
+    rng, inputs = seed_torch(0), calls.inputs.shape[1]
+    network, batches = FrameClassifier(inputs, len(KINDS), 96, (1, 2, 3, 5, 8)), calls.rows((steps, 40), rng)
+
+    def loss(step: int) -> torch.Tensor:
+        rows = calls.crop(batches[step])
+        return _cross_entropy(network(torch.from_numpy(calls.inputs[rows]).float())[0], calls.labels[rows])
+
+    optimise(network.body, list(network.output.parameters()), loss, steps, track)
+    return SoundNetwork(export(network, inputs))
+
+
+def _cross_entropy(scores: torch.Tensor, labels: NDArray) -> torch.Tensor:
+    truth = torch.from_numpy(labels).long().ravel()
+    return functional.cross_entropy(scores.flatten(0, 1), truth, ignore_index=-1, label_smoothing=0.05)

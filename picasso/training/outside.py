@@ -18,9 +18,10 @@ from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.scoring import Check, Regression
 from picasso.training.calibrating import measure_conditions, pool
-from picasso.training.development import conditions, hold_out
+from picasso.training.development import conditions
 from picasso.training.extractor import MIN_VOICES
 from picasso.training.fitting import AXES, PASSWORDS, fit_speaker
+from picasso.training.holding import hold_out
 from picasso.training.model import MIN_SPEAKERS_TO_RECALIBRATE, speaker_keys, unheard
 from picasso.training.speech import crowd_of, seeded
 from picasso.verifier import WorldModel

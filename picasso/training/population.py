@@ -1,6 +1,6 @@
 """`picasso calibrate`: moves a world model's calibration towards a population's own trials."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,10 +13,10 @@ from picasso.errors import SettingError
 from picasso.parallel import Workers
 from picasso.scoring import Fusion
 from picasso.training.calibrating import Measured, measure_conditions, pool
-from picasso.training.development import Condition, conditions
+from picasso.training.development import Condition, conditions, thinned
 from picasso.training.model import speaker_keys, unheard
 from picasso.training.rescaling import Change, Rescaling, weighted_cllr
-from picasso.training.speech import crowd_of, seeded
+from picasso.training.speech import crowd_of
 from picasso.verifier import Calibration, WorldModel
 
 MIN_SPEAKERS = 8
@@ -50,7 +50,12 @@ def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Worker
     """Fit a scale and an offset for the voice's ratio and for the phrase's, for every transcriber."""
     old, fresh = model.calibration, unheard(corpora, model)
     heard = len(speaker_keys(corpora) - speaker_keys(fresh))
-    trials = [_thinned(each) for corpus in fresh for each in conditions(corpus) if each.name in AS_RECORDED]
+    trials = [
+        thinned(each, MAX_MODELS, MAX_TRIALS)
+        for corpus in fresh
+        for each in conditions(corpus)
+        if each.name in AS_RECORDED
+    ]
     people, kinds = _people(trials), np.array([trial.kind for each in trials for trial in each.trials])
     if (count := _clients(people, kinds)) < MIN_SPEAKERS:
         raise SettingError(
@@ -74,21 +79,6 @@ def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Worker
     changed = {name: refit.fusion for name, refit in refits.items()}
     new = replace(old, passwords=old.passwords | changed, extractor_id=model.extractor.id)
     return Recalibration(new, count, refits, tuple(_warnings(trials, kinds, heard)))
-
-
-def _thinned(condition: Condition) -> Condition:
-    """With at most `MAX_MODELS` models, spread over the speakers, and `MAX_TRIALS` trials of a kind each."""
-    turns: Counter[object] = Counter()
-
-    def turn(key: object) -> int:
-        turns[key] += 1
-        return turns[key]
-
-    shuffled = sorted(condition.enrolments, key=lambda model: seeded(condition.name, model).random())
-    by_turn = sorted(shuffled, key=lambda model: turn(condition.enrolments[model][0].parts[0].speaker))
-    kept = {model: condition.enrolments[model] for model in by_turn[:MAX_MODELS]}
-    trials = [t for t in condition.trials if t.model in kept and turn((t.model, t.kind)) <= MAX_TRIALS]
-    return replace(condition, enrolments=kept, trials=trials)
 
 
 def _people(trials: Sequence[Condition]) -> NDArray[np.intp]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -30,18 +31,22 @@ from picasso.world.strings import Answer
 
 # The lengths of one speaker's answers.
 LENGTHS = (5, 3, 5, 1, 6, 4, 2, 5, 5, 5)
-IMPOSTORS = 2  # clients that each answer is also played to
+CALLERS = 14  # of one corpus, at most
+IMPOSTORS = 4  # clients that each answer is also played to
 NOISY, NOISY_SNR_DB = 0.25, (5.0, 30.0)
 # With fewer trials of any kind, the calibration is left unfitted.
 MIN_TRIALS = 20
 # What a new calibration for prompts reads: of each word, and of the voice and the words of a whole answer.
 WORD = Regression.blank(("unexplained", "shortfall", "phrase", "phrase_lead", "speaker_lead"))
 SPEAKER = Regression.blank(
-    ("speaker", "speaker_lead", "voice"),
+    ("speaker", "speaker_lead", "voice", "taught"),
     axes=(Axis("words", (1, 6), logarithmic=True), Axis("snr_db", (5, 25))),
 )
 PHRASE = Regression.blank(
-    ("every_word",), ("most_unexplained", "most_surplus"), ("most_other_speech", "most_other_word")
+    ("every_word",),
+    ("most_unexplained", "most_surplus"),
+    ("most_other_speech", "most_other_word"),
+    ("added", "every_word"),
 )
 # An answer with a word too many or too few can serve several prompts, so it counts this many times.
 WRONG_LENGTH = 8.0
@@ -101,7 +106,7 @@ def calibrate_prompts(
     model: WorldModel, development: Sequence[Corpus], *, crowd: Samples, workers: Workers, cache: Cache
 ) -> WorldModel:
     """`development` holds speakers whom `model.extractor` has never heard."""
-    groups = [people for corpus in development if (people := callers(corpus))]
+    groups = [dict(islice(people.items(), CALLERS)) for corpus in development if (people := callers(corpus))]
     results = workers.map(measure_prompts, (model, crowd, cache), groups)
     weighted = []
     for measured, people in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):

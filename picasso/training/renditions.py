@@ -69,8 +69,8 @@ class Rendition:
                 return disturbances.lose_packets(samples, rng)
             case "backwards":
                 return samples[::-1]
-            case "another call":
-                return simulate.another_call(samples, crowd, rng)
+            case "call":
+                return simulate.another_call(samples, crowd, line, rng)
         return simulate.change_speed(samples, WRONG_RATES[self.disturbance])
 
 

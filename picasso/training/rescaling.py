@@ -19,6 +19,8 @@ SPREAD, FREEDOM = np.array([0.5, 1.5]), 3
 TRIALS_PER_SPEAKER = 3
 # A corner of the conditions (length, noise) takes the whole change if it holds this share of the trials.
 FULL_SHARE = 0.1
+# The mean gain of a client must be this many standard errors above 0.
+STANDARD_ERRORS = 2.0
 
 
 class Change(NamedTuple):
@@ -94,10 +96,15 @@ class Rescaling:
         return ratios
 
     def learn(self) -> tuple[Change, Floats]:
-        """The change and its cross-validated ratios, or no change if it helps no other speakers."""
+        """The change and its cross-validated ratios, or none if its gain on other speakers may be chance."""
         before, after = self.ratios(Change()), self.cross_validate()
-        old, new = (weighted_cllr(each, self.target, self.weights) for each in (before, after))
-        return (self.fit(), after) if new < old else (Change(), before)
+        if not (self.weights[self.target].any() and self.weights[~self.target].any()):
+            return Change(), before
+        old, new = (np.logaddexp(0, np.where(self.target, -each, each)) for each in (before, after))
+        clients = np.unique(self.speakers[:, 0], return_inverse=True)[1]
+        gains = np.bincount(clients, balanced(self.weights, self.target) * (old - new))
+        sure = gains.mean() > STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))
+        return (self.fit(), after) if sure else (Change(), before)
 
 
 def _checks(regression: Regression, evidence: Table) -> Floats:

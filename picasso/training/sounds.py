@@ -32,7 +32,7 @@ def train_sounds(
     cache: Cache,
 ) -> SoundNetwork:
     """Each of `corpora` is drawn from equally often. `noises` are recordings with no speech in them."""
-    from picasso.training.networks import train_sound_network
+    from picasso.training.networks import Labelled, train_sound_network
 
     def make() -> tuple[NDArray, NDArray]:
         crowd = crowd_of(corpora[0])
@@ -42,7 +42,9 @@ def train_sounds(
 
     key = digest(calls, [identity(each) for part in (*corpora, noises) for each in part[::100]])
     inputs, labels = cache.fetch("sounds", key, tuple[np.ndarray, np.ndarray], make)
-    return train_sound_network(inputs, labels, steps=steps, track=partial(track, label="sound network"))
+    return train_sound_network(
+        Labelled(inputs, labels), steps=steps, track=partial(track, label="sound network")
+    )
 
 
 def _call(

@@ -1,9 +1,9 @@
-"""The frames of training speech: as recorded, over simulated calls, and at other speeds."""
+"""The frames of training speech: as recorded, and over a simulated call."""
 
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
@@ -15,25 +15,18 @@ from picasso.features import Frames, FrontEnd
 from picasso.parallel import Workers, batches
 from picasso.progress import track
 
-
-class Version(NamedTuple):
-    """A way to hear an utterance. Call 0 is the recording itself, and others are random simulated calls."""
-
-    speed: float = 1.0
-    call: int = 0
-
-
-RECORDED, CALLED = Version(), Version(call=1)
-# Another speed is another voice, so these make three speakers of each.
-FOR_NETWORKS = (RECORDED, CALLED, Version(call=2), *(Version(s, c) for s in (0.89, 1.12) for c in (0, 1)))
+# Units and spaces are fitted on at most this much speech. Their few parameters gain nothing from more.
+MAX_HOURS = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Speech:
-    """An utterance and the frames of each of its versions."""
+class Spoken:
+    """An utterance of the training speech. `text` and `speaker` are empty if they are unknown."""
 
-    utterance: Utterance
-    versions: dict[Version, Frames]
+    text: str
+    speaker: str
+    frames: Frames
+    copies: tuple[Frames, ...] = ()  # the same speech over other lines
 
 
 def crowd_of(utterances: Sequence[Utterance], *, seconds: float = 60) -> Samples:
@@ -51,39 +44,40 @@ def seeded(*names: object) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(repr(names).encode()))
 
 
+def sample_of(corpora: Sequence[Sequence[Utterance]]) -> list[Utterance]:
+    """`MAX_HOURS` at most, shared evenly among the corpora. A speaker's takes of one text stay together."""
+    left, chosen = 3600 * MAX_HOURS, []
+    for done, corpus in enumerate(sorted(corpora, key=len)):
+        order = sorted(corpus, key=lambda u: zlib.crc32(repr((u.speaker, u.text or u.id)).encode()))
+        floor = left - left / (len(corpora) - done)
+        for utterance in order:
+            if left <= floor:
+                break
+            left -= utterance.load().seconds
+            chosen.append(utterance)
+    return chosen
+
+
 def analyse_speech(
-    utterances: Sequence[Utterance],
-    front_end: FrontEnd,
-    versions: Sequence[Version],
-    *,
-    crowd: Samples,
-    workers: Workers,
-    cache: Cache,
-) -> list[Speech]:
-    """Every version of each utterance. Those with no speech are left out."""
+    utterances: Sequence[Utterance], front_end: FrontEnd, *, crowd: Samples, workers: Workers, cache: Cache
+) -> list[Spoken]:
+    """Each utterance with one copy over a call. Those with no speech are left out."""
     parts = [utterances[part] for part in batches(len(utterances), 100)]
-    results = workers.map(_analyse, (front_end, tuple(versions), crowd, cache), parts)
-    speech = []
-    for part, frames in zip(parts, track(results, "features", total=len(parts)), strict=True):
-        for utterance, each in zip(part, frames, strict=True):
-            if all(map(len, each)):
-                speech.append(Speech(utterance, dict(zip(versions, each, strict=True))))
-    return speech
+    results = track(workers.map(_analyse, (front_end, crowd, cache), parts), "features", total=len(parts))
+    pairs = zip(utterances, chain.from_iterable(results), strict=True)
+    return [Spoken(u.text, u.speaker, one, (copy,)) for u, (one, copy) in pairs if len(one) and len(copy)]
 
 
 def _analyse(
-    shared: tuple[FrontEnd, tuple[Version, ...], Samples, Cache], utterances: Sequence[Utterance]
-) -> tuple[tuple[Frames, ...], ...]:
-    front_end, versions, crowd, cache = shared
+    shared: tuple[FrontEnd, Samples, Cache], utterances: Sequence[Utterance]
+) -> tuple[tuple[Frames, Frames], ...]:
+    front_end, crowd, cache = shared
 
-    def hear(utterance: Utterance) -> tuple[Frames, ...]:
-        recorded, heard = utterance.load().samples, []
-        for version in versions:
-            samples = simulate.change_speed(recorded, version.speed)
-            if version.call:
-                samples = simulate.another_call(samples, crowd, seeded(utterance.id, *version))
-            heard.append(front_end.analyse(samples))
-        return tuple(heard)
+    def hear(utterance: Utterance) -> tuple[Frames, Frames]:
+        samples = utterance.load().samples
+        called = simulate.another_call(samples, crowd, seeded(utterance.id, "call"))
+        return front_end.analyse(samples), front_end.analyse(called)
 
-    key = digest(front_end, versions, crowd[:RATE], [identity(utterance) for utterance in utterances])
-    return cache.fetch("features", key, tuple[tuple[Frames, ...], ...], lambda: tuple(map(hear, utterances)))
+    key = digest(front_end, crowd[:RATE], [identity(utterance) for utterance in utterances])
+    shape = tuple[tuple[Frames, Frames], ...]
+    return cache.fetch("features", key, shape, lambda: tuple(map(hear, utterances)))

@@ -37,9 +37,15 @@ def screen_password(model: WorldModel, takes: Sequence[Take]) -> list[Take]:
 
     Raises `EnrolmentError` for all that are then empty or cut off, or are not the others' phrase and voice.
     """
-    takes = separate(takes)
+    whole, takes = takes, separate(takes)
     advice = "is a sound that other takes hold too; wait for the prompt to end, and record it anew"
-    _refuse(_fault(takes, i, "line-sound", advice) for i, take in enumerate(takes) if not take.surely_speech)
+    # An outside network has heard the whole take, and can hear what is left only while there is audio.
+    deaf = model.extractor.embedder and not all(len(take.recording.samples) for take in takes)
+    _refuse(
+        _fault(takes, index, "line-sound", advice)
+        for index, take in enumerate(takes)
+        if not take.surely_speech or (deaf and take is not whole[index])
+    )
     faults = list(_cut_off(takes))
     rest = [index for index in range(len(takes)) if index not in {fault.index for fault in faults}]
     # One odd take lowers the others' agreement too, so they are held together again without it.
@@ -100,7 +106,7 @@ def _unfit(takes: Sequence[Take]) -> Iterator[Fault]:
 def _cut_off(takes: Sequence[Take]) -> Iterator[Fault]:
     for index, take in enumerate(takes):
         usual = np.median([other.speech_seconds for other in takes if other is not take])
-        edge_db = 10 * np.log10(np.exp(take.frames.spectrum[[0, -1]]).sum(axis=1).max())
+        edge_db = 10 * np.log10(take.energy[[0, -1]].max())
         if edge_db > CUT_LEVEL_DB and take.speech_seconds < CUT_LENGTH * usual:
             yield _fault(
                 takes, index, "cut-off", "is cut off; record it again, with a moment's pause at each end"

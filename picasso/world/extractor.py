@@ -22,12 +22,14 @@ Lexicon = dict[str, tuple[tuple[str, ...], ...]]
 
 
 class Sizes(NamedTuple):
-    """The widths of a take's `sounds`, `voice`, `timbre` and `embedding`."""
+    """The widths of a take's vectors and rows of these names."""
 
     sounds: int
     voice: int
     timbre: int
     embedding: int
+    taught: int
+    taught_timbre: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,9 @@ class Extractor:
     timbre_space: Projection | None = None
     embedder_space: Projection | None = None
     settings: Settings = field(default_factory=Settings)
+    pupil: VoiceNetwork | None = None  # it imitates an outside network, and so is deaf to much of the line
+    taught_timbre_space: Projection | None = None
+    cohort: NDArray[np.float32] | None = None  # (K, E) kinds of voice among the training speakers
 
     def __post_init__(self) -> None:
         if not self.units.keys() & {"hmm", "alisp"}:
@@ -85,8 +90,15 @@ class Extractor:
         if self.embedder:
             second = np.zeros(self.embedder.rate, np.float32)
             embedding = size(self.embedder_space, len(self.embedder.embed(second, self.embedder.rate).vector))
+        taught, taught_timbre = 0, 0
+        if self.pupil:
+            vector, heard = self.pupil.embed(self._silence)
+            assert heard is not None
+            taught, taught_timbre = len(vector), size(self.taught_timbre_space, heard.shape[1])
+        if self.cohort is not None and (self.cohort.shape[1:] != (voice,) or not self.cohort.size):
+            raise SettingError("the cohort was made by other voice networks")
         states = len(self.transcribers[self.best].units.mixtures)
-        return Sizes(size(self.sound_space, states), voice, timbre, embedding)
+        return Sizes(size(self.sound_space, states), voice, timbre, embedding, taught, taught_timbre)
 
     def describe(self, inputs: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """All the voice networks' vectors side by side; and their rows, beside the `network_input`."""
@@ -94,6 +106,14 @@ class Extractor:
         rows = [each.frames for each in heard if each.frames is not None]
         vector = np.concatenate([unit_length(each.vector) for each in heard])
         return vector, np.concatenate([*rows, inputs[::VOICE_STRIDE]], axis=1)
+
+    def crowding(self, voice: NDArray[np.float32]) -> float:
+        """The mean cosine between a unit vector and the nearest of the cohort's. It is 0 without a cohort."""
+        if self.cohort is None:
+            return 0.0
+        return float(
+            np.sort(np.einsum("ke,e", self.cohort, voice))[-self.settings.measuring.neighbours :].mean()
+        )
 
     @property
     def _silence(self) -> NDArray[np.float32]:

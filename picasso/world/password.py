@@ -8,7 +8,7 @@ from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.world.extractor import Extractor
 from picasso.world.phrase import Phrase
-from picasso.world.pronunciation import pronounce, readings, split_words
+from picasso.world.pronunciation import spellings_of, split_words
 from picasso.world.take import Take
 from picasso.world.units import GARBAGE, phrase_graph
 
@@ -45,14 +45,7 @@ def look_up_phrase(
         )
     slots = []
     for word in split_words(text):
-        known = (
-            [(reading,) for reading in readings(word)]
-            if name == "words"
-            else pronounce(word, extractor.lexicon)
-        )
-        slots.append(
-            [[units.numbers[n] for n in names] for names in known if units.numbers.keys() >= {*names}]
-        )
+        slots.append(spellings_of(word, units, None if name == "words" else extractor.lexicon))
         if not slots[-1]:
             raise EnrolmentError(
                 f"the world model does not know the word {word!r}; enrol without a text",

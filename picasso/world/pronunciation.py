@@ -6,6 +6,7 @@ from functools import cache
 from itertools import groupby
 
 from picasso.world.extractor import Lexicon
+from picasso.world.units import Units
 
 DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -28,6 +29,12 @@ def pronounce(word: str, lexicon: Lexicon) -> tuple[tuple[str, ...], ...]:
     """Every pronunciation in `lexicon` and in the CMU dictionary. There are none for an unknown word."""
     found = {phones for name in readings(word) for phones in (*lexicon.get(name, ()), *english(name))}
     return tuple(sorted(found))
+
+
+def spellings_of(word: str, units: Units, lexicon: Lexicon | None) -> list[tuple[int, ...]]:
+    """The ways to say `word` in `units`: as phones or, with no `lexicon`, as a whole word."""
+    known = zip(readings(word)) if lexicon is None else pronounce(word, lexicon)
+    return [tuple(units.numbers[n] for n in names) for names in known if units.numbers.keys() >= {*names}]
 
 
 def english(word: str) -> list[tuple[str, ...]]:

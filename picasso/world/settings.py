@@ -118,6 +118,8 @@ class Measuring(Bounded):
     quiet_share: float = within(0.05, 0.001, 1)
     # The first cepstra follow the line and the effort of speaking, so `distance` leaves this many out.
     unsteady_cepstra: int = within(3, 0, 64)
+    # The voices of the cohort that `crowding` looks at.
+    neighbours: int = within(5, 1, 1000)
     # Numbers of takes, at which a model's `experience` goes from 0 to 1 in even steps.
     experience_takes: tuple[float, ...] = (2.0, 3.0, 4.0, 6.0)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from picasso.audio import RATE, Recording
 from picasso.audio.recording import Samples
@@ -87,6 +88,12 @@ class Joined:
         phrase = Phrase.join(extractor, transcriber, replace(graph, links=graph.links | costly))
         return cls(phrase, tuple((GARBAGE + 1 + np.cumsum([0, *sizes[:-1]])).tolist()))
 
+    def spans(self, take: Take) -> NDArray[np.intp]:
+        """(words, 2): each word's first and last frame. Raises `NoPathError`."""
+        mixtures = self.phrase.mixtures_on(self.phrase.decode(take))
+        words = np.searchsorted(self.firsts, mixtures, "right") - 1  # -1 in pause and garbage
+        return np.array([np.flatnonzero(words == word)[[0, -1]] for word in range(len(self.firsts))])
+
     def cut(self, answer: Answer) -> list[Piece]:
         """One piece a word. Together they are the whole recording, so no other speech goes unheard.
 
@@ -94,17 +101,15 @@ class Joined:
         """
         frames, settings = answer.whole.frames, answer.take.extractor.settings.cutting
         slack, quiet = settings.slack, settings.quiet_reach
-        mixtures = self.phrase.mixtures_on(self.phrase.decode(answer.whole))
-        words = np.searchsorted(self.firsts, mixtures, "right") - 1  # -1 in pause and garbage
-        spans = [np.flatnonzero(words == word)[[0, -1]] for word in range(len(self.firsts))]
-        energy = np.log(np.exp(frames.spectrum).sum(axis=1))
+        spans = self.spans(answer.whole)
+        energy = np.log(answer.whole.energy)
         level = np.convolve(np.pad(energy, quiet, "edge"), np.ones(2 * quiet + 1), "valid")
         cuts = [0]
         for (first, last), (following, end) in pairwise(spans):
             low, high = max(last - slack, (first + last + 1) // 2), min(following + slack, end)
             cuts.append(max(cuts[-1], round(frames.times[low + level[low : high + 1].argmin()] * RATE)))
         cuts.append(len(answer.recording.samples))
-        times = np.round(frames.times.astype(float)[np.array(spans)] + np.array([-0.005, 0.005]), 3).tolist()
+        times = np.round(frames.times.astype(float)[spans] + np.array([-0.005, 0.005]), 3).tolist()
         owners = np.searchsorted(cuts[1:-1], frames.times * RATE)
         speech = np.bincount(owners, frames.speech * (1 - answer.whole.pause), len(spans)).tolist()
         return [

@@ -7,15 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio.recording import RATE, WIDE_RATE, Recording
+from picasso.audio.recording import RATE, Recording
 from picasso.features import FRAMES_PER_SECOND, Frames, runs, widen
 from picasso.features.detail import fine_detail
 from picasso.hmm import Path, viterbi
 from picasso.lazy import cached_property
-from picasso.networks.embedder import Embedder
-from picasso.networks.projection import Projection, unit_length
-from picasso.networks.speech import BACKWARDS, SOUND, SPEECH, network_input
+from picasso.networks.speech import BACKWARDS, SOUND, SPEECH
 from picasso.world.extractor import Extractor
+from picasso.world.speaking import Speaking, compared_in
 from picasso.world.units import GARBAGE
 
 _NOTHING = Recording(np.zeros(0, np.float32), "take")
@@ -34,12 +33,12 @@ class Kept:
     detail: NDArray[np.float32]
 
 
-class Take:
+class Take(Speaking):
     """One recording's frames, and what is made of them. Each is worked out once, for all clients."""
 
     def __init__(self, extractor: Extractor, frames: Frames, recording: Recording = _NOTHING) -> None:
-        self.extractor, self.frames, self.recording = extractor, frames, recording
-        self._clean = recording  # without its tones
+        super().__init__(extractor, frames, recording)
+        self.recording = recording
         self._parts: dict[bytes, Take] = {}
         self._scores: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
         self._free_paths: dict[str, Path] = {}
@@ -110,9 +109,14 @@ class Take:
         return fine_detail(self._clean.samples, self.frames.times) * self.frames.speech[:, None]
 
     @cached_property
+    def energy(self) -> NDArray[np.float32]:
+        """(T,): each frame's, where speech has a level of 1."""
+        return np.exp(self.frames.spectrum).sum(axis=1)
+
+    @cached_property
     def level_db(self) -> NDArray[np.float32]:
         """(T,): the energy of each 30 ms, from the level of speech."""
-        energy = np.pad(np.exp(self.frames.spectrum).sum(axis=1), 1, "edge")
+        energy = np.pad(self.energy, 1, "edge")
         return 10 * np.log10((energy[:-2] + energy[1:-1] + energy[2:]) / 3)
 
     @cached_property
@@ -121,7 +125,7 @@ class Take:
         network = self.extractor.sound_network
         if network is None or not len(self.frames):
             return np.tile(np.where(np.arange(4) == SPEECH, 0, -40).astype(np.float32), (len(self.frames), 1))
-        return network.log_posteriors(network_input(self.frames))
+        return network.log_posteriors(self.inputs)
 
     @cached_property
     def spoken(self) -> NDArray[np.float32]:
@@ -153,7 +157,7 @@ class Take:
     @cached_property
     def sounds(self) -> NDArray[np.float32]:
         """(T, P): unit vectors that say what is said in each frame, and little of who says it."""
-        return _compared_in(self.extractor.sound_space, self.softened)
+        return compared_in(self.extractor.sound_space, self.softened)
 
     @cached_property
     def pause(self) -> NDArray[np.float32]:
@@ -163,8 +167,8 @@ class Take:
     @cached_property
     def loud_speech(self) -> NDArray[np.float64]:
         """(T,): how far each frame is both loud and like speech, from 0 to 1."""
-        settings, energy = self.extractor.settings.hearing, np.exp(self.frames.spectrum).sum(axis=1)
-        loudness = np.interp(np.log(energy), (settings.faint, settings.loud), (0, 1))
+        settings = self.extractor.settings.hearing
+        loudness = np.interp(np.log(self.energy), (settings.faint, settings.loud), (0, 1))
         return loudness * self.frames.speech * (1 - self.pause)
 
     @cached_property
@@ -176,45 +180,6 @@ class Take:
         """
         spectrum = np.sort(self.frames.spectrum[self.frames.speech], axis=0)
         return -10 / math.log(10) * float(spectrum[len(spectrum) // 10].mean())
-
-    @cached_property
-    def voice(self) -> NDArray[np.float32]:
-        """(E,): a unit vector that says who speaks. It is empty without voice networks."""
-        if not self.extractor.voice_networks:
-            return np.zeros(0, np.float32)
-        return _compared_in(self.extractor.voice_space, self._described[0])
-
-    @cached_property
-    def timbre(self) -> NDArray[np.float32]:
-        """(T, H): how the voice networks hear each frame. Without them it is one column of 0."""
-        if not self.extractor.voice_networks:
-            return np.zeros((len(self.frames), 1), np.float32)
-        rows, space = self._described[1], self.extractor.timbre_space
-        places = np.cumsum(self._voiced)
-        return (space(rows) if space else rows)[np.maximum(places - 1, 0) * len(rows) // places[-1]]
-
-    @cached_property
-    def embedding(self) -> NDArray[np.float32]:
-        """The outside network's unit vector for the speech, without its pauses. Without one it is empty."""
-        embedder: Embedder | None = self.extractor.embedder
-        if embedder is None:
-            return np.zeros(0, np.float32)
-        samples, rate = self._clean.samples, RATE
-        if embedder.rate > RATE and self._clean.wide is not None:
-            samples, rate = self._clean.wide, WIDE_RATE
-        hop = rate // FRAMES_PER_SECOND
-        starts = (self.frames.times[self._voiced] * rate).astype(int) - hop // 2
-        spoken = samples.take((starts[:, None] + np.arange(hop)).ravel(), mode="clip")
-        return _compared_in(self.extractor.embedder_space, embedder.embed(spoken, rate).vector)
-
-    @cached_property
-    def _voiced(self) -> NDArray[np.bool_]:
-        """(T,): the frames in which a voice is listened for."""
-        return widen(self.frames.speech, self.extractor.settings.hearing.voice_margin)
-
-    @cached_property
-    def _described(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        return self.extractor.describe(network_input(self.frames)[self._voiced])
 
     @cached_property
     def speech_seconds(self) -> float:
@@ -246,7 +211,3 @@ class Take:
         if transcriber not in self._scores:
             self._scores[transcriber] = self.extractor.transcriber(transcriber).scores(self.frames)
         return self._scores[transcriber]
-
-
-def _compared_in(space: Projection | None, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return unit_length(space(vectors) if space else vectors)

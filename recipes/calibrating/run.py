@@ -6,7 +6,8 @@ These are `eval` speakers, so the calibrations are only measured, and never save
 import numpy as np
 import typer
 
-from picasso.batch.scoring import System, score_trials
+from picasso.batch.scoring import score_trials
+from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.corpus.public.finding import require_corpora
 from picasso.evaluation import cllr, min_cllr

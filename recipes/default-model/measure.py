@@ -1,92 +1,98 @@
-"""Measures a world model on the `eval` speakers, and prints the tables of docs/results.md.
-
-python recipes/default-model/measure.py [PART...] [--world FILE] [--only CORPUS] [--corpora DIR]
-"""
+"""Measures a world model on the `eval` speakers, and prints the tables of docs/results.md."""
 
 import argparse
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from peers import GmmUbm, XVector
+from sets import NAMES, THREE_WORDS, assessed, percent, show, source_of, trials_of
 
-from picasso import Risk
-from picasso.batch.scoring import System, score_trials
-from picasso.corpus import (
-    read_corpus,
-    read_enrolments,
-    read_scores,
-    read_trials,
-    write_table,
-)
+from picasso.batch.score_file import DETAILS
+from picasso.batch.scoring import score_packed
+from picasso.batch.system import System
+from picasso.corpus import read_corpus
 from picasso.corpus.public import require_corpora
-from picasso.evaluation import act_dcf, assess, cllr, min_cllr, min_dcf, pass_rate, with_labels
+from picasso.decision import DEFAULT_RISK
+from picasso.evaluation import cllr, difference, eer, min_cllr, pass_rate
+from picasso.networks.embedder import WeSpeaker
 from picasso.parallel import Workers
 from picasso.verifier import WorldModel
+from picasso.verifier.judging import Judgement, conclude
 
-NAMES = ["telephone", "words", "commands", "digits-ar", "digits-en"]
-OUT = Path("exp/default-model")
-
-
-def show(columns):
-    """Print `{column: {row: cell}}` as a Markdown table."""
-    print("| | " + " | ".join(columns) + " |\n|" + "---|" * (len(columns) + 1))
-    for row in next(iter(columns.values())):
-        print(f"| {row} | " + " | ".join(cells[row] for cells in columns.values()) + " |")
-    print()
+# The peers learn from every third take of these corpora's `train` speakers.
+FOR_PEERS = ("telephone", "words", "commands", "digits-ar")
 
 
-def figures(system, corpus, enrolments, trials, workers):
-    rows = score_trials(system, corpus, enrolments, trials, workers=workers)
-    path = OUT / f"{corpus.name}-{system.mode}.tsv"
-    lines = ([*trial[:4], repr(row[0])] for trial, row in zip(trials, rows, strict=True))
-    write_table(path, ["model", "utterance", "label", "kind", "llr"], lines)
-    assessment = assess(with_labels(read_scores(path), corpus))
-    llr, kinds = np.array([row[0] for row in rows]), np.array([trial.kind for trial in trials])
+def figures(assessment, llr, kinds, genders):
     targets, others = llr[kinds == "TC"], llr[kinds != "TC"]
-
-    cells = {}
-    for kind in ("IC", "TW"):
-        eer = assessment.figures(kind)["eer"]
-        low, high = eer.interval
-        cells[f"EER, TC against {kind}, %"] = f"{100 * eer.value:.1f} ({100 * low:.1f}–{100 * high:.1f})"
-    for kind in ("TC", "IC", "TW"):
-        cells[f"{kind} over the threshold, %"] = f"{100 * pass_rate(llr[kinds == kind], Risk()):.1f}"
-    cells["Cllr / its minimum"] = f"{cllr(targets, others):.3f} / {min_cllr(targets, others):.3f}"
-    for ratio in (1, 10, 100):
-        actual, least = (cost(targets, others, Risk(cost_fa=ratio)) for cost in (act_dcf, min_dcf))
-        cells[f"DCF at R = {ratio} / its minimum"] = f"{actual:.3f} / {least:.3f}"
+    cells = {f"EER against {kind}": percent(assessment.figures(kind)["eer"]) for kind in ("IC", "TW")}
+    cells |= {f"{kind} pass": f"{100 * pass_rate(llr[kinds == kind]):.1f}" for kind in ("TC", "IC", "TW")}
+    cells["Cllr (its minimum)"] = f"{cllr(targets, others):.3f} ({min_cllr(targets, others):.3f})"
     cells["TC trials"] = str(len(targets))
-    cells["trials not scored (TC)"] = f"{np.isinf(llr).sum()} ({np.isinf(targets).sum()})"
+    if {"f", "m"} <= {*genders}:
+        by_sex = (eer(*(llr[(kinds == kind) & (genders == sex)] for kind in ("TC", "IC"))) for sex in "fm")
+        cells["EER against IC, women and men"] = " and ".join(f"{100 * each:.1f}" for each in by_sex)
     return cells
 
 
-def listed(folder):
-    corpus = read_corpus(folder)
-    enrolments = read_enrolments(folder / "enrol.tsv", corpus)
-    trials = read_trials(folder / "trials.tsv", corpus=corpus, enrolments=enrolments)
-    return corpus, enrolments, list(trials)
+def attempts(model, corpus, trials, rows):
+    """Each call that has both of its sets is one attempt, of up to two presentations."""
+    calls, ends = defaultdict(list), defaultdict(list)
+    for trial, row, details in zip(trials, rows, rows.details.tolist(), strict=True):
+        said, known = corpus[trial.utterance], dict(zip(DETAILS, details, strict=True))
+        if trial.kind != "TW":
+            calls[trial.kind, trial.model, said.speaker, said.session].append(Judgement(row[0], **known))
+    for (kind, *_), heard in calls.items():
+        if len(heard) == 2:
+            ends[kind].append(conclude(model, heard, DEFAULT_RISK, limit=2))
+    return {
+        kind: {
+            "attempts": str(len(results)),
+            "accepted": f"{100 * np.mean([each.accepted for each in results]):.1f}",
+            "asked again": f"{100 * np.mean([each.presentations > 1 for each in results]):.1f}",
+        }
+        for kind, results in ends.items()
+    }
 
 
-def passwords(model, folders, workers):
-    """Each corpus's own trials, with no text given."""
-    show({name: figures(System(model), *listed(folder), workers) for name, folder in folders.items()})
-
-
-def fixed(model, folders, workers):
-    """The same trials, with the text of the enrolment takes given."""
-    show(
-        {name: figures(System(model, "fixed"), *listed(folder), workers) for name, folder in folders.items()}
-    )
+def main(given):
+    names = given.only or NAMES
+    folders = require_corpora({*map(source_of, names), *FOR_PEERS * bool(given.xvector)}, given.corpora)
+    system, peers = System(WorldModel.load(given.world), given.mode), {}
+    if given.xvector:
+        speech = [u for name in FOR_PEERS for u in read_corpus(folders[name]).select(split="train").values()]
+        peers = {
+            "GMM-UBM": GmmUbm(speech[::3]),
+            "x-vector": XVector(WeSpeaker.load(given.xvector), speech[::3]),
+        }
+    tables = defaultdict(dict)
+    for name in names:
+        corpus, enrolments, trials = trials_of(name, folders)
+        rows = score_packed(system, corpus, enrolments, trials, workers=Workers(given.jobs))
+        llr, kinds = np.array([row[0] for row in rows]), np.array([trial.kind for trial in trials])
+        genders = np.array([corpus[trial.utterance].gender for trial in trials])
+        ours = assessed(given.mode, corpus, trials, llr)
+        tables["ours"][name] = figures(ours, llr, kinds, genders)
+        again = [row[1] == "repeat" for row, kind in zip(rows, kinds, strict=True) if kind == "TC"]
+        tables["ours"][name]["TC asked again"] = f"{100 * np.mean(again):.1f}"
+        if name == THREE_WORDS:
+            tables["attempts"] = attempts(system.model, corpus, trials, rows)
+        for label, peer in peers.items():
+            theirs = assessed(label, corpus, trials, peer(corpus, enrolments, trials), calibrated=False)
+            cells = tables["peers"].setdefault(name, {})
+            cells[label] = f"{100 * theirs.figures('IC')['eer'].value:.1f}"
+            cells[f"ours less the {label}"] = percent(difference(ours, theirs, kind="IC"))
+    for table in tables.values():
+        show(table)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (passwords, fixed)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--world", type=Path)
+    parser.add_argument("--mode", choices=("password", "fixed"), default="password")
     parser.add_argument("--only", action="append", choices=NAMES)
+    parser.add_argument("--xvector", type=Path, help="compare with this network, and with a GMM-UBM")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--corpora", type=Path, help="a folder to look in before the usual places")
-    arguments = parser.parse_args()
-    folders = require_corpora(arguments.only or NAMES, arguments.corpora)
-    for part in arguments.parts:
-        parts[part](WorldModel.load(arguments.world), folders, Workers(arguments.jobs))
+    main(parser.parse_args())

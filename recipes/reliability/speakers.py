@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.corpus.public import require_corpora
 from picasso.experiment.attempts import Noise, write_scripts
 from picasso.scoring import Scorer
-from picasso.training.development import hold_out
+from picasso.training.holding import hold_out
 from picasso.training.speech import crowd_of
 from picasso.verifier import WorldModel
 
@@ -31,8 +31,8 @@ class Speech:
         return read_corpus(self.folders[name]).select(split=split)
 
     def development(self):
-        """The `train` speakers that recipes/default-model leaves out with --keep-held-out."""
-        return hold_out([self.split(name, "train") for name in CORPORA[:4]], unseen=["digits-ar"])
+        """The `train` speakers whom the shipped extractor has not heard."""
+        return hold_out([self.split(name, "train") for name in CORPORA[:4]])
 
     def evaluation(self):
         return [first_takes(self.split(name, "eval")) for name in CORPORA]
@@ -79,7 +79,7 @@ def read_arguments(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--corpora", type=Path, help="a folder to look in before the usual places")
     parser.add_argument(
-        "--held-out", required=True, help="a model that has not heard the development speakers"
+        "--held-out", help="a model that has not heard the development speakers; by default the shipped one"
     )
     parser.add_argument("--world", help="the model to report on; by default the shipped one")
     parser.add_argument("--out", type=Path, default=ROOT / "exp" / "reliability")

@@ -9,7 +9,8 @@ import pytest
 from picasso.audio import load
 from picasso.batch import score_file
 from picasso.batch import scoring as batch
-from picasso.batch.scoring import System, score_trials
+from picasso.batch.scoring import score_trials
+from picasso.batch.system import System
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK
 from picasso.parallel import Workers

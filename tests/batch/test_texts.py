@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
 
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.batch.texts import check_texts
 from picasso.corpus import read_corpus, write_table
 from picasso.parallel import Workers

@@ -5,7 +5,7 @@ import pytest
 
 from picasso import Verifier
 from picasso.audio import RATE, Recording
-from picasso.batch.scoring import System
+from picasso.batch.system import System
 from picasso.corpus import Corpus, Utterance, make_trials
 from picasso.experiment.attempts import Listener, Noise, Script, write_scripts
 from picasso.scoring import Scorer

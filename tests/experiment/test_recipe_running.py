@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from picasso.batch.cache import Cache
-from picasso.batch.scoring import System, score_trials
+from picasso.batch.scoring import score_trials
+from picasso.batch.system import System
 from picasso.corpus import (
     make_trials,
     read_corpus,

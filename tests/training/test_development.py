@@ -1,10 +1,13 @@
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from picasso.corpus import Corpus, Utterance
 from picasso.training.calibrating import Measured, _attempts, _weights
-from picasso.training.development import conditions
+from picasso.training.development import conditions, thinned
+from picasso.training.holding import hold_out
 
 
 def corpus_of(sessions, gender="", takes=2):
@@ -55,3 +58,33 @@ def test_no_attempt_is_longer_than_those_across_calls():
         for measured in ([sitting], [sitting, calls])
     ]
     assert longest == [3, 2]
+
+
+def speakers_of(corpus):
+    return {utterance.speaker for utterance in corpus.values()}
+
+
+def test_children_and_speakers_of_several_sessions_are_held_out_first():
+    corpus = corpus_of(dict.fromkeys("abcdef", 1) | dict.fromkeys("gh", 2), takes=4)
+    aged = (replace(u, columns={"age": "9" if u.speaker in "ef" else "30"}) for u in corpus.values())
+    assert [speakers_of(held) for held in hold_out([Corpus("calls", aged)])] == [{*"efgh"}]
+
+
+def test_a_speaker_who_is_held_out_of_one_corpus_is_held_out_of_all():
+    first = corpus_of(dict.fromkeys("abcd", 2) | dict.fromkeys("efgh", 1), takes=4)
+    second = corpus_of(dict.fromkeys("abcd", 1) | dict.fromkeys("efgh", 2), takes=4)
+    assert [speakers_of(held) for held in hold_out([first, second])] == [{*"abcd"}] * 2
+
+
+def test_in_one_room_impostors_have_the_clients_line_and_on_other_lines_nobody_has():
+    corpus = corpus_of(dict.fromkeys("abc", 2))
+    for name, same in (("one room", True), ("other lines", False)):
+        found = condition(corpus, name)
+        assert {found.enrolments[t.model][0].line == found.tests[t.utterance].line for t in found.trials} == {
+            same
+        }
+
+
+def test_thinning_keeps_a_few_trials_of_each_kind_for_each_model():
+    found = thinned(condition(corpus_of(dict.fromkeys("abcde", 3), takes=3), "plain"), 3, 2)
+    assert list(Counter((trial.model, trial.kind) for trial in found.trials).values()) == [2] * 6

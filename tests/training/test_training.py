@@ -1,22 +1,31 @@
 import json
 import os
 from dataclasses import replace
+from difflib import SequenceMatcher
 
+import numpy as np
 import pytest
 
 from picasso import Verifier
+from picasso.audio import load
 from picasso.batch import cache as caching
 from picasso.batch.cache import Cache, digest, identity
-from picasso.batch.scoring import System, score_trials
+from picasso.batch.scoring import score_trials
+from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.evaluation import eer
 from picasso.networks.embedder import WeSpeaker
 from picasso.parallel import Workers
-from picasso.training.development import conditions, hold_out
+from picasso.training import calibrating
+from picasso.training.cutting import cut_words
+from picasso.training.development import conditions
 from picasso.training.extractor import Plan
+from picasso.training.holding import hold_out
 from picasso.training.model import train_model
 from picasso.training.outside import add_embedder
 from picasso.verifier import WorldModel
+from picasso.world import Take
+from picasso.world.pronunciation import spellings_of
 
 
 def part(corpus, split, texts, takes):
@@ -44,6 +53,53 @@ def test_a_small_world_trained_from_scratch_verifies_new_speakers(words):
         for kind in ("TC", "IC", "TW")
     }
     assert max(eer(llrs["TC"], llrs["IC"]), eer(llrs["TC"], llrs["TW"])) < 0.2
+
+
+def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
+    shared, corpora, demo, tmp_path, monkeypatch
+):
+    pytest.importorskip("torch", reason="training the networks needs the `train` extra")
+    monkeypatch.setattr(calibrating, "MIN_MODELS", 0)
+    teacher = WeSpeaker.load(shared("peers/xvector.onnx"))
+    steps = {"phone_steps": 30, "voice_steps": 12, "pupil_steps": 12}
+    plan = Plan(phone_gaussians=2, alisp_gaussians=0, word_gaussians=0, teacher=teacher, **steps)
+    speech = [read_corpus(corpora / "commands").select(split="train", text=["yes", "stop", "go"])]
+    work = {"keep_held_out": True, "workers": Workers(), "cache": Cache(tmp_path / "cache")}
+    train_model(speech, plan, **work).save(tmp_path / "taught.world")
+    stages = {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").glob("*/*")}
+    assert train_model(speech, plan, **work).data == (tmp_path / "taught.world").read_bytes()
+    assert stages == {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").glob("*/*")}
+
+    model = WorldModel.load(tmp_path / "taught.world")
+    assert "taught" in model.calibration.fusion("neural").speaker.reads
+    assert model.extractor.embedder is None and teacher.graph.onnx[-5000:-4000] not in model.data
+    takes = [Take.of(model.extractor, load(demo(name))) for name in ("client-1", "client-2", "impostor-1")]
+    assert takes[0].taught @ takes[1].taught > takes[0].taught @ takes[2].taught
+
+
+def test_a_teacher_needs_new_networks_and_enough_speakers(command, shared, corpora, tmp_path):
+    call = (
+        "train",
+        corpora / "words",
+        "--out",
+        tmp_path / "x.world",
+        "--teacher",
+        shared("peers/xvector.onnx"),
+    )
+    for more, cause in (([], "give --from-scratch"), (["--from-scratch"], "30 named speakers")):
+        status, _, errors = command(*call, *more)
+        assert (status, cause in " ".join(errors.split())) == (2, True)
+
+
+def test_words_are_cut_out_of_sentences_where_they_are_said(corpora, shipped):
+    sentences = read_corpus(corpora / "librispeech").select(speaker="lib1088")
+    words = cut_words(sentences, shipped.extractor, workers=Workers(), cache=Cache())
+    assert len(words) >= 4
+    units, likeness = shipped.extractor.units["hmm"], []
+    for word in words.values():
+        heard = Take.of(shipped.extractor, word.load()).transcription("neural")
+        likeness.append(SequenceMatcher(None, heard, spellings_of(word.text, units, {})[0]).ratio())
+    assert np.mean(likeness) > 0.4
 
 
 def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, demo, shipped, tmp_path):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from picasso.batch.scoring import Mode
+from picasso.batch.system import Mode
 from picasso.client import Map
 from picasso.corpus.cells import column_name
 from picasso.decision import DEFAULT_RISK, Risk

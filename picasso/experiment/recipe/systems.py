@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.batch.cache import Cache, digest
-from picasso.batch.scoring import System, score_trials
+from picasso.batch.scoring import score_trials
+from picasso.batch.system import System
 from picasso.corpus import Categories, Corpus
 from picasso.decision import Risk
 from picasso.experiment.ratios import Ratios
