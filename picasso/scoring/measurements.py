@@ -120,12 +120,6 @@ def _forwards(e: Evidence) -> float:
     return float(np.clip(kinds[:, SPEECH] - kinds[:, BACKWARDS], -4, 4).mean())
 
 
-def _height(e: Evidence) -> float:
-    octaves, voicing = e.take.frames.pitch[e.mixtures > GARBAGE].T
-    weights = np.maximum(voicing, 0.01) ** 4
-    return max(float(octaves @ weights / weights.sum()), 0.0)
-
-
 def _steadiness(e: Evidence) -> float:
     """The mean cosine between the voices of two takes, from the length of their mean."""
     takes, voice = e.scorer.model.takes, e.scorer.model.voice
@@ -154,13 +148,10 @@ MEASUREMENTS = {
     # From the client's means, state by state: of the cepstra, and of what the voice networks hear.
     "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
     "timbre": Measurement(lambda e: e.scorer.timbre_distance(e.take, e.voiced[1]), -1),
-    # The same two for the pupil, which hears less of the line.
+    # The cosine of the pupil's vectors, which hear less of the line.
     "taught": Measurement(lambda e: e.voiced[0].taught @ e.scorer.taught, 1),
-    "taught_timbre": Measurement(lambda e: e.scorer.taught_distance(e.take, e.voiced[1]), -1),
     # How near both voices are to the cohort's. Among many like it, a likeness means less.
     "crowding": Measurement(lambda e: (e.voiced[0].crowding + e.scorer.crowding) / 2, -1),
-    # How far the voice is pitched above a man's, in octaves. Few harmonics then show the vocal tract.
-    "height": Measurement(_height, 0),
     # How well the client's own takes agree. A steady client is held to a closer match.
     "steadiness": Measurement(_steadiness, -1),
     # How unlike the client's the line is: the root mean square difference of the mean spectra.

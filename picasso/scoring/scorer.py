@@ -44,13 +44,10 @@ class Scorer:
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
         usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
         self._usual = [np.array(each, np.float32, order="C") for each in usual]
-        self._timbre, self._taught_timbre = (
-            [
-                np.array(each, np.float32, order="C")
-                for each in (template.occupancy, rows, np.ones(rows.shape))
-            ]
-            for rows in np.hsplit(template.timbre, [sizes.timbre])
-        )
+        timbre = template.timbre[:, : sizes.timbre]
+        self._timbre = [
+            np.array(x, np.float32, order="C") for x in (template.occupancy, timbre, np.ones(timbre.shape))
+        ]
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
@@ -65,9 +62,6 @@ class Scorer:
     def timbre_distance(self, take: Take, mixtures: NDArray) -> float:
         timbre = take.timbre.reshape(len(mixtures), self._timbre[1].shape[1])
         return _distance(timbre, mixtures, *self._timbre, 0.0)
-
-    def taught_distance(self, take: Take, mixtures: NDArray) -> float:
-        return _distance(take.taught_timbre, mixtures, *self._taught_timbre, 0.0) if len(self.taught) else 0.0
 
 
 @kernel(reorder=True)

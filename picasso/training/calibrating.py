@@ -54,6 +54,9 @@ MAX_WEIGHT = 0.025
 CUT_WORDS = 0.4
 # A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
 ACROSS_CALLS = 3.0
+# Within a session a long phrase is easy, and teaches trust in whatever hears the line. So for the voice,
+# phrases weigh this many times as much, within a session and across calls.
+PHRASES_FOR_VOICE = (0.25, 3.0)
 # Someone who has overheard most of a password is the likeliest to try other words, so near misses count more.
 NEAR_MISS = 2.0
 # Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
@@ -117,7 +120,7 @@ def calibrate(trials: Mapping[str, Sequence[Measured]], start: Fusion) -> Calibr
     for name, measured in trials.items():
         evidence, kinds, weights = pool(measured, name)
         if np.isfinite(evidence["snr_db"]).mean() > 0.1:
-            fusions[name] = fit_fusion(start, evidence, kinds, weights)
+            fusions[name] = fit_fusion(start, evidence, kinds, weights, _emphasis(measured))
             llr = np.maximum(fusions[name](evidence).total, -30)
             merits[name] = len(llr), -cllr(llr[kinds == "TC"], llr[kinds != "TC"])
     # Whole words need the text, so they cannot be the default.
@@ -144,6 +147,12 @@ def _share(condition: Condition) -> float:
     return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1) * cut
 
 
+def _emphasis(measured: Sequence[Measured]) -> Floats:
+    conditions = [each.condition for each in measured]
+    factors = [PHRASES_FOR_VOICE[c.across_calls] if c.name == "phrases" else 1.0 for c in conditions]
+    return np.repeat(factors, [len(condition.trials) for condition in conditions])
+
+
 def _weights(measured: Measured) -> NDArray[np.float64]:
     kinds = np.unique([trial.kind for trial in measured.condition.trials], return_inverse=True)[1]
     counted = ~_unlike(measured)
@@ -151,7 +160,7 @@ def _weights(measured: Measured) -> NDArray[np.float64]:
         [t.kind == "TW" and measured.condition.name == "phrases" for t in measured.condition.trials]
     )
     counts = np.bincount(kinds, counted)
-    share = min(_share(measured.condition), counts.min() * MAX_WEIGHT)
+    share = min(_share(measured.condition), min(counts, default=0) * MAX_WEIGHT)
     return share * np.where(near, NEAR_MISS, 1) * counted / np.maximum(counts, 1)[kinds]
 
 

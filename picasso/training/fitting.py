@@ -13,49 +13,47 @@ from picasso.world import Extractor
 
 # The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
 AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), Axis("depth_db", (25.0, 35.0, 45.0))
-# What a new calibration for passwords reads. A phrase can be wrong in four ways: as a whole, in one part,
-# by what is added to it, or by running backwards.
-PASSWORDS = Fusion(
-    Regression.blank(
-        ("ratio", "cohort", "voice", "distance", "timbre", "taught", "taught_timbre", "experience"), axes=AXES
-    ),
-    Regression.blank(
-        ("misfit", "similarity", "coverage", "rhythm", "other_speech", "experience"),
-        (
-            "similarity",
-            "weakest",
-            "worst_word",
-            "worst_misfit",
-            "worst_coverage",
-            "worst_pace",
-            "rhythm",
-            "other_speech",
-        ),
-        ("unexplained", "pace", "coverage", "rhythm"),
-        ("forwards", "similarity"),
-        axes=AXES,
-    ),
+# Takes of one sitting differ by about the first, and those over two unlike lines by the second.
+LINES = Axis("line_db", (2.5, 6.0))
+# What a new calibration reads of the voice, and of a phrase. That can be wrong in four ways: as a whole,
+# in one part, by what is added to it, or by running backwards.
+VOICE = "ratio", "cohort", "voice", "distance", "timbre", "taught", "crowding", "steadiness", "experience"
+WORST = "worst_word", "worst_misfit", "worst_coverage", "worst_pace", "dip", "timbre_dip", "ratio_dip"
+PHRASE = (
+    ("misfit", "similarity", "coverage", "rhythm", "other_speech", "experience"),
+    ("similarity", *WORST, "rhythm"),
+    ("unexplained", "pace", "coverage", "rhythm"),
+    ("forwards", "similarity"),
 )
 SIGNS = {name: each.sign for name, each in MEASUREMENTS.items()}
 # The penalty on a standardised weight's square, against a loss that is a mean over trials.
 RIDGE = 6e-6
 # The same for a weight, by its distance from that measurement's mean weight. One corpus can fill a corner,
 # and would otherwise teach it what is true of that corpus's lines and words alone.
-SPEAKER_TIE, PHRASE_TIE = 3e-4, 3e-5
+SPEAKER_TIE, PHRASE_TIE = 4e-5, 3e-5
 
 
 def passwords_for(extractor: Extractor) -> Fusion:
-    return PASSWORDS
+    """What to fit, with all weights 0. Only the clients of an extractor with a pupil remember their line."""
+    axes = (*AXES, LINES) if extractor.pupil else AXES
+    return Fusion(Regression.blank(VOICE, axes=axes), Regression.blank(*PHRASE, axes=AXES))
 
 
-def fit_fusion(start: Fusion, evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats) -> Fusion:
+def fit_fusion(
+    start: Fusion,
+    evidence: Mapping[str, Floats],
+    kinds: NDArray,
+    weights: Floats,
+    emphasis: Floats | float = 1.0,
+) -> Fusion:
     """From trials: their measurements, their kinds (TC, IC or TW), and their weights.
 
+    `emphasis` multiplies the weights for the voice alone.
     With no TW trials, as in a corpus of one phrase, the phrase is told apart from other voices instead.
     """
     rivals = (kinds == "TC") | (kinds == ("TW" if "TW" in kinds else "IC"))
     phrase = fit_regression(start.phrase, evidence, kinds == "TC", weights * rivals, tie=PHRASE_TIE)
-    return Fusion(fit_speaker(start.speaker, evidence, kinds, weights), phrase)
+    return Fusion(fit_speaker(start.speaker, evidence, kinds, weights * emphasis), phrase)
 
 
 def fit_speaker(

@@ -17,10 +17,10 @@ from picasso.networks.projection import Projection, discriminant
 from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.scoring import Check, Regression
-from picasso.training.calibrating import measure_conditions, pool
+from picasso.training.calibrating import in_proportion, measure_conditions, pool
 from picasso.training.development import conditions
 from picasso.training.extractor import MIN_VOICES
-from picasso.training.fitting import AXES, PASSWORDS, fit_speaker
+from picasso.training.fitting import VOICE, fit_speaker
 from picasso.training.holding import hold_out
 from picasso.training.model import MIN_SPEAKERS_TO_RECALIBRATE, speaker_keys, unheard
 from picasso.training.speech import crowd_of, seeded
@@ -30,7 +30,7 @@ from picasso.world import Extractor, Take
 # The network's space is fitted on this many takes of a speaker, each cut to the length of a long password.
 TAKES, SECONDS, DIMENSIONS = 8, 3, 128
 # These come from networks that learned to tell the training speakers apart, and so flatter them.
-LEARNED = ("voice", "timbre")
+LEARNED = ("voice", "timbre", "crowding", "steadiness")
 
 
 def add_embedder(
@@ -41,15 +41,12 @@ def add_embedder(
     The new one is fitted on speakers whom the base has never heard. If those are too few, it is fitted
     on others, and then reads nothing that the base's voice networks give.
     """
-    if base.extractor.embedder or any(
-        each.speaker.axes != AXES for each in base.calibration.passwords.values()
-    ):
-        message = "the base model has an outside network already, or is too old to take one; use another"
-        raise SettingError(message, settings=["base"])
-    measures = (*PASSWORDS.speaker.checks[0].measures, "embedding")
+    if base.extractor.embedder:
+        raise SettingError("the base model has an outside network already; use another", settings=["base"])
+    measures, name = (*VOICE, "embedding"), base.calibration.transcriber
     development = hold_out(unheard(corpora, base))
     if len(speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
-        development, measures = hold_out(corpora), tuple(name for name in measures if name not in LEARNED)
+        development, measures = hold_out(corpora), tuple(each for each in measures if each not in LEARNED)
     if len(held := speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
         raise SettingError(
             "an outside network is calibrated on 16 or more speakers who each say a text three times"
@@ -69,10 +66,10 @@ def add_embedder(
     )
     extractor = replace(extractor, embedder_space=_space([each for each in heard if len(each)]))
 
-    start, name = Regression.blank(measures, axes=AXES), base.calibration.transcriber
+    start = Regression.blank(measures, axes=base.calibration.fusion(name).speaker.axes)
     trials = [condition for corpus in development for condition in conditions(corpus, wrong_phrases=False)]
     measured = measure_conditions(
-        extractor, trials, start.reads, [name], crowd=crowd, workers=workers, cache=cache
+        extractor, in_proportion(trials), start.reads, [name], crowd=crowd, workers=workers, cache=cache
     )
     (added,) = fit_speaker(start, *pool(measured, name)).checks
     passwords = {
