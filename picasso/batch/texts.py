@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from picasso.errors import AudioError, EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.parallel import Workers
 from picasso.verifier.prompts import MIN_LEAD, agreements, enrol_words
+from picasso.world import Phrase, Take
 from picasso.world.digits import read_words
 from picasso.world.strings import Answer
 
@@ -56,9 +58,18 @@ def _fits(system: System, utterances: Sequence[Utterance]) -> bool:
         return all(lead >= MIN_LEAD for lead, _, _ in agreements(model, words, enrol_words(model, words)))
     if isinstance(client := system.enrol(utterances), str):
         return True
+    takes = [answer.take for answer, _ in heard]
+    if _explains(client.phrase, takes):
+        return True
+    # A whole word that few speakers have said fits a new voice badly, so its phones have a say too.
+    by_phones = replace(system, transcriber=model.extractor.best).enrol(utterances)
+    return not isinstance(by_phones, str) and _explains(by_phones.phrase, takes)
+
+
+def _explains(phrase: Phrase, takes: Sequence[Take]) -> bool:
     misfits = []
-    for take in (answer.take for answer, _ in heard):
+    for take in takes:
         with suppress(NoPathError):
-            free, own = take.free_path(client.phrase.transcriber), client.phrase.decode(take)
+            free, own = take.free_path(phrase.transcriber), phrase.decode(take)
             misfits.append((free.log_likelihood - own.log_likelihood) / take.frames.speech.sum())
     return not misfits or bool(np.median(misfits) <= MAX_MISFIT)

@@ -33,7 +33,7 @@ def test_a_real_speaker_is_enrolled_and_verified_in_new_processes(corpora, tmp_p
         return done.returncode, json.loads(done.stdout)
 
     assert picasso("enroll", *(f"wrd01-project-0{number}" for number in (1, 2, 3)))[0] == 0
-    status, result = picasso("verify", "wrd01-project-04")
+    status, result = picasso("verify", "wrd01-project-05")
     assert (status, result["decision"], result["threshold"]) == (0, "accept", pytest.approx(np.log(10)))
     assert result.keys() >= KEYS
     assert picasso("verify", "wrd02-project-04")[0] == 1

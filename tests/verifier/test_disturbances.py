@@ -44,9 +44,6 @@ def test_every_word_of_three_counts(verifier, corpora, last):
     assert verifier.verify("three", said(["4", "8", *last], 4), limit=1).reason == "phrase-mismatch"
 
 
-@pytest.mark.xfail(
-    strict=True, reason="a short, wrong last word that sounds much like the right one still passes"
-)
 def test_a_changed_last_word_is_not_accepted(verifier, shared):
     verifier.enroll("near", [shared(f"cases/near-enrol{number}.flac") for number in (1, 2, 3)])
     assert not verifier.verify("near", shared("cases/near-wrong.flac"), limit=1)

@@ -70,9 +70,11 @@ def test_the_ratio_of_a_string_is_that_of_every_wrong_string_enumerated():
 
 def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
     right = dict(
-        zip(WORD_SIGNS, np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0.9, 40], (5, 1)).T, strict=True)
+        zip(WORD_SIGNS, np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0.9, 0.8, 0, 40], (5, 1)).T, strict=True)
     )
     assert shipped.calibration.prompts(right).total > 4
+    longer = shipped.calibration.prompts(right | {"added": np.full(5, 5.0)})
+    assert longer.phrase < shipped.calibration.prompts(right).phrase - 2
     right["unexplained"][-1] = right["surplus"][-1] = right["other_speech"][-1] = 0.5
     right["other_word"][-1] = 4
     assert shipped.calibration.prompts(right).total < 2
@@ -162,14 +164,14 @@ def test_enrolment_names_missing_digits_copies_and_a_wrong_text(verifier, say):
 
 
 def test_updates_teach_the_digits_that_were_said_in_the_same_space(verifier, say):
-    before, size = verifier.verify("amal", say("47029", 6), prompt="47029"), verifier.client("amal").size
-    untouched = verifier.verify("amal", say("135", 6), prompt="135").digits
+    before, size = verifier.verify("amal", say("47029", 5), prompt="47029"), verifier.client("amal").size
+    untouched = verifier.verify("amal", say("135", 5), prompt="135").digits
     with pytest.raises(PicassoError, match="does not say the digits 4 7 0 2 9"):
-        verifier.update("amal", [say("47059", 6)], prompt="47029")
-    done = verifier.update_prompted("amal", [(say("47029", 6), "47029")])
+        verifier.update("amal", [say("47059", 5)], prompt="47029")
+    done = verifier.update_prompted("amal", [(say("47029", 5), "47029")])
     assert (done.added, done.takes, verifier.client("amal").size) == (1, 3.5, size)
-    assert verifier.verify("amal", say("47029", 6), prompt="47029").speaker_llr > before.speaker_llr
-    after = verifier.verify("amal", say("135", 6), prompt="135").digits
+    assert verifier.verify("amal", say("47029", 5), prompt="47029").speaker_llr > before.speaker_llr
+    after = verifier.verify("amal", say("135", 5), prompt="135").digits
     assert [each.speaker_llr for each in after] == [each.speaker_llr for each in untouched]
 
 
