@@ -45,12 +45,12 @@ def test_a_python_script_exits_with_the_command(call, monkeypatch, capsys):
     assert stopped.value.code == 2 and "`picasso corpus get " in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("script", ["default-model/run.sh", "prompted/train-arabic.sh"])
+@pytest.mark.parametrize("script", ["default-model/run.sh teacher.onnx", "prompted/train-arabic.sh"])
 def test_a_shell_script_stops_when_the_corpus_is_not_found(script, tmp_path):
     """The stand-in for `picasso` fails as `corpus path` does, and records each call."""
     shutil.copytree(ROOT / "recipes", tmp_path / "recipes")
     (tmp_path / "picasso").write_text('#!/bin/sh\necho "$1 $2"  >> calls\nexit 2\n')
     (tmp_path / "picasso").chmod(0o755)
     environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    assert subprocess.run(["bash", f"recipes/{script}"], env=environment).returncode == 2
+    assert subprocess.run(["bash", *f"recipes/{script}".split()], env=environment).returncode == 2
     assert (tmp_path / "calls").read_text() == "corpus path\n"

@@ -64,10 +64,8 @@ def verify() -> Iterator[Contest]:
 
         work = len(tests)
         peers = [
-            Contender(
-                "Resemblyzer, the embedding", lambda: [*map(encoder.embed_utterance, prepared)], work, 3
-            ),
-            Contender("Resemblyzer, from the file", partial(embed, tests), work),
+            Contender("Resemblyzer, the embedding", lambda: [*map(encoder.embed_utterance, prepared)], work),
+            Contender("Resemblyzer, from the file", partial(embed, tests), work, 2),
         ]
         for label, recent in {"a recent client": True, "any other client": False}.items():
             ours = Contender("Picasso", partial(verify_all, tests, recent=recent), work)
