@@ -43,10 +43,10 @@ def add_embedder(
     """
     if base.extractor.embedder:
         raise SettingError("the base model has an outside network already; use another", settings=["base"])
-    measures, name = (*VOICE, "embedding"), base.calibration.transcriber
+    measures, name = [*VOICE, "embedding"], base.calibration.transcriber
     development = hold_out(unheard(corpora, base))
     if len(speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
-        development, measures = hold_out(corpora), tuple(each for each in measures if each not in LEARNED)
+        development, measures = hold_out(corpora), [each for each in measures if each not in LEARNED]
     if len(held := speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
         raise SettingError(
             "an outside network is calibrated on 16 or more speakers who each say a text three times"
@@ -66,7 +66,7 @@ def add_embedder(
     )
     extractor = replace(extractor, embedder_space=_space([each for each in heard if len(each)]))
 
-    start = Regression.blank(measures, axes=base.calibration.fusion(name).speaker.axes)
+    start = Regression.blank(tuple(measures), axes=base.calibration.fusion(name).speaker.axes)
     trials = [condition for corpus in development for condition in conditions(corpus, wrong_phrases=False)]
     measured = measure_conditions(
         extractor, in_proportion(trials), start.reads, [name], crowd=crowd, workers=workers, cache=cache
