@@ -78,6 +78,7 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
 
 
 def test_a_teacher_needs_new_networks_and_enough_speakers(command, shared, corpora, tmp_path):
+    pytest.importorskip("torch", reason="training the networks needs the `train` extra")
     call = (
         "train",
         corpora / "words",
