@@ -49,6 +49,11 @@ def of_sentences(corpus: Corpus) -> bool:
     return bool(lengths) and median(lengths) > PASSWORD_WORDS
 
 
+def of_passwords(corpora: Iterable[Corpus]) -> list[Corpus]:
+    """Those of short texts. Words that are cut out of sentences are no reason to change a calibration."""
+    return [corpus for corpus in corpora if not of_sentences(corpus)]
+
+
 def repeatable(corpus: Corpus) -> list[Utterance]:
     """Its utterances or, if they are sentences, each of their longer words, not yet with its own segment."""
     if not of_sentences(corpus):

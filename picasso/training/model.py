@@ -16,7 +16,7 @@ from picasso.training.cutting import cut_words
 from picasso.training.development import conditions
 from picasso.training.extractor import Plan, train_extractor
 from picasso.training.fitting import passwords_for
-from picasso.training.holding import hold_out
+from picasso.training.holding import hold_out, of_passwords
 from picasso.training.prompting import calibrate_prompts
 from picasso.training.speech import crowd_of
 from picasso.verifier import WorldModel
@@ -78,7 +78,7 @@ def train_model(
             "the networks need PyTorch; install the `train` extra, or leave them out",
             settings=["no_networks"],
         )
-    development = hold_out(unheard(corpora, base) if base else corpora, unseen=unseen)
+    development = hold_out(of_passwords(unheard(corpora, base)) if base else corpora, unseen=unseen)
     held = speaker_keys(development)
     if base and len(held) < MIN_SPEAKERS_TO_RECALIBRATE:
         development, held = [], set()

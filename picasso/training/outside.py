@@ -21,7 +21,7 @@ from picasso.training.calibrating import in_proportion, measure_conditions, pool
 from picasso.training.development import conditions
 from picasso.training.extractor import MIN_VOICES
 from picasso.training.fitting import VOICE, fit_speaker
-from picasso.training.holding import hold_out
+from picasso.training.holding import hold_out, of_passwords
 from picasso.training.model import MIN_SPEAKERS_TO_RECALIBRATE, speaker_keys, unheard
 from picasso.training.speech import crowd_of, seeded
 from picasso.verifier import WorldModel
@@ -44,9 +44,12 @@ def add_embedder(
     if base.extractor.embedder:
         raise SettingError("the base model has an outside network already; use another", settings=["base"])
     measures, name = [*VOICE, "embedding"], base.calibration.transcriber
-    development = hold_out(unheard(corpora, base))
+    development = hold_out(of_passwords(unheard(corpora, base)))
     if len(speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
-        development, measures = hold_out(corpora), [each for each in measures if each not in LEARNED]
+        development, measures = (
+            hold_out(of_passwords(corpora)),
+            [each for each in measures if each not in LEARNED],
+        )
     if len(held := speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
         raise SettingError(
             "an outside network is calibrated on 16 or more speakers who each say a text three times"

@@ -13,6 +13,7 @@ from picasso.batch.cache import Cache, digest, identity
 from picasso.batch.scoring import score_trials
 from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
+from picasso.errors import SettingError
 from picasso.evaluation import eer
 from picasso.networks.embedder import WeSpeaker
 from picasso.parallel import Workers
@@ -101,6 +102,15 @@ def test_words_are_cut_out_of_sentences_where_they_are_said(corpora, shipped):
         heard = Take.of(shipped.extractor, word.load()).transcription("neural")
         likeness.append(SequenceMatcher(None, heard, spellings_of(word.text, units, {})[0]).ratio())
     assert np.mean(likeness) > 0.4
+
+
+def test_sentences_alone_do_not_change_a_base_models_calibration(shared, corpora, shipped):
+    sentences = Corpus("books", read_corpus(corpora / "librispeech").select(split="train").values())
+    work = {"workers": Workers(), "cache": Cache()}
+    with pytest.raises(SettingError, match="16 or more speakers"):
+        add_embedder(shipped, WeSpeaker.load(shared("peers/xvector.onnx")), [sentences], **work)
+    model = train_model([sentences], Plan(alisp_gaussians=1, word_gaussians=0), base=shipped, **work)
+    assert model.calibration.passwords is shipped.calibration.passwords
 
 
 def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, demo, shipped, tmp_path):
