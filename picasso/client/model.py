@@ -117,7 +117,7 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
         np.array(len(takes), np.float32),
         np.mean([take.embedding for take in takes], axis=0),
         taught=np.mean([take.taught for take in takes], axis=0),
-        line=np.mean([take.line for take in takes], axis=0)[: None if extractor.pupil else 0],
+        line=np.mean([take.line for take in takes], axis=0) if extractor.pupil else np.zeros(0, np.float32),
     )
 
 

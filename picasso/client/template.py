@@ -22,9 +22,7 @@ class Template:
     occupancy: NDArray[np.float32]  # (M,) frames
     sounds: NDArray[np.float32]  # (M, P) the mean of `Take.sounds`
     cepstra: NDArray[np.float32]  # (M, D)
-    timbre: NDArray[
-        np.float32
-    ]  # (M, H) the mean of `Take.timbre`, and beside it that of `Take.taught_timbre`
+    timbre: NDArray[np.float32]  # (M, H) the means of `Take.timbre` and `Take.taught_timbre`, side by side
 
     @classmethod
     def of(cls, take: Take, mixtures: NDArray, count: int) -> Self:

@@ -1,7 +1,7 @@
 """An answer against a client's word models: who says each word of the prompt, and whether it is that word."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -59,6 +59,10 @@ class Heard(NamedTuple):
     evidence: dict[str, Floats]  # see `WORD_SIGNS`
 
 
+def _mean(vector: str, owners: Iterable[Take | ClientModel]) -> NDArray:
+    return unit_length(np.mean([getattr(each, vector) for each in owners], axis=0))
+
+
 class PromptScorer:
     """A client's word models laid out for scoring. Threads may share it."""
 
@@ -69,6 +73,7 @@ class PromptScorer:
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(extractor, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
+        self._means = {vector: _mean(vector, models.values()) for vector in ("voice", "taught")}
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
@@ -110,13 +115,7 @@ class PromptScorer:
 
     def _likeness(self, vector: str, takes: Sequence[Take]) -> float:
         """The cosine between the means of that vector, over the `takes` and over the client's words."""
-        if not takes:
-            return 0.0
-        ours, theirs = (
-            unit_length(np.mean([getattr(each, vector) for each in some], axis=0))
-            for some in (takes, [scorer.model for scorer in self.scorers.values()])
-        )
-        return float(ours @ theirs)
+        return float(_mean(vector, takes) @ self._means[vector]) if takes else 0.0
 
     def _added(self, answer: Answer, spellings: Sequence[Sequence[Spelling]], joined: Joined) -> float:
         """On a log scale, what a path gains if any of the client's words may also stand in each gap."""

@@ -14,12 +14,12 @@ from picasso.features import FrontEnd, widen
 from picasso.features.spectra import HOP
 from picasso.networks.speech import BACKWARDS, QUIET, SOUND, SPEECH, SoundNetwork, network_input
 from picasso.progress import track
+from picasso.training.labels import UNKNOWN
 from picasso.training.speech import crowd_of, seeded
 
 # What a call holds, and how often.
 CALLS = {"speech": 0.44, "backwards": 0.14, "both": 0.16, "sound": 0.18, "wrong rate": 0.08}
 SECONDS = 1.5  # the most of an utterance or a noise that one call takes
-UNKNOWN = -1
 _GAP = 8
 
 
