@@ -11,7 +11,7 @@ from picasso.features import Frames, runs
 from picasso.training.speech import Spoken
 from picasso.training.units import Example, blank_units, spread_evenly
 from picasso.world.extractor import Lexicon
-from picasso.world.pronunciation import pronounce, split_words
+from picasso.world.pronunciation import pronounce, transcript_words
 from picasso.world.units import GARBAGE, PAUSE, Units, phrase_graph
 
 STATES = 3  # of a phone or an ALISP unit
@@ -27,7 +27,7 @@ Inventory = tuple[Units, list[Example]]
 
 def phones(speech: Sequence[Spoken], lexicon: Lexicon) -> Inventory | None:
     """The phones of the transcripts. A few words with no pronunciation may stand in a text, as garbage."""
-    texts = {spoken.text: split_words(spoken.text) for spoken in speech}
+    texts = {spoken.text: transcript_words(spoken.text) for spoken in speech}
     spellings = {word: pronounce(word, lexicon) for words in texts.values() for word in words}
     usable = {
         text for text, words in texts.items() if sum(bool(spellings[w]) for w in words) > 0.8 * len(words)
@@ -49,7 +49,7 @@ def words(
     frames_a_state: float = FRAMES_A_WORD_STATE,
 ) -> Inventory | None:
     """One HMM for each word that is said often enough in short utterances. No lexicon is needed."""
-    short = [(spoken, split_words(spoken.text)) for spoken in speech]
+    short = [(spoken, transcript_words(spoken.text)) for spoken in speech]
     short = [(spoken, said) for spoken, said in short if 0 < len(said) <= SHORT_UTTERANCE]
     heard = defaultdict(list)
     for spoken, said in short:
@@ -114,7 +114,7 @@ def _transcribed(speech: Sequence[Spoken], lengths: dict[str, int], spellings: L
     slots = {
         text: [
             [[blank.numbers[name] for name in each] for each in spellings.get(word, ())] or [[GARBAGE]]
-            for word in split_words(text)
+            for word in transcript_words(text)
         ]
         for text in {spoken.text for spoken in speech}
     }

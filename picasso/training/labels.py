@@ -15,7 +15,7 @@ from picasso.progress import track
 from picasso.training.reel import Reel, Voice
 from picasso.training.units import Example, align_examples, carry_over
 from picasso.world import GARBAGE, Lexicon, Units
-from picasso.world.pronunciation import spellings_of, split_words
+from picasso.world.pronunciation import spellings_of, transcript_words
 from picasso.world.units import phrase_graph
 
 UNKNOWN = -1
@@ -57,7 +57,7 @@ def _label(task: Task, front_end: FrontEnd, phones: Units, lexicon: Lexicon) -> 
     found = []
     for utterance, times in task:
         found.append(labels := np.full(len(times), UNKNOWN, np.int16))
-        slots = [spellings_of(word, phones, lexicon) for word in split_words(utterance.text)]
+        slots = [spellings_of(word, phones, lexicon) for word in transcript_words(utterance.text)]
         if sum(map(bool, slots)) <= 0.8 * len(slots):
             continue
         frames = front_end.analyse(utterance.load().samples)

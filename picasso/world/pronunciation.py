@@ -20,6 +20,14 @@ def split_words(text: str) -> list[str]:
     return [word for inside, signs in parts if inside and (word := "".join(signs).strip("'"))]
 
 
+def transcript_words(text: str) -> list[str]:
+    """The words that training may rely on. There are none if a digit follows a letter.
+
+    That is how pinyin marks its tones, and `bei3jing1` is not said as "bei three jing one".
+    """
+    return [] if re.search(r"[^\W\d_]\d", text) else split_words(text)
+
+
 def readings(word: str) -> tuple[str, ...]:
     """A word itself and, for a numeral, its English name."""
     return (word, DIGIT_NAMES[int(word)]) if word.isdecimal() else (word,)
