@@ -4,9 +4,9 @@ A short hash of the harmonics finds the suspects, and their phases decide. A voi
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,7 +19,8 @@ from picasso.audio.recording import Recording, Samples
 from picasso.errors import SettingError
 from picasso.numerics.matrix import Matrix
 
-SLOTS, BITS = 256, 1024
+# A take has long faded from a model that has learned from so many later ones.
+SLOTS, BITS = 64, 1024
 # Two recordings may be one if at most this share of their bits differ: see docs/updates.md.
 SAME = 0.33
 # So many of the nearest are compared by their phases.
@@ -37,13 +38,18 @@ _made: WeakKeyDictionary[Recording, NDArray[np.uint8]] = WeakKeyDictionary()
 
 @dataclass(frozen=True, eq=False)
 class Fingerprints:
-    """Those of the last `SLOTS` recordings, the newest first. An empty slot is all zeros."""
+    """Those of the last recordings, the newest first. An empty slot is all zeros."""
 
-    table: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((SLOTS, BITS // 8), np.uint8))
+    table: NDArray[np.uint8]
 
     def __post_init__(self) -> None:
-        if self.table.shape != (SLOTS, BITS // 8) or self.table.dtype != np.uint8:
-            raise SettingError(f"fingerprints need {SLOTS} slots of {BITS} bits")
+        if self.table.shape[1:] != (BITS // 8,) or not len(self.table) or self.table.dtype != np.uint8:
+            raise SettingError(f"fingerprints need slots of {BITS} bits")
+
+    @classmethod
+    def of(cls, recordings: Sequence[Recording]) -> "Fingerprints":
+        """With `SLOTS` slots, or as many as these need."""
+        return reduce(cls.plus, recordings, cls(np.zeros((max(SLOTS, len(recordings)), BITS // 8), np.uint8)))
 
     def plus(self, recording: Recording) -> "Fingerprints":
         return Fingerprints(np.vstack([_fingerprints(recording)[0], self.table[:-1]]))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from operator import add
 from typing import Self
 
 import numpy as np
@@ -20,26 +18,44 @@ from picasso.world import GARBAGE, Extractor, Phrase, Take, infer_phrase, look_u
 class Adapted:
     """A phrase's HMM as one voice has changed it. What is None is still the world's."""
 
-    means: NDArray[np.float16]
+    means: NDArray[np.float16] | None  # (M, K, D)
     occupancy: Occupancy
     weights: NDArray[np.float32] | None = None
     variances: NDArray[np.float16] | None = None
     transitions: NDArray[np.float64] | None = None
+    shifts: NDArray[np.float16] | None = None  # (M, D) from the world's means, where a state's move as one
 
     @classmethod
-    def of(cls, model: Hmm, occupancy: Occupancy, *, whole: bool) -> Self:
-        """Only the means, unless `whole`. A client is whole from the start, so no update makes it grow."""
-        mixtures = model.mixtures
-        rest = mixtures.weights, mixtures.variances.astype(np.float16), model.topology.probabilities
-        return cls(mixtures.means.astype(np.float16), occupancy, *(rest if whole else ()))
+    def of(cls, model: Hmm, world: Hmm, occupancy: Occupancy, rule: Map) -> Self:
+        """What `rule` has made of the `world`, in the least space."""
+
+        def changed(ours: NDArray, theirs: NDArray, dtype: type) -> NDArray | None:
+            return None if np.array_equal(ours, theirs) else ours.astype(dtype)
+
+        ours, theirs = model.mixtures, world.mixtures
+        return cls(
+            ours.means.astype(np.float16) if rule.means else None,
+            occupancy,
+            changed(ours.weights, theirs.weights, np.float32),
+            changed(ours.variances, theirs.variances, np.float16),
+            changed(model.topology.probabilities, world.topology.probabilities, np.float64),
+            None if rule.means else (ours.means[:, 0] - theirs.means[:, 0]).astype(np.float16),
+        )
 
     def hmm(self, world: Hmm) -> Hmm:
+        means = world.mixtures.means if self.means is None else self.means
+        if self.occupancy.gaussians.shape != world.mixtures.weights.shape:
+            raise SettingError("a client's model needs an occupancy for each Gaussian")
+        if self.shifts is not None:
+            if self.shifts.shape != means.shape[::2]:
+                raise SettingError("a client's model needs a shift for each state")
+            means = means + self.shifts.astype(np.float32)[:, None]
         weights = world.mixtures.weights if self.weights is None else self.weights
         variances = world.mixtures.variances if self.variances is None else self.variances
         topology = world.topology
         if self.transitions is not None:
             topology = replace(topology, probabilities=self.transitions)
-        return Hmm(Mixtures(weights, self.means, variances), topology)
+        return Hmm(Mixtures(weights, means, variances), topology)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +77,8 @@ class ClientModel:
         if self.count.shape or self.count < 1 or frames.min() < 0 or not frames[GARBAGE + 1 :].any():
             raise SettingError("a client's model must rest on a take or more")
         for each in (self.client, *self.cohort):
-            shapes = each.occupancy.gaussians.shape, each.occupancy.arcs.shape
-            if shapes != (each.means.shape[:2], self.phrase.topology.sources.shape):
-                raise SettingError("a client's model needs an occupancy for each Gaussian and each arc")
+            if each.occupancy.arcs.shape != self.phrase.topology.sources.shape:
+                raise SettingError("a client's model needs an occupancy for each arc")
 
     @property
     def takes(self) -> float:
@@ -97,22 +112,18 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
     prior, paths = phrase.hmm(extractor), [phrase.decode(take) for take in takes]
     settings, warp = extractor.settings.enrolling, extractor.front_end.warp
 
-    def adapted(rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0, whole: bool = False) -> Adapted:
+    def adapted(rule: Map, cepstra: Sequence[NDArray], alpha: float = 1.0) -> Adapted:
         stats = spoken_statistics(prior, cepstra, paths)
         model = rule(scale_variances(prior, alpha), stats)
-        return Adapted.of(model, Occupancy.zeros_like(prior).plus(stats), whole=whole)
+        return Adapted.of(model, prior, Occupancy.zeros_like(prior).plus(stats), rule)
 
     adaptation = Map.of(settings.relevances)
     means_only = Map(adaptation.means, adaptation.shift)
-    templates = (
-        Template.of(take, phrase.mixtures_on(path), len(phrase.origins))
-        for take, path in zip(takes, paths, strict=True)
-    )
     return ClientModel(
         phrase,
-        adapted(adaptation, [take.frames.cepstra for take in takes], settings.alpha, whole=True),
+        adapted(adaptation, [take.frames.cepstra for take in takes], settings.alpha),
         tuple(adapted(means_only, [warp(t.frames, w) for t in takes]) for w in settings.cohort_warps),
-        reduce(add, templates),
+        Template.of(takes, np.concatenate([*map(phrase.mixtures_on, paths)]), len(phrase.origins)),
         np.mean([take.voice for take in takes], axis=0),
         np.array(len(takes), np.float32),
         np.mean([take.embedding for take in takes], axis=0),

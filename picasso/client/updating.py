@@ -18,13 +18,10 @@ class Updating:
     """How a model learns from later takes.
 
     The occupancies are capped at those of `memory` takes, so that old takes fade and the model follows
-    a voice that drifts. The rest are relevances, as in `Map`, for what enrolment leaves at the world's.
+    a voice that drifts. It adapts what the extractor's enrolment adapts, with the same relevances.
     """
 
     memory: float = 12.0
-    weights: float | None = 128.0
-    variances: float | None = 64.0
-    transitions: float | None = 64.0
 
     def __post_init__(self) -> None:
         if not self.memory >= 2:
@@ -47,16 +44,11 @@ class Updating:
                     prior.mixtures, before.mixtures, stats.moments, seen.gaussians, *relevances
                 )
                 hmm = replace(hmm, mixtures=replace(hmm.mixtures, means=hmm.mixtures.means + shift))
-            return Adapted.of(hmm, seen.plus(stats), whole=old.weights is not None)
+            return Adapted.of(hmm, prior, seen.plus(stats), rule)
 
         # A state's means have had their common shift, and a whole new one would count the take twice.
-        means_only = Map(enrolling.means, None if enrolling.means else enrolling.shift)
-        everything = replace(
-            means_only,
-            weights=enrolling.weights or self.weights,
-            variances=enrolling.variances or self.variances,
-            transitions=enrolling.transitions or self.transitions,
-        )
+        everything = replace(enrolling, shift=None if enrolling.means else enrolling.shift)
+        means_only = Map(everything.means, everything.shift)
         count = np.array(kept * model.takes + 1, np.float32)
 
         def averaged(mean: NDArray, new: NDArray) -> NDArray:
@@ -69,7 +61,7 @@ class Updating:
                 adapted(old, means_only, extractor.front_end.warp(take.frames, warp))
                 for old, warp in zip(model.cohort, settings.cohort_warps, strict=True)
             ),
-            model.template.scaled(kept) + Template.of(take, phrase.mixtures_on(path), len(phrase.origins)),
+            model.template.scaled(kept) + Template.of([take], phrase.mixtures_on(path), len(phrase.origins)),
             averaged(model.voice, take.voice),
             count,
             averaged(model.embedding, take.embedding),

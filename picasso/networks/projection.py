@@ -1,6 +1,5 @@
 """Linear maps into spaces where what networks give can be compared."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,13 +38,11 @@ class Projection:
     def principal(cls, vectors: NDArray, size: int, *, shrinkage: float = _SHRINKAGE) -> Self:
         """Keep the `size` directions in which `vectors` (N, inputs) vary most, and even them out."""
         mean = vectors.mean(axis=0, dtype=np.float64)
-        return cls(mean.astype(np.float32), _whitening(vectors - mean, size, shrinkage))
+        return cls(mean.astype(np.float32), whitening(vectors - mean, size, shrinkage))
 
-    @classmethod
-    def within_groups(cls, groups: Sequence[NDArray]) -> Self:
-        """Play down the directions in which vectors vary inside each group (N, inputs): WCCN."""
-        residuals = np.concatenate([group - group.mean(axis=0) for group in groups])
-        return cls(np.concatenate(groups).mean(axis=0), _whitening(residuals, residuals.shape[1]))
+
+def compared_in(space: Projection | None, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return unit_length(space(vectors) if space else vectors)
 
 
 def group_means(vectors: NDArray, groups: NDArray[np.intp]) -> NDArray[np.float32]:
@@ -59,12 +56,13 @@ def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.flo
 
     `overall` (N, inputs) are deviations among all sources, and `within` those within one.
     """
-    evened = _whitening(within, within.shape[1], shrinkage=0.3)
+    evened = whitening(within, within.shape[1], shrinkage=0.3)
     spreads, directions = np.linalg.eigh(np.cov((overall @ evened).T))
     return (evened @ directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
 
 
-def _whitening(centred: NDArray, size: int, shrinkage: float = _SHRINKAGE) -> NDArray[np.float32]:
+def whitening(centred: NDArray, size: int, shrinkage: float = _SHRINKAGE) -> NDArray[np.float32]:
+    """(inputs, size): a map that evens out the directions in which `centred` (N, inputs) varies most."""
     variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
     variances, directions = variances[-size:], directions[:, -size:]
     return (directions / np.sqrt(variances + shrinkage * variances.mean() + 1e-12)).astype(np.float32)

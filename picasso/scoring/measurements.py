@@ -65,6 +65,12 @@ class Evidence(dict[str, float]):
         return (self.by_frame.sum(axis=1) / self.by_frame.shape[1]).tolist()
 
     @cached_property
+    def capped(self) -> Floats:
+        """(models - 1, frames): the client's and the cohort's ratios to the world, within the cap."""
+        cap = self.take.extractor.settings.measuring.frame_cap
+        return np.minimum(np.maximum(self.by_frame[1:] - self.by_frame[0], -cap), cap)
+
+    @cached_property
     def match(self) -> Match:
         return self.scorer.check_phrase(self.take)
 
@@ -93,22 +99,14 @@ def _worst_coverage(e: Evidence) -> float:
     return lowest_mean(e.match.along.astype(np.float64), loud, loud, _settings(e).syllable_frames)
 
 
-def _dip(e: Evidence, values: NDArray) -> float:
-    """How far the lowest mean over a word's length lies below the mean of all `values`."""
-    values, ones = values.astype(np.float64), np.ones(len(values))
-    return float(values.mean() - lowest_mean(values, ones, ones, 0.75 * _settings(e).word_frames))
-
-
-def _timbre_dip(e: Evidence) -> float:
-    spoken, rows = e.mixtures > GARBAGE, e.take.taught_timbre
-    if not rows.shape[1]:
-        return 0.0
-    gaps = rows[spoken] - e.scorer.model.template.timbre[e.mixtures[spoken], -rows.shape[1] :]
-    return _dip(e, -np.log(np.square(gaps).mean(axis=1) + 1e-3))
+def _worst_pace(e: Evidence) -> float:
+    return e.scorer.check_phrase.worst_pace(e.mixtures, _settings(e).syllable_frames, _settings(e).slowest)
 
 
 def _ratio_dip(e: Evidence) -> float:
-    return _dip(e, np.clip(e.by_frame[1] - e.by_frame[0], -10, 10))
+    """How far the lowest mean over a word's length lies below the mean of all frames."""
+    ratios, ones = e.capped[0], np.ones(e.capped.shape[1])
+    return float(ratios.mean() - lowest_mean(ratios, ones, ones, 0.75 * _settings(e).word_frames))
 
 
 def _settings(e: Evidence) -> Measuring:
@@ -142,14 +140,18 @@ MEASUREMENTS = {
     "ratio": Measurement(lambda e: e.likelihoods[1] - e.likelihoods[0], 1),
     # The same for the cohort, whose share of the ratio says nothing of the voice.
     "cohort": Measurement(lambda e: sum(e.likelihoods[2:]) / len(e.likelihoods[2:]) - e.likelihoods[0], -1),
+    # The same two, in which no frame counts for more than a cap.
+    "capped_ratio": Measurement(lambda e: e.capped[0].sum() / e.capped[0].size, 1),
+    "capped_cohort": Measurement(lambda e: e.capped[1:].sum() / e.capped[1:].size, -1),
+    # The PLDA ratios of the speaker network's vectors, and of the pupil's, which hear less of the line.
+    "voice_ratio": Measurement(lambda e: e.scorer.voice_ratio(e.voiced[0].voice), 1),
+    "taught_ratio": Measurement(lambda e: e.scorer.taught_ratio(e.voiced[0].taught), 1),
     # The cosines of the voice networks' vectors, and of the outside network's.
     "voice": Measurement(lambda e: e.voiced[0].voice @ e.scorer.voice, 1),
     "embedding": Measurement(lambda e: e.take.embedding @ e.scorer.embedding, 1),
     # From the client's means, state by state: of the cepstra, and of what the voice networks hear.
     "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
     "timbre": Measurement(lambda e: e.scorer.timbre_distance(e.take, e.voiced[1]), -1),
-    # The cosine of the pupil's vectors, which hear less of the line.
-    "taught": Measurement(lambda e: e.voiced[0].taught @ e.scorer.taught, 1),
     # How near both voices are to the cohort's. Among many like it, a likeness means less.
     "crowding": Measurement(lambda e: (e.voiced[0].crowding + e.scorer.crowding) / 2, -1),
     # How well the client's own takes agree. A steady client is held to a closer match.
@@ -171,15 +173,12 @@ MEASUREMENTS = {
     ),
     "worst_misfit": Measurement(_worst_misfit, -1),
     "worst_coverage": Measurement(_worst_coverage, 1),
-    # How far the worst word falls below the whole, in similarity, in the pupil's timbre and in the ratio.
+    # How far the worst word falls below the whole, in similarity and in the ratio.
     # Noise lowers all words alike, and a wrong word only one.
     "dip": Measurement(lambda e: max(e["similarity"] - e["worst_word"], 0), -1),
-    "timbre_dip": Measurement(_timbre_dip, -1),
     "ratio_dip": Measurement(_ratio_dip, -1),
     # The log share of its usual time that the world's path gives to the syllable which it hurries most.
-    "worst_pace": Measurement(
-        lambda e: e.scorer.check_phrase.worst_pace(e.mixtures, _settings(e).syllable_frames), 1
-    ),
+    "worst_pace": Measurement(_worst_pace, 1),
     # The seconds of other speech around the phrase, on a log scale. The more, the likelier a chance match.
     "other_speech": Measurement(lambda e: math.log1p(4 * e.spot.other_seconds), -1),
     # How much likelier the sound network finds its frames forwards than backwards.

@@ -13,9 +13,6 @@ from picasso.numerics.kernel import kernel
 from picasso.numerics.matrix import Matrix
 from picasso.world import GARBAGE, PAUSE, Take
 
-# A state that lasts longer than this share of its usual time makes up for no neighbour.
-_SLOWEST = 1.3
-
 
 class Match(NamedTuple):
     """How a take's sounds match the client's own, along the path that they themselves suggest."""
@@ -36,10 +33,11 @@ class PhraseCheck:
 
     def __init__(self, model: ClientModel) -> None:
         self._phrase, template = model.phrase, model.template
-        self._sounds = Matrix(unit_length(template.sounds).T)
+        sounds = template.sounds.astype(np.float32)
+        self._sounds = Matrix(unit_length(sounds).T)
         occupancy = template.occupancy[GARBAGE + 1 :]
         # A state whose sound varied between takes, as a breath does, has a short mean, and counts for little.
-        steadiness = np.square(template.sounds[GARBAGE + 1 :]).sum(axis=1)
+        steadiness = np.square(sounds[GARBAGE + 1 :]).sum(axis=1)
         self._steadiness = steadiness
         self._weights = np.sqrt(occupancy) * steadiness + 1e-3
         self._usual_frames, self._shares = model.usual_frames, occupancy / occupancy.sum()
@@ -66,11 +64,11 @@ class PhraseCheck:
         weights = self._weights * (match.similarities != 0)
         return lowest_mean(match.similarities, weights, self._shares * self._usual_frames, frames)
 
-    def worst_pace(self, mixtures: NDArray, frames: float) -> float:
+    def worst_pace(self, mixtures: NDArray, frames: float, slowest: float) -> float:
         """For a path's `mixtures` (T,), over runs of states that usually last so many `frames`."""
         spoken = np.bincount(mixtures, minlength=len(self._phrase.origins))[GARBAGE + 1 :]
         usual = (self._shares * self._usual_frames + 1e-3) * self._passed(spoken)
-        paces = np.minimum(spoken / (usual + 1e-9), _SLOWEST)
+        paces = np.minimum(spoken / (usual + 1e-9), slowest)
         return math.log(lowest_mean(paces, usual * (self._steadiness + 1e-3), usual, frames) + 0.1)
 
     def _passed(self, spoken: NDArray) -> NDArray[np.bool_]:

@@ -1,11 +1,14 @@
 """A client's model, laid out for the kernels that measure takes against it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.hmm import Alignment, Stack
+from picasso.networks.plda import Plda
 from picasso.networks.projection import unit_length
 from picasso.numerics.kernel import kernel
 from picasso.scoring.phrase_check import PhraseCheck
@@ -21,12 +24,7 @@ class Scorer:
         count, _, width = prior.mixtures.means.shape
         parts = template.occupancy, template.cepstra, template.sounds, template.timbre
         vectors = model.voice, model.embedding, model.taught, model.line
-        shapes = [
-            (count,),
-            (count, width),
-            (count, sizes.sounds),
-            (count, sizes.timbre + sizes.taught_timbre),
-        ]
+        shapes = [(count,), (count, width), (count, sizes.sounds), (count, sizes.timbre)]
         shapes += [(sizes.voice,), (sizes.embedding,), (sizes.taught,)]
         shapes += [(extractor.front_end.filters if extractor.pupil else 0,)]
         cohort_fits = len(model.cohort) == len(extractor.settings.enrolling.cohort_warps)
@@ -36,7 +34,9 @@ class Scorer:
             )
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self.check_phrase = PhraseCheck(model)
-        self.voice, self.embedding, self.taught = map(unit_length, vectors[:3])
+        self.voice, self.embedding = unit_length(model.voice), unit_length(model.embedding)
+        self.voice_ratio = _against(extractor.voice_plda, model.voice)
+        self.taught_ratio = _against(extractor.taught_plda, model.taught)
         self.crowding = extractor.crowding(self.voice)
         # The derivatives follow the pace.
         cepstra = extractor.front_end.cepstra
@@ -44,10 +44,8 @@ class Scorer:
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
         usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
         self._usual = [np.array(each, np.float32, order="C") for each in usual]
-        timbre = template.timbre[:, : sizes.timbre]
-        self._timbre = [
-            np.array(x, np.float32, order="C") for x in (template.occupancy, timbre, np.ones(timbre.shape))
-        ]
+        timbre = template.occupancy, template.timbre, np.ones(template.timbre.shape)
+        self._timbre = [np.array(each, np.float32, order="C") for each in timbre]
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
@@ -62,6 +60,10 @@ class Scorer:
     def timbre_distance(self, take: Take, mixtures: NDArray) -> float:
         timbre = take.timbre.reshape(len(mixtures), self._timbre[1].shape[1])
         return _distance(timbre, mixtures, *self._timbre, 0.0)
+
+
+def _against(plda: Plda | None, client: NDArray) -> Callable[[NDArray], float]:
+    return plda.against(client) if plda else lambda _: 0.0
 
 
 @kernel(reorder=True)

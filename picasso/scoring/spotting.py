@@ -9,9 +9,6 @@ from picasso.features import FRAMES_PER_SECOND, runs, widen
 from picasso.scoring.scorer import Scorer
 from picasso.world import Take
 
-# Frames that are cleared on each side of other speech, for its onset and its decay.
-_FRINGE = 4
-
 
 class Spot(NamedTuple):
     """The part of a take that is most like the phrase."""
@@ -48,7 +45,7 @@ def spot(scorer: Scorer, take: Take) -> Spot:
     whole = Spot(take, 0.0, rivals)
     if seconds < settings.least_seconds or similarity < settings.promising:
         return whole
-    dropped = widen(other, _FRINGE)
+    dropped = widen(other, settings.fringe)
     dropped[low : high + 1] = False
     part = take.without(dropped)
     return Spot(part, seconds, rivals, dropped) if part.has_speech else whole
@@ -59,6 +56,6 @@ def faint_ends(take: Take, spoken: NDArray[np.bool_]) -> NDArray[np.bool_]:
     settings, faint = take.extractor.settings.spotting, np.zeros(len(spoken), bool)
     level = np.where(spoken, take.level_db, -np.inf)
     first, last = np.flatnonzero(level > level.max() - settings.echo_db)[[0, -1]]
-    for end in (slice(max(first - _FRINGE, 0)), slice(last + 1 + _FRINGE, None)):
+    for end in (slice(max(first - settings.fringe, 0)), slice(last + 1 + settings.fringe, None)):
         faint[end] = np.count_nonzero((spoken & take.frames.speech)[end]) >= settings.echo_frames
     return faint

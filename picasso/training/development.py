@@ -89,6 +89,17 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
                 for t in trials
                 if t.kind != "TW" or texts[t.model] not in {u.text for u in tested[t.utterance].others}
             ]
+            if name in ("on a line", "one room"):
+                # The client's wrong words come over the client's line too.
+                heard = {
+                    t: replace(enrolments[t.model][0], parts=tested[t.utterance].parts)
+                    for t in trials
+                    if t.kind == "TW"
+                }
+                tested = tested | {f"{t.utterance}@{t.model}": each for t, each in heard.items()}
+                trials = [
+                    t._replace(utterance=f"{t.utterance}@{t.model}") if t in heard else t for t in trials
+                ]
             if name == "backwards":
                 tested = tested | {f"{id}<": replace(each, disturbance=name) for id, each in tested.items()}
                 trials = [t for t in trials if t.kind == "TC"]

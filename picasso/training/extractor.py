@@ -57,9 +57,17 @@ class Plan:
 
 
 def train_extractor(
-    corpora: Sequence[Sequence[Utterance]], plan: Plan, *, workers: Workers, cache: Cache
+    corpora: Sequence[Sequence[Utterance]],
+    plan: Plan,
+    *,
+    base: Extractor | None = None,
+    workers: Workers,
+    cache: Cache,
 ) -> Extractor:
-    """Phones and words need transcripts, and the voice networks need speakers. ALISP units need neither."""
+    """Phones and words need transcripts, and the voice networks need speakers. ALISP units need neither.
+
+    A `base` gets the new units, and keeps all else that does not rest on those which they replace.
+    """
     if plan.teacher and len({u.speaker for u in chain(*corpora)} - {""}) < MIN_VOICES:
         raise SettingError(
             f"a teacher needs {MIN_VOICES} named speakers to teach on; add some", settings=["teacher"]
@@ -71,6 +79,10 @@ def train_extractor(
     key = digest([(s.text, s.speaker, s.frames.cepstra[::50], s.copies[0].cepstra[::50]) for s in spoken])
     units = _units(spoken, key, plan, workers, cache)
     extractor = Extractor(plan.front_end, units, plan.lexicon, SoundNetwork.shipped(plan.front_end))
+    if base:
+        if base.best not in units:
+            return replace(base, units=base.units | units)
+        extractor = replace(base, units=base.units | units, **vars(Spaces()))
     if plan.has_networks:
         extractor = _with_networks(extractor, corpora, plan, surroundings, workers, cache)
     with threadpool_limits(1):

@@ -15,10 +15,9 @@ from picasso.world import Extractor
 AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), Axis("depth_db", (25.0, 35.0, 45.0))
 # Takes of one sitting differ by about the first, and those over two unlike lines by the second.
 LINES = Axis("line_db", (2.5, 6.0))
-# What a new calibration reads of the voice, and of a phrase. That can be wrong in four ways: as a whole,
-# in one part, by what is added to it, or by running backwards.
-VOICE = "ratio", "cohort", "voice", "distance", "timbre", "taught", "crowding", "steadiness", "experience"
-WORST = "worst_word", "worst_misfit", "worst_coverage", "worst_pace", "dip", "timbre_dip", "ratio_dip"
+# What a new calibration reads of a phrase. That can be wrong in four ways: as a whole, in one part, by
+# what is added to it, or by running backwards.
+WORST = "worst_word", "worst_misfit", "worst_coverage", "worst_pace", "dip", "ratio_dip"
 PHRASE = (
     ("misfit", "similarity", "coverage", "rhythm", "other_speech", "experience"),
     ("similarity", *WORST, "rhythm"),
@@ -33,10 +32,25 @@ RIDGE = 6e-6
 SPEAKER_TIE, PHRASE_TIE = 4e-5, 3e-5
 
 
+def voice_measures(extractor: Extractor) -> tuple[str, ...]:
+    """What a new calibration reads of the voice."""
+    networks = {
+        "voice_ratio": extractor.voice_plda,
+        "taught_ratio": extractor.taught_plda,
+        "voice": extractor.voice_space,
+        "timbre": extractor.timbre_space,
+        "crowding": extractor.cohort is not None,
+        "steadiness": extractor.voice_networks,
+    }
+    return "capped_ratio", "capped_cohort", "distance", *filter(networks.get, networks), "experience"
+
+
 def passwords_for(extractor: Extractor) -> Fusion:
     """What to fit, with all weights 0. Only the clients of an extractor with a pupil remember their line."""
     axes = (*AXES, LINES) if extractor.pupil else AXES
-    return Fusion(Regression.blank(VOICE, axes=axes), Regression.blank(*PHRASE, axes=AXES))
+    return Fusion(
+        Regression.blank(voice_measures(extractor), axes=axes), Regression.blank(*PHRASE, axes=AXES)
+    )
 
 
 def fit_fusion(

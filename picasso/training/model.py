@@ -18,6 +18,7 @@ from picasso.training.extractor import Plan, train_extractor
 from picasso.training.fitting import passwords_for
 from picasso.training.holding import hold_out, of_passwords
 from picasso.training.prompting import calibrate_prompts
+from picasso.training.spaces import Spaces
 from picasso.training.speech import crowd_of
 from picasso.verifier import WorldModel
 from picasso.world import Extractor
@@ -25,7 +26,7 @@ from picasso.world import Extractor
 # With fewer development speakers, a base model's calibration is better than a new one.
 MIN_SPEAKERS_TO_RECALIBRATE = 8
 # Where development trials are plenty, each transcriber but the first is calibrated on this part of them.
-OTHER_TRANSCRIBERS = 0.2
+OTHER_TRANSCRIBERS = 0.4
 
 
 def speaker_key(corpus: Corpus, utterance: Utterance) -> str:
@@ -101,8 +102,9 @@ def train_model(
         raise SettingError("no speech is left to train on; add a corpus that is not held out")
 
     def extractor_of(speech: Sequence[Sequence[Utterance]]) -> Extractor:
-        extractor = train_extractor(speech, plan, workers=workers, cache=cache)
-        return replace(base.extractor, units=base.extractor.units | extractor.units) if base else extractor
+        return train_extractor(
+            speech, plan, base=base.extractor if base else None, workers=workers, cache=cache
+        )
 
     extractor = extractor_of(others)
     speakers = tuple(sorted(speaker_keys(corpora).union(base.speakers if base else ())))
@@ -119,7 +121,7 @@ def train_model(
     final = extractor_of([list(corpus.values()) for corpus in corpora])
     if final.voice_networks and not extractor.voice_networks:
         # Too few speakers for voice networks before, and enough now: the calibration knows nothing of them.
-        final = replace(final, voice_networks=(), pupil=None, cohort=None)
+        final = replace(final, voice_networks=(), pupil=None, **vars(Spaces(final.sound_space)))
     return replace(model, extractor=final)
 
 

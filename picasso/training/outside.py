@@ -20,7 +20,7 @@ from picasso.scoring import Check, Regression
 from picasso.training.calibrating import in_proportion, measure_conditions, pool
 from picasso.training.development import conditions
 from picasso.training.extractor import MIN_VOICES
-from picasso.training.fitting import VOICE, fit_speaker
+from picasso.training.fitting import fit_speaker, voice_measures
 from picasso.training.holding import hold_out, of_passwords
 from picasso.training.model import MIN_SPEAKERS_TO_RECALIBRATE, speaker_keys, unheard
 from picasso.training.speech import crowd_of, seeded
@@ -30,7 +30,7 @@ from picasso.world import Extractor, Take
 # The network's space is fitted on this many takes of a speaker, each cut to the length of a long password.
 TAKES, SECONDS, DIMENSIONS = 8, 3, 128
 # These come from networks that learned to tell the training speakers apart, and so flatter them.
-LEARNED = ("voice", "timbre", "crowding", "steadiness")
+LEARNED = ("voice_ratio", "voice", "timbre", "crowding", "steadiness")
 
 
 def add_embedder(
@@ -43,7 +43,7 @@ def add_embedder(
     """
     if base.extractor.embedder:
         raise SettingError("the base model has an outside network already; use another", settings=["base"])
-    measures, name = [*VOICE, "embedding"], base.calibration.transcriber
+    measures, name = [*voice_measures(base.extractor), "embedding"], base.calibration.transcriber
     development = hold_out(of_passwords(unheard(corpora, base)))
     if len(speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
         development, measures = (

@@ -1,90 +1,82 @@
-"""The back end: the linear maps in which sounds, voices and timbres are compared, and the cohort."""
+"""The back end: the spaces in which sounds and voices are compared, and the cohort."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.client.template import state_means
-from picasso.networks.projection import Projection, discriminant, unit_length
+from picasso.networks.plda import Plda
+from picasso.networks.projection import Projection, unit_length
 from picasso.progress import track
 from picasso.training.speech import Spoken
-from picasso.world import GARBAGE, Extractor, Take
+from picasso.world import Extractor, Take
 
-SOUND_DIMENSIONS, TIMBRE_DIMENSIONS = 48, 96
-# The most groups of takes that the voice's spaces are fitted on, and the most takes of each.
-GROUPS, TAKES = 900, 3
-# The cohort is so many kinds of voice, each the mean of several people's. It is found in so many takes.
-COHORT, COHORT_TAKES, _COHORT_FRAMES = 200, 2400, 120
+SOUND_DIMENSIONS = 48
+# Passwords last about so many frames. A longer utterance stands for `CROPS` of them.
+PASSWORD_FRAMES, CROPS = (60, 200), 2
+# The cohort is so many kinds of voice at most, each the mean of several people's.
+COHORT = 200
 
 
 @dataclass(frozen=True)
 class Spaces:
     """Fields of an `Extractor`."""
 
-    sound_space: Projection
+    sound_space: Projection | None = None
+    voice_plda: Plda | None = None
+    taught_plda: Plda | None = None
+    cohort: NDArray[np.float32] | None = None
+    # Only the world models of format 2 and before have these.
     voice_space: Projection | None = None
     timbre_space: Projection | None = None
-    taught_timbre_space: Projection | None = None
-    cohort: NDArray[np.float32] | None = None
 
 
 def fit_spaces(extractor: Extractor, speech: Sequence[Spoken]) -> Spaces:
-    """From utterances about as short as passwords. `extractor` has no spaces yet."""
-    longest = max(200, np.median([len(each.frames) for each in speech]))
+    """`extractor` has no spaces yet."""
+    longest = max(PASSWORD_FRAMES[1], np.median([len(each.frames) for each in speech]))
     short = [each for each in speech if len(each.frames) <= longest]
     takes = (Take(extractor, each.frames) for each in short[:: 1 + len(short) // 1000])
     softened = np.concatenate([take.softened[take.frames.speech] for take in takes])
-    spaces = Spaces(Projection.principal(softened, SOUND_DIMENSIONS))
+    sound_space = Projection.principal(softened, SOUND_DIMENSIONS)
     if not extractor.voice_networks:
-        return spaces
+        return Spaces(sound_space)
 
-    groups = defaultdict(list)
-    for each in short:
-        if each.speaker:
-            groups[each.speaker, each.text].append(each)
-    voices, pairs = [], defaultdict(list)
-    for group in track(sorted(groups.values(), key=len, reverse=True)[:GROUPS], "voice spaces"):
-        # The first takes and the last, which is from a later session if there is one.
-        chosen = [*group[:-1][: TAKES - 1], group[-1]]
-        heard = [Take(extractor, frames) for each in chosen for frames in (each.frames, *each.copies)]
-        voices.append(np.array([take.voice for take in heard]))
-        for other in heard[2:][-2:] or heard[1:]:
-            for name in ("timbre", "taught_timbre") if extractor.pupil else ("timbre",):
-                pairs[name].append(_timbres(name, heard[0], other))
-    voice = Projection.within_groups(voices)
-    timbres = {f"{name}_space": _timbre_space(found) for name, found in pairs.items()}
-    cohort = _cohort(replace(extractor, voice_space=voice), speech)
-    return replace(spaces, voice_space=voice, cohort=cohort, **timbres)
-
-
-def _timbres(name: str, one: Take, other: Take) -> tuple[NDArray, NDArray, NDArray]:
-    """The states that both takes dwell in, and each one's mean there of the rows of that `name`."""
-    best = one.extractor.best
-    count = len(one.extractor.transcriber(best).units.mixtures)
-    (frames, means), (other_frames, other_means) = (
-        state_means(getattr(take, name), take.free_path(best).states, count) for take in (one, other)
+    numbers: dict[tuple, int] = {}
+    groups, voices, taught, contents = map(
+        np.array,
+        zip(
+            *(
+                (numbers.setdefault(group, len(numbers)), take.voice, take.taught, take.content)
+                for group, take in _passwords(extractor, speech)
+            ),
+            strict=True,
+        ),
     )
-    states = np.flatnonzero((frames > 1) & (other_frames > 1) & (np.arange(count) > GARBAGE))
-    return states, means[states], other_means[states]
+    plda = Plda.fit(voices, contents, groups)
+    places = np.array([plda.place(*each) for each in zip(voices, contents, strict=True)])
+    cohort = _cohort(places, len({each.speaker for each in speech}))
+    return Spaces(sound_space, plda, Plda.fit(taught, contents, groups) if extractor.pupil else None, cohort)
 
 
-def _timbre_space(pairs: Sequence[tuple[NDArray, NDArray, NDArray]]) -> Projection:
-    states, first, second = map(np.concatenate, zip(*pairs, strict=True))
-    usual = state_means(first, states, states.max() + 1)[1]
-    matrix = discriminant(first - usual[states], (first - second) / np.sqrt(2), TIMBRE_DIMENSIONS)
-    return Projection(np.zeros(len(matrix), np.float32), np.ascontiguousarray(matrix))
+def _passwords(extractor: Extractor, speech: Sequence[Spoken]) -> Iterator[tuple[tuple, Take]]:
+    """Takes, as recorded and over calls, with their groups: one voice saying one thing."""
+    rng = np.random.default_rng(0)
+    for number, each in enumerate(track(speech, "voice spaces")):
+        takes, times = [Take(extractor, frames) for frames in (each.frames, *each.copies)], each.frames.times
+        if len(times) <= PASSWORD_FRAMES[1]:
+            yield from (((each.speaker or number, each.text), take) for take in takes)
+            continue
+        for length in rng.integers(*PASSWORD_FRAMES, CROPS):
+            first = rng.integers(len(times) - length)
+            for take in takes:
+                outside = (take.frames.times < times[first]) | (take.frames.times > times[first + length])
+                if (part := take.without(outside)).frames.speech_seconds >= 0.1:
+                    yield (number, first), part
 
 
-def _cohort(extractor: Extractor, speech: Sequence[Spoken]) -> NDArray[np.float32]:
+def _cohort(voices: NDArray[np.float32], speakers: int) -> NDArray[np.float32]:
     from sklearn.cluster import KMeans
 
-    voices = []
-    for each in speech[:: 1 + len(speech) // COHORT_TAKES]:
-        later = np.arange(len(each.frames)) >= each.frames.speech.argmax() + _COHORT_FRAMES
-        if len((take := Take(extractor, each.frames).without(later)).frames):
-            voices.append(take.voice)
-    count = max(min(COHORT, len({each.speaker for each in speech}) // 10), 2)
-    return unit_length(KMeans(count, random_state=0, n_init=1).fit(np.array(voices)).cluster_centers_)
+    clusters = KMeans(max(min(COHORT, speakers // 10), 2), random_state=0, n_init=1)
+    return unit_length(clusters.fit(voices[:: 1 + len(voices) // (12 * COHORT)]).cluster_centers_)

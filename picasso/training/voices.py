@@ -17,7 +17,7 @@ BATCH_FRAMES = 8000
 CALLED = 0.4  # the share of crops that are heard over a call
 # Additive-margin softmax: the scale of the cosines, and the margin that the right speaker must win by.
 _SCALE, _MARGIN = 24.0, 0.2
-# The weight of telling the speaker from single frames, which a client's timbre is made of.
+# The weight of telling the speaker from single frames as well.
 _BY_FRAME = 0.3
 # The weight of a pupil's frames beside its vector, at the first step and at the last.
 _FRAME_WEIGHTS = (2.0, 0.3)

@@ -102,7 +102,7 @@ def add(
         new = _hear(model, state, answer)
     except EnrolmentError as error:
         return _asking(state, error), None
-    state = replace(state, used=(state.used or Fingerprints()).plus(answer.take.core))
+    state = replace(state, used=(state.used or Fingerprints.of([])).plus(answer.take.core))
     return _add_password(model, state, new) if new.words == (PASSWORD,) else _add_digits(model, state, new)
 
 
@@ -197,7 +197,7 @@ def _done(
     strength: str | None = None,
 ) -> tuple[EnrolmentState, Bundle]:
     """The state that is left holds nothing of the takes."""
-    voiceprint = Voiceprint(models, state.used or Fingerprints()).to_bytes()
+    voiceprint = Voiceprint(models, state.used or Fingerprints.of([])).to_bytes()
     bundle = Bundle.new(state.name, voiceprint, model.data, (each.fingerprint for each in state.kept))
     step = EnrolmentStep("done", None, 0, None, advice, strength, _snr(state))
     return EnrolmentState(state.name, state.replace, state.by, state.world_id, step, ()), bundle

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
 
 from picasso import archive
 from picasso.audio import Recording
@@ -27,7 +26,7 @@ class Voiceprint:
 
     @staticmethod
     def of(models: dict[str, ClientModel], used: Iterable[Recording] = ()) -> "Voiceprint":
-        return Voiceprint(models, reduce(Fingerprints.plus, used, Fingerprints()))
+        return Voiceprint(models, Fingerprints.of(list(used)))
 
     @property
     def prompted(self) -> bool:

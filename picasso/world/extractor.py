@@ -12,6 +12,7 @@ from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND, FrontEnd
 from picasso.lazy import cached_property
 from picasso.networks.embedder import WeSpeaker
+from picasso.networks.plda import Plda
 from picasso.networks.projection import Projection, unit_length
 from picasso.networks.speech import VOICE_STRIDE, PhoneNetwork, SoundNetwork, VoiceNetwork
 from picasso.world.settings import Settings
@@ -29,7 +30,6 @@ class Sizes(NamedTuple):
     timbre: int
     embedding: int
     taught: int
-    taught_timbre: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,7 @@ class Extractor:
 
     `units` may hold "hmm" (phones), "alisp" and "words". With a phone network, the phones can also
     be decoded as "neural". Each space is the one in which a take's vectors of that name are compared.
+    Where there is a PLDA of that name, they are compared in its space.
     """
 
     front_end: FrontEnd
@@ -53,7 +54,8 @@ class Extractor:
     embedder_space: Projection | None = None
     settings: Settings = field(default_factory=Settings)
     pupil: VoiceNetwork | None = None  # it imitates an outside network, and so is deaf to much of the line
-    taught_timbre_space: Projection | None = None
+    voice_plda: Plda | None = None
+    taught_plda: Plda | None = None
     cohort: NDArray[np.float32] | None = None  # (K, E) kinds of voice among the training speakers
 
     def __post_init__(self) -> None:
@@ -83,22 +85,24 @@ class Extractor:
                 raise SettingError("a space was fitted for other units or another network")
             return space.matrix.shape[1] if space else inputs
 
+        def placed(plda: Plda | None, space: Projection | None, vector: NDArray) -> int:
+            return size(plda.space, len(vector) + states) if plda else size(space, len(vector))
+
+        states = len(self.transcribers[self.best].units.mixtures)
         voice, timbre, embedding = 0, 1, 0
+        if (self.timbre_space or self.voice_plda) and not self.voice_networks:
+            raise SettingError("a space for voices needs a voice network")
         if self.voice_networks:
             vector, rows = self.describe(self._silence)
-            voice, timbre = size(self.voice_space, len(vector)), size(self.timbre_space, rows.shape[1])
+            voice = placed(self.voice_plda, self.voice_space, vector)
+            timbre = size(self.timbre_space, rows.shape[1]) if self.timbre_space else 1
         if self.embedder:
             second = np.zeros(self.embedder.rate, np.float32)
             embedding = size(self.embedder_space, len(self.embedder.embed(second, self.embedder.rate).vector))
-        taught, taught_timbre = 0, 0
-        if self.pupil:
-            vector, heard = self.pupil.embed(self._silence)
-            assert heard is not None
-            taught, taught_timbre = len(vector), size(self.taught_timbre_space, heard.shape[1])
+        taught = placed(self.taught_plda, None, self.pupil.embed(self._silence).vector) if self.pupil else 0
         if self.cohort is not None and (self.cohort.shape[1:] != (voice,) or not self.cohort.size):
             raise SettingError("the cohort was made by other voice networks")
-        states = len(self.transcribers[self.best].units.mixtures)
-        return Sizes(size(self.sound_space, states), voice, timbre, embedding, taught, taught_timbre)
+        return Sizes(size(self.sound_space, states), voice, timbre, embedding, taught)
 
     def describe(self, inputs: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """All the voice networks' vectors side by side; and their rows, beside the `network_input`."""

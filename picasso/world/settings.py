@@ -50,6 +50,9 @@ class Hearing(Bounded):
     # A sound is left out if the network gives it this probability in this many frames.
     sure: float = within(0.8, 0.5, 1)
     sound_frames: int = within(5, 1, 1000)
+    # A take is remembered by the frames within `core_db` of its loudest, and so many seconds on each side.
+    core_db: float = within(7.0, 1, 100)
+    core_seconds: float = within(0.1, 0, 10)
     tones: ToneRemover = field(default_factory=ToneRemover)
 
 
@@ -65,6 +68,7 @@ class Spotting(Bounded):
     least_seconds: float = within(0.15, 0.01, 1000)
     promising: float = within(0.35, 0, 1)
     rival_db: float = within(10.0, 0, 100)  # other speech this far below the phrase is in the background
+    fringe: int = within(4, 0, 100)  # frames cleared on each side of other speech, for its onset and decay
     # An end of a phrase may be an echo if this many of its frames lie this far below the loudest.
     echo_frames: int = within(45, 1, 10_000)
     echo_db: float = within(7.0, 1, 100)
@@ -90,7 +94,7 @@ class Cutting(Bounded):
 class Enrolling(Bounded):
     """How a client's model is made from the world's."""
 
-    relevances: dict[str, float] = field(default_factory=lambda: {"means": 10.0, "shift": 8.0})  # see `Map`
+    relevances: dict[str, float] = field(default_factory=lambda: {"shift": 3.0})  # see `Map`
     alpha: float = within(1.0, 0.01, 100)  # the client's variances start as this many times the world's
     # Nobody else has said the password, so the cohort is made of the client's own takes, as a longer and a
     # shorter vocal tract would say them. What they gain over the world is due to the words, not the voice.
@@ -118,6 +122,10 @@ class Measuring(Bounded):
     quiet_share: float = within(0.05, 0.001, 1)
     # The first cepstra follow the line and the effort of speaking, so `distance` leaves this many out.
     unsteady_cepstra: int = within(3, 0, 64)
+    # A state that lasts longer than this share of its usual time makes up for no neighbour.
+    slowest: float = within(1.3, 1, 100)
+    # The most nats that one frame counts for, either way. A click can be absurdly unlikely under one model.
+    frame_cap: float = within(8.0, 1, 1000)
     # The voices of the cohort that `crowding` looks at.
     neighbours: int = within(5, 1, 1000)
     # Numbers of takes, at which a model's `experience` goes from 0 to 1 in even steps.

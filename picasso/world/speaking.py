@@ -7,16 +7,17 @@ from picasso.audio.recording import RATE, WIDE_RATE, Recording
 from picasso.features import FRAMES_PER_SECOND, Frames, widen
 from picasso.lazy import cached_property
 from picasso.networks.embedder import Embedder
-from picasso.networks.projection import Projection, unit_length
-from picasso.networks.speech import Embedding, network_input
+from picasso.networks.projection import compared_in, unit_length
+from picasso.networks.speech import network_input
 from picasso.world.extractor import Extractor
+from picasso.world.transcribing import Transcribing
 
 
-class Speaking:
+class Speaking(Transcribing):
     """The part of a `Take` that says who speaks. Each vector is worked out once, for all clients."""
 
     def __init__(self, extractor: Extractor, frames: Frames, recording: Recording) -> None:
-        self.extractor, self.frames = extractor, frames
+        super().__init__(extractor, frames)
         self._clean = recording  # without its tones
 
     @cached_property
@@ -28,31 +29,31 @@ class Speaking:
         """(E,): a unit vector that says who speaks. It is empty without voice networks."""
         if not self.extractor.voice_networks:
             return np.zeros(0, np.float32)
+        if plda := self.extractor.voice_plda:
+            return plda.place(self._described[0], self.content)
         return compared_in(self.extractor.voice_space, self._described[0])
-
-    @cached_property
-    def timbre(self) -> NDArray[np.float32]:
-        """(T, H): how the voice networks hear each frame. Without them it is one column of 0."""
-        if not self.extractor.voice_networks:
-            return np.zeros((len(self.frames), 1), np.float32)
-        return self._by_frame(self._described[1], self.extractor.timbre_space)
 
     @cached_property
     def taught(self) -> NDArray[np.float32]:
         """The pupil's unit vector for the voice. It is empty without a pupil."""
-        return unit_length(self._by_pupil.vector)
+        pupil, plda = self.extractor.pupil, self.extractor.taught_plda
+        if not pupil:
+            return np.zeros(0, np.float32)
+        vector = unit_length(pupil.embed(self.inputs[self._voiced]).vector)
+        return plda.place(vector, self.content) if plda else vector
 
     @cached_property
-    def taught_timbre(self) -> NDArray[np.float32]:
-        """(T, H): how the pupil hears each frame. Without a pupil, H is 0."""
-        if (rows := self._by_pupil.frames) is None:
-            return np.zeros((len(self.frames), 0), np.float32)
-        return self._by_frame(rows, self.extractor.taught_timbre_space)
+    def content(self) -> NDArray[np.float32]:
+        """(M,): how much of each state of the units the voice networks hear."""
+        return self.softened[self._voiced].mean(axis=0)
 
     @cached_property
-    def _by_pupil(self) -> Embedding:
-        pupil = self.extractor.pupil
-        return pupil.embed(self.inputs[self._voiced]) if pupil else Embedding(np.zeros(0, np.float32))
+    def timbre(self) -> NDArray[np.float32]:
+        """(T, H): how the voice networks hear each frame. Without a timbre space it is one column of 0."""
+        if not (space := self.extractor.timbre_space):
+            return np.zeros((len(self.frames), 1), np.float32)
+        rows, places = space(self._described[1]), np.cumsum(self._voiced)
+        return rows[np.maximum(places - 1, 0) * len(rows) // places[-1]]
 
     @cached_property
     def line(self) -> NDArray[np.float32]:
@@ -64,11 +65,6 @@ class Speaking:
     def crowding(self) -> float:
         """The mean cosine between its voice and the nearest of the cohort's. It is 0 without a cohort."""
         return self.extractor.crowding(self.voice)
-
-    def _by_frame(self, rows: NDArray[np.float32], space: Projection | None) -> NDArray[np.float32]:
-        """A voice network's `rows`, with one for each frame."""
-        places = np.cumsum(self._voiced)
-        return (space(rows) if space else rows)[np.maximum(places - 1, 0) * len(rows) // places[-1]]
 
     @cached_property
     def embedding(self) -> NDArray[np.float32]:
@@ -92,7 +88,3 @@ class Speaking:
     @cached_property
     def _described(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         return self.extractor.describe(self.inputs[self._voiced])
-
-
-def compared_in(space: Projection | None, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return unit_length(space(vectors) if space else vectors)

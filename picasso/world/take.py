@@ -10,18 +10,15 @@ from numpy.typing import NDArray
 from picasso.audio.recording import RATE, Recording
 from picasso.features import FRAMES_PER_SECOND, Frames, runs, widen
 from picasso.features.detail import fine_detail
-from picasso.hmm import Path, viterbi
+from picasso.hmm import Path
 from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SOUND, SPEECH
 from picasso.world.extractor import Extractor
-from picasso.world.speaking import Speaking, compared_in
-from picasso.world.units import GARBAGE
+from picasso.world.speaking import Speaking
 
 _NOTHING = Recording(np.zeros(0, np.float32), "take")
 # Many clients find their phrases in one stretch of a take, so this many are kept.
 _PARTS = 8
-# `core` reaches this many seconds beyond the frames within this many dB of the loudest.
-_CORE_MARGIN, _CORE_DB = 0.1, 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +37,6 @@ class Take(Speaking):
         super().__init__(extractor, frames, recording)
         self.recording = recording
         self._parts: dict[bytes, Take] = {}
-        self._scores: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
-        self._free_paths: dict[str, Path] = {}
         self.latest_path: tuple[tuple, Path] | None = None  # kept by `Phrase.decode`
 
     @staticmethod
@@ -98,9 +93,11 @@ class Take(Speaking):
         """The stretch of loud speech, by which a voiceprint remembers it: takes may share a faint echo."""
         if not self.has_speech:
             return self.recording
-        loud = self.frames.times[self.level_db > self.level_db.max() - _CORE_DB]
+        settings = self.extractor.settings.hearing
+        loud = self.frames.times[self.level_db > self.level_db.max() - settings.core_db]
         return self._clean.part(
-            max(int((loud[0] - _CORE_MARGIN) * RATE), 0), int((loud[-1] + _CORE_MARGIN) * RATE)
+            max(int((loud[0] - settings.core_seconds) * RATE), 0),
+            int((loud[-1] + settings.core_seconds) * RATE),
         )
 
     @cached_property
@@ -131,38 +128,6 @@ class Take(Speaking):
     def spoken(self) -> NDArray[np.float32]:
         """(T,): the probability that each frame is speech, forwards or backwards."""
         return np.exp(self.kinds[:, SPEECH]) + np.exp(self.kinds[:, BACKWARDS])
-
-    def scores(self, transcriber: str) -> NDArray[np.float32]:
-        """(T, M): each frame's log score under each state of the transcriber's units."""
-        return self._score(transcriber)[0]
-
-    def free_path(self, transcriber: str) -> Path:
-        """The best path through any sequence of units."""
-        if transcriber not in self._free_paths:
-            loop = self.extractor.transcriber(transcriber).loop
-            self._free_paths[transcriber] = viterbi(loop, self.scores(transcriber))
-        return self._free_paths[transcriber]
-
-    def transcription(self, transcriber: str) -> tuple[int, ...]:
-        return self.extractor.transcriber(transcriber).units.spell(self.free_path(transcriber).states)
-
-    @cached_property
-    def softened(self) -> NDArray[np.float32]:
-        """(T, M): the fourth root of the state posteriors, in which the runners-up count too.
-
-        They describe a sound that no unit stands for, as in another language, by its neighbours.
-        """
-        return np.exp(np.maximum(self._score(self.extractor.best)[1], -40) / 4)
-
-    @cached_property
-    def sounds(self) -> NDArray[np.float32]:
-        """(T, P): unit vectors that say what is said in each frame, and little of who says it."""
-        return compared_in(self.extractor.sound_space, self.softened)
-
-    @cached_property
-    def pause(self) -> NDArray[np.float32]:
-        """(T,): the probability that each frame holds no speech."""
-        return np.square(np.square(self.softened[:, : GARBAGE + 1])).sum(axis=1)
 
     @cached_property
     def loud_speech(self) -> NDArray[np.float64]:
@@ -206,8 +171,3 @@ class Take(Speaking):
     @cached_property
     def backwards(self) -> "Take":
         return Take(self.extractor, self.extractor.front_end.reverse(self.frames))
-
-    def _score(self, transcriber: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        if transcriber not in self._scores:
-            self._scores[transcriber] = self.extractor.transcriber(transcriber).scores(self.frames)
-        return self._scores[transcriber]

@@ -53,5 +53,5 @@ def test_takes_that_share_an_echo_are_no_copies_though_their_hashes_are_near(cor
     takes = [load(folder / f"ara01-7-{take:02}.flac").samples for take in (1, 2)]
     echo = np.tile(speech, 2) * 0.3 * np.abs(takes[0]).max() / np.abs(speech).max()
     first, second = (load((np.concatenate([echo, take]), 8000)) for take in takes)
-    assert Fingerprints().plus(first).distance(second) < SAME
+    assert Fingerprints.of([]).plus(first).distance(second) < SAME
     assert not same_recording(first, second)

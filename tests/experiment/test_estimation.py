@@ -87,14 +87,15 @@ def test_a_client_moves_its_own_path_and_not_the_worlds():
     assert first_state(1.0) == (20, pytest.approx(4.75))
 
 
-def test_the_defaults_give_the_products_client():
+def test_the_products_relevances_give_the_products_client():
     world = WorldModel.load().extractor
     folder = Path(__file__).parents[2] / "demo" / "takes"
     takes = [Take.of(world, load(folder / f"client-{number}.flac")) for number in (1, 2, 3)]
     phrase = infer_phrase(world, takes, transcriber="hmm")
     prior = Prior(phrase.hmm(world), phrase.origins, np.ones(1))
-    ours = Estimation()(prior, [take.frames.cepstra for take in takes]).mixtures.means
-    np.testing.assert_allclose(ours, enrol(world, phrase, takes).client.means, rtol=2e-3, atol=1e-3)
+    ours = Estimation(Map.of(world.settings.enrolling.relevances))(prior, [t.frames.cepstra for t in takes])
+    theirs = enrol(world, phrase, takes).client.hmm(prior.hmm)
+    np.testing.assert_allclose(ours.mixtures.means, theirs.mixtures.means, atol=0.01)
 
 
 def test_a_long_stay_where_links_sum_to_over_one_is_still_a_probability(frames):

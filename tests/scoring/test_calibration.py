@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from picasso.scoring import MEASUREMENTS, Axis, Check, Fusion, Regression
-from picasso.training.fitting import AXES, PHRASE, VOICE, fit_fusion, fit_regression
+from picasso.training.fitting import AXES, PHRASE, fit_fusion, fit_regression
 
 
 def random_evidence(count, rng):
@@ -53,7 +53,10 @@ def test_the_fit_finds_the_true_ratio_and_lets_nothing_count_backwards():
     evidence["voice"] += np.where(kinds == "IC", -1, 1)
     evidence["similarity"] += np.where(kinds == "TW", -1, 1)
     evidence["timbre"] += kinds == "TC"  # a distance that is, absurdly, greater for the client
-    start = Fusion(Regression.blank(VOICE, axes=AXES), Regression.blank(*PHRASE, axes=AXES))
+    start = Fusion(
+        Regression.blank(("ratio", "voice", "timbre", "taught_ratio"), axes=AXES),
+        Regression.blank(*PHRASE, axes=AXES),
+    )
     llr = fit_fusion(start, evidence, kinds, np.ones(len(kinds)))(evidence)
     assert np.abs(llr.speaker - 2 * evidence["voice"]).mean() < 0.25
     assert np.median(np.abs(llr.phrase - 2 * evidence["similarity"])) < 0.25

@@ -48,11 +48,12 @@ def test_the_measures_of_the_voice(shipped, client, hear, name):
     evidence = measure(Scorer(shipped.extractor, client), take)
     prior, path, cepstra = phrase.hmm(shipped.extractor), phrase.decode(take), take.frames.cepstra
     mixtures = phrase.mixtures_on(path)
-    ratios = [
-        (follow(each.hmm(prior), cepstra, path) - follow(prior, cepstra, path))[mixtures > GARBAGE].mean()
-        for each in (client.client, *client.cohort)
-    ]
-    assert (evidence.ratio, evidence.cohort) == pytest.approx((ratios[0], np.mean(ratios[1:])), abs=1e-4)
+    models = [each.hmm(prior) for each in (client.client, *client.cohort)]
+    ratios = np.array([follow(each, cepstra, path) - follow(prior, cepstra, path) for each in models])
+    for prefix, cap in (("", np.inf), ("capped_", 8)):
+        own, *cohort = ratios[:, mixtures > GARBAGE].clip(-cap, cap).mean(axis=1)
+        measured = [getattr(evidence, prefix + name) for name in ("ratio", "cohort")]
+        assert measured == pytest.approx([own, np.mean(cohort)], abs=1e-4)
 
     frames, means = state_means(cepstra, mixtures, len(template.occupancy))
     weights = np.sqrt(np.minimum(frames, template.occupancy)) * (np.arange(len(frames)) > GARBAGE)

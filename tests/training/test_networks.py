@@ -3,7 +3,7 @@ import pytest
 
 from picasso.audio import RATE
 from picasso.features import FrontEnd
-from picasso.networks.projection import Projection, unit_length
+from picasso.networks.projection import unit_length
 from picasso.networks.speech import INPUT_SCALE, INPUT_SHIFT, VoiceNetwork
 from picasso.training.augmentation import Augmenter, Harshness
 from picasso.training.crops import Crops
@@ -105,10 +105,3 @@ def test_the_augmenter_adds_noise_at_the_stated_snr_and_echoes_only_after_the_so
     assert np.median(noise_db) == pytest.approx(-25, abs=1.5)
     echoed = heard(Harshness(0, 0, 0, 0, 1))
     assert np.abs(echoed[:, :10]).max() < 1e-6 and echoed[:, 11].min() > 1e-4
-
-
-def test_a_projection_plays_down_what_varies_within_groups():
-    rng = np.random.default_rng(0)
-    groups = [rng.standard_normal(2) + rng.standard_normal((50, 2)) * [10, 0.1] for _ in range(9)]
-    gains = np.linalg.norm(Projection.within_groups(groups).matrix, axis=1)
-    assert gains[1] > 4 * gains[0]

@@ -72,7 +72,7 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
     assert stages == {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").glob("*/*")}
 
     model = WorldModel.load(tmp_path / "taught.world")
-    assert "taught" in model.calibration.fusion("neural").speaker.reads
+    assert "taught_ratio" in model.calibration.fusion("neural").speaker.reads
     assert model.extractor.embedder is None and teacher.graph.onnx[-5000:-4000] not in model.data
     takes = [Take.of(model.extractor, load(demo(name))) for name in ("client-1", "client-2", "impostor-1")]
     assert takes[0].taught @ takes[1].taught > takes[0].taught @ takes[2].taught

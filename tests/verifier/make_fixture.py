@@ -5,7 +5,8 @@
 Run it once for each new format of the world model, and never for one that is released.
 
 The voices are the demo's synthetic ones. The extractor is format 2's, which was cut far down from a shipped
-one, with a made-up outside network and the shipped calibration. It is of no use for telling voices apart.
+one. Its voice network stands in for a pupil too, and it has a made-up outside network, spaces that are fitted
+on the demo's takes, and the shipped calibration. It is of no use for telling voices apart.
 """
 
 import json
@@ -24,8 +25,11 @@ from picasso.networks.embedder import WeSpeaker
 from picasso.networks.graph import Graph
 from picasso.scoring import MEASUREMENTS, Evidence
 from picasso.store import read_export
+from picasso.training.spaces import Spaces, fit_spaces
+from picasso.training.speech import Spoken
 from picasso.verifier import WorldModel
 from picasso.verifier.judge import Judge
+from picasso.world.settings import Settings
 from picasso.world.strings import Answer
 
 HERE = Path(__file__).with_name(f"format-{WorldModel.VERSION}")
@@ -45,7 +49,14 @@ def exported(path):
 def small_model():
     earlier = WorldModel.from_bytes(exported(HERE.with_name("format-2") / "updated.client").world, name="")
     embedder = WeSpeaker(Graph(parser.parse_model(EMBEDDER).SerializeToString()))
-    return WorldModel(replace(earlier.extractor, embedder=embedder), WorldModel.load().calibration)
+    added = {"pupil": earlier.extractor.voice_networks[0], "settings": Settings()}
+    extractor = replace(earlier.extractor, **added, **vars(Spaces()))
+    analyse = extractor.front_end.analyse
+    speech = [
+        Spoken("", p.stem.split("-")[0], analyse(load(p).samples)) for p in sorted(TAKES.glob("*.flac"))
+    ]
+    spaces = replace(fit_spaces(extractor, speech), sound_space=earlier.extractor.sound_space)
+    return WorldModel(replace(extractor, embedder=embedder, **vars(spaces)), WorldModel.load().calibration)
 
 
 def pin(judge, recording):

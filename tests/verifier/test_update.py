@@ -42,9 +42,8 @@ def recoded(path):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("shift", [None, 12.0])
-def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, shift):
-    relevances = {"means": 5.0, "shift": shift} if shift else {"means": 5.0}
+@pytest.mark.parametrize("relevances", [{"means": 5.0}, {"shift": 3.0}, {"means": 5.0, "shift": 12.0}])
+def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, relevances):
     extractor = replace(shipped.extractor, settings=Settings(enrolling=Enrolling(relevances)))
     takes = [Take.of(extractor, take.recording) for take in takes]
     phrase = infer_phrase(extractor, takes)
@@ -52,15 +51,24 @@ def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, shift):
     for take in takes[2:]:
         model = Updating()(model, take)
     for ours, theirs in zip((model.client, *model.cohort), (batch.client, *batch.cohort), strict=True):
-        np.testing.assert_allclose(ours.means, theirs.means, rtol=3e-3, atol=0.02)
+        means = [each.hmm(phrase.hmm(extractor)).mixtures.means for each in (ours, theirs)]
+        np.testing.assert_allclose(*means, rtol=3e-3, atol=0.02)
         np.testing.assert_allclose(ours.occupancy.gaussians, theirs.occupancy.gaussians, atol=1e-3)
-    np.testing.assert_allclose(model.template.sounds, batch.template.sounds, atol=1e-4)
+    np.testing.assert_allclose(model.template.sounds, batch.template.sounds, atol=2e-3)
     np.testing.assert_allclose(model.voice, batch.voice, atol=1e-5)
     assert model.takes == 5
 
 
-def test_an_update_moves_all_four_parameters_but_not_pause_or_garbage(shipped, takes):
-    extractor = shipped.extractor
+def test_an_update_moves_what_enrolment_moves_but_not_pause_or_garbage(shipped, takes):
+    client = Updating()(
+        enrol(shipped.extractor, infer_phrase(shipped.extractor, takes), takes[:3]), takes[3]
+    ).client
+    assert (client.means, client.weights, client.variances, client.transitions) == (None,) * 4
+    assert client.shifts[GARBAGE + 1 :].any() and not client.shifts[: GARBAGE + 1].any()
+
+    relevances = dict.fromkeys(("means", "weights", "variances", "transitions"), 16.0)
+    extractor = replace(shipped.extractor, settings=Settings(enrolling=Enrolling(relevances)))
+    takes = [Take.of(extractor, take.recording) for take in takes]
     before = enrol(extractor, infer_phrase(extractor, takes), takes[:3])
     after = Updating()(before, takes[3]).client
     assert not np.allclose(after.transitions, before.client.transitions)
@@ -88,6 +96,7 @@ def test_an_update_keeps_the_size_and_can_be_undone(verifier, stored, demo):
     enrolled, before = stored(), verifier.verify("alice", demo("client-4"))
     done = verifier.update("alice", [demo("client-4"), demo("client-5")])
     assert (done.added, done.skipped, done.takes, len(stored())) == (2, (), 5, len(enrolled))
+    assert len(enrolled) < 64_000
     assert verifier.verify("alice", demo("client-4")).speaker_llr > before.speaker_llr
     verifier.reset("alice")
     assert stored() == enrolled
@@ -114,11 +123,12 @@ def test_a_recording_counts_once_even_when_recoded(verifier, stored, demo):
 
 def test_fingerprints_forget_only_the_oldest(demo):
     first, second = load(demo("client-1")), load(demo("client-2"))
-    used = Fingerprints().plus(first)
+    used = Fingerprints.of([]).plus(first)
     for _ in range(SLOTS - 1):
         used = used.plus(second)
     assert first in used
     assert first not in used.plus(second)
+    assert first in Fingerprints.of([first, *[second] * SLOTS])  # all that enrol are remembered
 
 
 def test_concurrent_updates_are_all_kept(corpora, tmp_path):

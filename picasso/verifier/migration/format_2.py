@@ -28,13 +28,14 @@ _DECODING = {
 }
 _HEARING = {
     **{"steady_snr_db": 2.0, "least_seconds": 0.05, "faint": -6.0, "loud": -2.0, "voice_margin": 4},
+    **{"core_db": 7.0, "core_seconds": 0.1},
 }
 # These protect its clients from other sounds and other speech. They leave a take that has neither as it is.
 _HEARING |= {"sure": 0.8, "speech_frames": 8, "noisy_frames": 20, "noisy_db": 10.0, "sound_frames": 5}
 _MEASURING_ADDED = {"word_frames": 40.0, "syllable_frames": 15.0}
 _TONES = {"low_hz": 330.0, "steps": 5, "drift": 0.0012, "range_db": 28.0, "alone_db": 10.0}
 _SPOTTING = {"filler": 0.4, "reach": 8, "least_seconds": 0.15, "promising": 0.35, "rival_db": 10.0}
-_SPOTTING |= {"echo_frames": 45, "echo_db": 7.0}
+_SPOTTING |= {"echo_frames": 45, "echo_db": 7.0, "fringe": 4}
 _CUTTING = {
     "slack": 2,
     "quiet_reach": 3,
