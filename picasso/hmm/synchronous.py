@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
-from picasso.hmm.emissions import emissions_within, padded, shaped
+from picasso.hmm.emissions import padded, shaped
 from picasso.hmm.gaussians import evaluate_all, evaluate_along, pad
 from picasso.hmm.model import Hmm
 from picasso.hmm.recursions import best_path
-from picasso.hmm.viterbi import NoPathError, Path, decode, search, steps
-from picasso.numerics.kernel import kernel
+from picasso.hmm.viterbi import NoPathError, Path, decode, steps
+from picasso.numerics.kernel import inlined, kernel
 
 _NO_POSTERIORS = np.empty((0, 0), np.float32)
 
@@ -43,18 +43,26 @@ def align(client: Hmm, world: Hmm, frames: NDArray, *, weight: float = 0.0) -> A
     if not 0 <= weight <= 1:
         raise SettingError(f"the alignment weight must lie in [0, 1], not {weight}")
     check_alike(client, world)
-    if weight == 0:
-        path, theirs, ours = _lead(world, client, frames)
-    elif weight == 1:
-        path, ours, theirs = _lead(client, world, frames)
-    else:
-        topology, rows = world.topology, padded(world.mixtures, frames)
-        scores = weight * emissions_within(client.mixtures, rows, topology.margins)
-        scores += (1 - weight) * emissions_within(world.mixtures, rows, topology.margins)
-        log_moves = weight * client.topology.log_moves + (1 - weight) * topology.log_moves
-        path = search(topology, log_moves, scores.astype(np.float32, copy=False))
-        ours, theirs = follow_many([client, world], frames, path)
-    return Alignment(path, ours, theirs)
+    # The one with the greater share leads. At 0 and 1, the other is evaluated only along the path.
+    leader, follower, own = (world, client, 1) if weight <= 0.5 else (client, world, 0)
+    frames, topology = shaped(world.mixtures, frames), leader.topology
+    track, sums = np.empty((2, len(frames)), np.int32), np.empty((2, len(frames)))
+    best = _decode_both(
+        frames,
+        1.0 - weight if weight > 0.5 else float(weight),
+        *leader.mixtures.packed,
+        *follower.mixtures.packed,
+        topology.log_moves,
+        follower.topology.log_moves,
+        topology.margins,
+        *topology.graph,
+        track,
+        sums,
+    )
+    if best == -np.inf:
+        padded(world.mixtures, frames)  # raises if the fault is in the frames
+        raise NoPathError.of(frames)
+    return Alignment(Path(track[0], track[1, 1:], best), sums[own], sums[1 - own])
 
 
 def align_separately(client: Hmm, world: Hmm, frames: NDArray) -> Alignment:
@@ -86,22 +94,10 @@ def check_alike(one: Hmm, other: Hmm) -> None:
         raise SettingError("the client and the world model need the same states, arcs and dimensions")
 
 
-def _lead(leader: Hmm, follower: Hmm, frames: NDArray) -> tuple[Path, NDArray, NDArray]:
-    """The leader's best path, and both models' log likelihoods (T,) along it."""
-    frames, topology = shaped(leader.mixtures, frames), leader.topology
-    track, sums = np.empty((2, len(frames)), np.int32), np.empty((2, len(frames)))
-    packed = leader.mixtures.packed + follower.mixtures.packed
-    log_moves = topology.log_moves, follower.topology.log_moves
-    best = _decode_and_follow(frames, *packed, *log_moves, topology.margins, *topology.graph, track, sums)
-    if best == -np.inf:
-        padded(leader.mixtures, frames)  # raises if the fault is in the frames
-        raise NoPathError.of(frames)
-    return Path(track[0], track[1, 1:], best), sums[0], sums[1]
-
-
 @kernel
-def _decode_and_follow(
+def _decode_both(
     frames: NDArray,
+    share: float,
     leader_factors: NDArray,
     leader_constants: NDArray,
     follower_factors: NDArray,
@@ -116,17 +112,34 @@ def _decode_and_follow(
     track: NDArray,
     sums: NDArray,
 ) -> float:
-    """The kernels of `decode` and `follow` in one call. For a small model, calls are much of the time."""
+    """Fill `track` as `best_path` does, and `sums` (2, T) with both models' log likelihoods along it.
+
+    The follower has that `share` in the path. It is one kernel, as calls are much of a small model's time.
+    """
     rows, finite = pad(frames)
-    scores = np.empty((len(rows), len(margins)), np.float32)
-    evaluate_all(leader_factors, leader_constants, rows, frames.shape[1], margins, scores)
-    best = best_path(scores, mixture_of, final, first_arcs, sources, leader_moves, track)
+    scores = np.empty((3 if share else 1, len(rows), len(margins)), np.float32)
+    evaluate_all(leader_factors, leader_constants, rows, frames.shape[1], margins, scores[0])
+    moves = leader_moves
+    if share:
+        evaluate_all(follower_factors, follower_constants, rows, frames.shape[1], margins, scores[1])
+        moves = np.empty(len(leader_moves))
+        _blend(leader_moves, follower_moves, share, moves)
+        _blend(scores[0].ravel(), scores[1].ravel(), np.float32(share), scores[2].ravel())
+    best = best_path(scores[-1], mixture_of, final, first_arcs, sources, moves, track)
     if not finite or best == -np.inf:
         return -np.inf
     emitters, no_posteriors = np.empty(len(rows), np.int32), np.empty((0, 0), np.float32)
     for t in range(len(rows)):
-        emitters[t] = mixture_of[track[0, t]]
-        sums[0, t], sums[1, t] = leader_moves[track[1, t]], follower_moves[track[1, t]]
-    evaluate_along(leader_factors, leader_constants, rows, emitters, sums[0], no_posteriors)
-    evaluate_along(follower_factors, follower_constants, rows, emitters, sums[1], no_posteriors)
+        emitters[t] = m = mixture_of[track[0, t]]
+        sums[0, t] = leader_moves[track[1, t]] + (scores[0, t, m] if share else 0)
+        sums[1, t] = follower_moves[track[1, t]] + (scores[1, t, m] if share else 0)
+    if not share:  # The leader is evaluated again, so that both round alike.
+        evaluate_along(leader_factors, leader_constants, rows, emitters, sums[0], no_posteriors)
+        evaluate_along(follower_factors, follower_constants, rows, emitters, sums[1], no_posteriors)
     return best
+
+
+@inlined
+def _blend(ours: NDArray, theirs: NDArray, share: float, blend: NDArray) -> None:
+    for i in range(len(blend)):
+        blend[i] = (np.float32(1) - share) * ours[i] + share * theirs[i]

@@ -32,20 +32,19 @@ def decode(model: Hmm, frames: NDArray) -> Path:
     """The model's best path for `frames` (T, D). Only what a path can reach is evaluated."""
     mixtures, topology = model.mixtures, model.topology
     scores = emissions_within(mixtures, padded(mixtures, frames), topology.margins)
-    return search(topology, topology.log_moves, scores)
+    return _search(topology, scores)
 
 
 def viterbi(topology: Topology, scores: NDArray) -> Path:
     """The best path, given each frame's log score (T, M) under each mixture."""
     if scores.ndim != 2 or scores.shape[1] < topology.mixtures_needed:
         raise SettingError("scores need a column for each mixture")
-    return search(topology, topology.log_moves, np.ascontiguousarray(scores, np.float32))
+    return _search(topology, np.ascontiguousarray(scores, np.float32))
 
 
-def search(topology: Topology, log_moves: NDArray, scores: NDArray[np.float32]) -> Path:
-    """`viterbi` for checked scores, with `log_moves` in place of the topology's own."""
+def _search(topology: Topology, scores: NDArray[np.float32]) -> Path:
     track = np.empty((2, len(scores)), np.int32)
-    best = best_path(scores, *topology.graph, log_moves, track)
+    best = best_path(scores, *topology.graph, topology.log_moves, track)
     if best == -np.inf:
         raise NoPathError.of(scores)
     return Path(track[0], track[1, 1:], best)

@@ -42,9 +42,12 @@ class Attempt:
     def present(self, audio: Source) -> Result:
         """Hear one more presentation. Speech that this attempt has heard already only uses up a turn."""
         check_open(self._state)
-        recording, before = load(audio), self._state
+        return self._present(load(audio))
+
+    def _present(self, recording: Recording, *, last: bool = False) -> Result:
+        before = self._state
         if self._id is None:
-            state = self._unguarded(recording)
+            state = self._unguarded(recording, last)
         else:
             unsaved = None if self._saved else before
             state = self._guard.present(self._id, CALL, recording, unsaved=unsaved, terms=before.terms)
@@ -66,18 +69,19 @@ class Attempt:
     def present_all(self, recordings: Sequence[Recording]) -> Result:
         """Hear recordings until the attempt is decided, but for those that an earlier call gave it.
 
-        If all are such, the last is heard again, so that every attempt ends.
+        If all are such, the last is heard again, so that every attempt ends. Use the object no further.
         """
+        check_open(self._state)
         new = list(recordings)
         for digest in self._state.digests:
             if new and new[0].digest.hex() == digest:
                 del new[0]
-        for recording in new or recordings[-1:]:
-            if (result := self.present(recording)).decision != "repeat":
+        for number, recording in enumerate(new or recordings[-1:], 1):
+            if (result := self._present(recording, last=number == len(new))).decision != "repeat":
                 break
         return result
 
-    def _unguarded(self, recording: Recording) -> AttemptState | None:
+    def _unguarded(self, recording: Recording, last: bool) -> AttemptState | None:
         guard, state = self._guard, self._state
         with guard.history.store.transaction() as tables:
             record = tables.clients.get(state.name)
@@ -85,7 +89,7 @@ class Attempt:
             return None
         client = guard.roster.current(record)
         said = Said(Answer(client.model.extractor, recording), state.terms.prompt)
-        state = state.plus(client.model, recording, client.hear(*said))
+        state = state.plus(client.model, recording, client.hear(*said), remember=() if last else ("repeat",))
         if state.result and state.result.accepted and state.terms.adapt:
             adapted = guard.learner.adapt(record, said, state.terms.risk, None)
             state = replace(state, result=replace(state.result, adapted=adapted))

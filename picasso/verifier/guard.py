@@ -202,7 +202,7 @@ def _judged(before: AttemptState, heard: Heard | None, newer: list[Fingerprint])
     if heard is None:
         return before.refused("unknown-client")
     recording = heard.said.answer.recording
-    state = before.plus(heard.model, recording, heard.hearing, remember=True)
+    state = before.plus(heard.model, recording, heard.hearing, remember=("repeat", "accept"))
     if heard.replayed or replays.is_replay(recording, [each.content for each in newer], heard.hearing):
         return state.refused("replayed")
     return state.refused("unknown-client") if state.version is None and state.finished else state

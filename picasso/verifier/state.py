@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any, NamedTuple
 
@@ -53,18 +54,23 @@ class AttemptState:
         return replays.is_copy(recording, self.fingerprints)
 
     def plus(
-        self, model: WorldModel, recording: Recording, hearing: Hearing, *, remember: bool = False
+        self,
+        model: WorldModel,
+        recording: Recording,
+        hearing: Hearing,
+        *,
+        remember: Collection[str] = ("repeat",),
     ) -> "AttemptState":
         """The attempt after one more presentation. One that it has heard before only uses up a turn.
 
-        The recording's fingerprint is kept if the attempt goes on, and with `remember` if it is accepted.
+        The recording's fingerprint is kept after the decisions that `remember` names.
         """
         judgement, digits = hearing.judgement, () if self.result is None else self.result.digits
         if self.result is not None and not judgement.fault and self.repeats(recording):
             judgement = Judgement.unscored(self.result.reason)
         judgements = (*self.judgements, judgement)
         result = conclude(model, judgements, self.terms.risk, limit=self.terms.limit)
-        needed = not judgement.fault and (result.decision == "repeat" or (remember and result.accepted))
+        needed = not judgement.fault and result.decision in remember
         return replace(
             self,
             judgements=judgements,
