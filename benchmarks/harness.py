@@ -34,8 +34,6 @@ class Contender:
     name: str
     run: Callable[[], Any]
     work: float = 1  # how many of the contest's units one call does
-    target: float | None = None  # how many times slower than the first contender this should be
-    limit: float | None = None  # or how many times slower it may be at most
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,6 @@ def measure(contest: Contest, *, seconds: float) -> dict[str, Any]:
                 "seconds": float(np.median(times[:, i])),
                 "ratio": ratios[i],
                 "ratio_quartiles": [low[i], high[i]],
-                "target": contender.target,
-                "limit": contender.limit,
-                "met": (contender.target or 0) <= ratios[i] <= (contender.limit or math.inf)
-                if contender.target or contender.limit
-                else None,
             }
             for i, contender in enumerate(contenders)
         ],

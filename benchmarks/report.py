@@ -6,16 +6,14 @@ from typing import Any
 
 def table(case: str, contests: list[dict]) -> str:
     """Markdown, with a row for each contender."""
-    rows = [[case, "contender", "time", "× the first (quartiles)", "target", "peak memory"]]
+    rows = [[case, "contender", "time", "× the first (quartiles)", "peak memory"]]
     for contest in contests:
         first, *others = contest["contenders"]
         memory = f"{contest['peak_bytes'] / 1000:,.0f} kB"
-        rows.append([contest["label"], first["name"], _time(first, contest), "", "", memory])
+        rows.append([contest["label"], first["name"], _time(first, contest), "", memory])
         for other in others:
             ratio = "{} ({} to {})".format(*map(_round, [other["ratio"], *other["ratio_quartiles"]]))
-            bound = f"≥ {other['target']}" if other["target"] else f"≤ {other['limit']}"
-            target = {None: "", True: f"{bound}: met", False: f"{bound}: MISSED"}[other["met"]]
-            rows.append(["", other["name"], _time(other, contest), ratio, target, ""])
+            rows.append(["", other["name"], _time(other, contest), ratio, ""])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in rows)

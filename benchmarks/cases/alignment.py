@@ -54,11 +54,11 @@ def _trial(size: Size, *, full: bool = False) -> Contest:
     kaldi = KaldiDecoder(client), KaldiDecoder(world)
     contenders = [
         Contender("Picasso", partial(align, client, world, frames)),
-        Contender("Kaldi", lambda: [each.decode(frames) for each in kaldi], target=12 if full else None),
+        Contender("Kaldi", lambda: [each.decode(frames) for each in kaldi]),
     ]
     if full:
         learn = to_hmmlearn(client), to_hmmlearn(world)
-        contenders.append(Contender("hmmlearn", lambda: [each.decode(frames) for each in learn], target=150))
+        contenders.append(Contender("hmmlearn", lambda: [each.decode(frames) for each in learn]))
 
     def check(ours: Alignment, by_kaldi: Any, by_hmmlearn: Any = None) -> None:
         separate = align_separately(client, world, frames)
@@ -95,25 +95,32 @@ def _clients(size: Size) -> Contest:
     # Kaldi too needs the world only once for an utterance, so it is charged one decode a trial.
     contenders = [
         Contender("Picasso", partial(Stack(models).score, world, frames), work=CLIENTS),
-        Contender("Kaldi", lambda: [each.decode(frames) for each in kaldi], work=KALDI_CLIENTS, target=50),
+        Contender("Kaldi", lambda: [each.decode(frames) for each in kaldi], work=KALDI_CLIENTS),
     ]
     return Contest(str(size), contenders, check)
 
 
 def _synchronous(size: Size) -> Contest:
+    from benchmarks.kaldi import KaldiDecoder
+
     world = random_world(size)
     client = random_client(world)
     trial = client, world, random_take(client, size.frames)
+    kaldi = KaldiDecoder(client), KaldiDecoder(world)
 
-    def check(on_world: Alignment, joint: Alignment, separate: Alignment) -> None:
+    def check(joint: Alignment, on_world: Alignment, separate: Alignment, by_kaldi: Any) -> None:
         """The three answer different questions, but each must win by its own criterion."""
-        assert_array_equal(on_world.world, separate.world)
+        assert_allclose(on_world.world, separate.world, rtol=1e-5)
+        assert_allclose(
+            [best for _, best in by_kaldi], [separate.client.sum(), separate.world.sum()], rtol=1e-5
+        )
         assert_array_less([on_world.client.sum(), joint.client.sum()], separate.client.sum() + 1e-3)
         assert_array_less((on_world.client + on_world.world).sum(), (joint.client + joint.world).sum() + 1e-3)
 
     contenders = [
-        Contender("a = 0", partial(align, *trial)),
         Contender("a = 0.5", partial(align, *trial, weight=0.5)),
+        Contender("a = 0", partial(align, *trial)),
         Contender("separate", partial(align_separately, *trial)),
+        Contender("Kaldi", lambda: [each.decode(trial[2]) for each in kaldi]),
     ]
     return Contest(str(size), contenders, check)

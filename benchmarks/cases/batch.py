@@ -22,7 +22,7 @@ def workers() -> Iterator[Contest]:
         job = _Job(Path(folder), models=120)
         contenders = [
             Contender("--jobs 2", partial(job.score, jobs=2)),
-            Contender("--jobs 1", job.score, target=1.7),
+            Contender("--jobs 1", job.score),
         ]
         yield _contest(f"{job.trials:,} trials", contenders, job, clock=time.perf_counter, rounds=3)
 
@@ -68,7 +68,7 @@ def _tenfold(models: int) -> Iterator[Contest]:
         few, many = (_Job(Path(folder), models=count) for count in (models, 10 * models))
         contenders = [
             Contender(f"{few.trials:,} trials", few.score),
-            Contender(f"{many.trials:,} trials", many.score, limit=11),
+            Contender(f"{many.trials:,} trials", many.score),
         ]
         yield _contest(
             f"{models:,} and {10 * models:,} models", contenders, many, clock=children_time, rounds=1

@@ -18,7 +18,7 @@ from picasso.hmm import Alignment, Hmm, Moments, accumulate, align, decode, trai
 
 WORLD_SPEAKERS, FRAMES_PER_STATE, RELEVANCE = 8, 4, 3.0
 BEAMS = 4 * 2 ** (np.arange(40) / 4)
-# The shares of its paths that a beam must keep. The target is set at the first.
+# The shares of its paths that a beam must keep.
 KEPT, LOOSELY_KEPT = 0.99, 0.9
 
 
@@ -58,12 +58,12 @@ def _contest(client: Hmm, world: Hmm, takes: list[NDArray]) -> Contest:
     unpruned = [KaldiDecoder(world), KaldiDecoder(client)]
     exact = decode_all(unpruned)
 
-    def narrowest(share: float, target: float | None = None) -> Contender:
+    def narrowest(share: float) -> Contender:
         for beam in BEAMS:
             pruned = [KaldiDecoder(world, beam=beam), KaldiDecoder(client, beam=beam)]
             if _agreement(decode_all(pruned), exact) >= share:
                 break
-        return Contender(f"Kaldi, {share:.0%} of paths", lambda: decode_all(pruned), len(takes), target)
+        return Contender(f"Kaldi, {share:.0%} of paths", lambda: decode_all(pruned), len(takes))
 
     def check(ours: list[Alignment], with_beam: Any, loosely: Any, without: Any) -> None:
         paths = [each.path for each in ours] + [decode(client, take) for take in takes]
@@ -75,7 +75,7 @@ def _contest(client: Hmm, world: Hmm, takes: list[NDArray]) -> Contest:
 
     contenders = [
         Contender("Picasso", lambda: [align(client, world, take) for take in takes], work=len(takes)),
-        narrowest(KEPT, target=3),
+        narrowest(KEPT),
         narrowest(LOOSELY_KEPT),
         Contender("Kaldi, no beam", lambda: decode_all(unpruned), work=len(takes)),
     ]

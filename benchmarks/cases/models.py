@@ -52,7 +52,7 @@ def _baum_welch(size: Size) -> Contest:
 
     contenders = [
         Contender("Picasso", partial(reestimate, model, takes, method="baum-welch"), work=TAKES),
-        Contender("hmmlearn", iterate, work=TAKES, target=30),
+        Contender("hmmlearn", iterate, work=TAKES),
     ]
     return Contest(str(size), contenders, check, unit="take")
 

@@ -14,6 +14,7 @@ from picasso.client import make_client
 from picasso.corpus import read_corpus
 from picasso.scoring import Scorer
 from picasso.verifier import WorldModel
+from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 
 
@@ -62,4 +63,6 @@ def _password(words: list[str]) -> Contest:
         Contender("Kaldi", lambda: [[k.decode(t.frames.cepstra) for k in kaldi] for t in tests], len(tests)),
     ]
     frames = round(float(np.mean([len(take.frames) for take in tests])))
-    return Contest(f"{' '.join(words)}: {len(world.topology)} states, {frames} frames", contenders, check)
+    size = len(Voiceprint.of({PASSWORD: client}).to_bytes())
+    label = f"{' '.join(words)}: {len(world.topology)} states, {frames} frames, {size / 1000:.0f} kB"
+    return Contest(label, contenders, check)

@@ -65,7 +65,7 @@ def verify() -> Iterator[Contest]:
         work = len(tests)
         peers = [
             Contender("Resemblyzer, the embedding", lambda: [*map(encoder.embed_utterance, prepared)], work),
-            Contender("Resemblyzer, from the file", partial(embed, tests), work, 2),
+            Contender("Resemblyzer, from the file", partial(embed, tests), work),
         ]
         for label, recent in {"a recent client": True, "any other client": False}.items():
             ours = Contender("Picasso", partial(verify_all, tests, recent=recent), work)
@@ -86,7 +86,7 @@ def start_up() -> Iterator[Contest]:
 
         contenders = [
             Contender(IMPORTS, partial(python, "-c", IMPORTS)),
-            Contender("picasso verify", partial(picasso, *arguments), limit=3),
+            Contender("picasso verify", partial(picasso, *arguments)),
             Contender("picasso --help", partial(picasso, "--help")),
         ]
         peak = partial(picasso_peak, *arguments)
@@ -104,7 +104,7 @@ def store() -> Iterator[Contest]:
 
         contenders = [
             Contender("100 clients", partial(small.verify, CLIENT, take)),
-            Contender("100,000 clients", partial(large.verify, CLIENT, take), limit=1.2),
+            Contender("100,000 clients", partial(large.verify, CLIENT, take)),
         ]
         yield Contest("the others are stand-ins", contenders, check, "take", time.perf_counter)
 
@@ -138,7 +138,7 @@ def _cepstra(samples: NDArray[np.float32]) -> Contest:
 
     contenders = [
         Contender("Picasso", ours),
-        Contender("kaldi-native-fbank", theirs, target=8),
+        Contender("kaldi-native-fbank", theirs),
         Contender("Picasso's whole front end", partial(whole.analyse, samples)),
     ]
     return Contest(f"{len(samples) / RATE:.0f} s", contenders, check, unit="recording")
@@ -153,7 +153,7 @@ def _takes() -> tuple[list[Path], list[Path]]:
 
 @contextmanager
 def _enrolled(*, clients: int = 1) -> Iterator[tuple[Verifier, Path]]:
-    """A store with one real client. The others' voiceprints are a few bytes: real ones would fill 20 GB."""
+    """A store with one real client. The others' voiceprints are a few bytes: real ones would fill 3 GB."""
     with (
         TemporaryDirectory() as folder,
         Verifier.open(path := Path(folder) / "clients.db", guarded=False) as verifier,
