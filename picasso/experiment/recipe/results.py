@@ -75,12 +75,14 @@ def _summary(recipe: Recipe, role: str, sections: Sequence[Section]) -> Iterator
 
 
 def _eers(sections: Sequence[Section], system: str, kind: str | None) -> dict[str, Estimate]:
-    """By section, and then their mean, in which each corpus counts once."""
+    """By section, and then their mean, in which each corpus counts once, under however many names."""
     eers, by_corpus = {}, defaultdict(list)
     for section in sections:
         eers[section.name] = section.systems[system].figures(kind)["eer"]
-        by_corpus[section.corpus].append(eers[section.name])
-    return eers | {"mean of corpora": _mean([*map(_mean, by_corpus.values())])} if len(eers) > 1 else eers
+        by_corpus[section.speech].append(eers[section.name])
+    return (
+        eers | {"mean of corpora": _mean([*map(_mean, by_corpus.values())])} if len(by_corpus) > 1 else eers
+    )
 
 
 def _mean(estimates: Sequence[Estimate]) -> Estimate:

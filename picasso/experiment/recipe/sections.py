@@ -31,6 +31,7 @@ class Section:
     """The systems on one set of trials."""
 
     corpus: str
+    speech: str  # the same for all corpora that are made of the same recordings
     takes: int | None
     role: str
     systems: dict[str, Assessment]
@@ -50,7 +51,11 @@ def gather(
     for fold, takes, name, scored in outcomes:
         parts[fold.role, takes][name].append((fold, scored))
     files, folder = file_names(recipe.systems), file_names(recipe.settings.corpora)[source.name]
-    settings, sections = recipe.settings, []
+    settings, sections, speech = (
+        recipe.settings,
+        [],
+        repr(recipe.settings.corpora[source.name].path or source.name),
+    )
     development: dict[tuple[int | None, str], Scores] = {}
     for (role, takes), found in sorted(parts.items(), key=lambda entry: entry[0][0]):
         place, tasks = Path(f"{folder}_{takes}-takes_{role}" if takes else f"{folder}_{role}"), {}
@@ -72,7 +77,7 @@ def gather(
                 FrameLikelihoods.join(frames).save(out / "frames" / place / f"{files[name]}.frames")
         measured = workers.map(_assess, (settings.costs.build(), settings.resamples), tasks.values())
         assessments = list(track(measured, f"measuring {place}", total=len(tasks)))
-        sections.append(Section(source.name, takes, role, dict(zip(tasks, assessments, strict=True))))
+        sections.append(Section(source.name, speech, takes, role, dict(zip(tasks, assessments, strict=True))))
     return sections
 
 
