@@ -40,7 +40,10 @@ class Surroundings:
         return cls(crowd_of(speech), heard(noises), heard(responses))
 
     def call(self, samples: Samples, rng: np.random.Generator) -> Samples:
-        """The same speech, at the same times, on a random other call."""
+        """The same speech, at the same times, on a random other call.
+
+        Development trials get `simulate.another_call`, so their lines are not just those that were learned.
+        """
         if rng.random() < 0.3:
             samples = simulate.reverberate(samples, rng)
         if rng.random() < 0.65:

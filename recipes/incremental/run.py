@@ -18,7 +18,13 @@ from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).parents[2]
 # For each corpus, the numbers of later takes at which the error is measured.
-STEPS = {"words": (1, 2, 3), "digits-ar": (1, 2, 3), "telephone": (2,), "digits-en": (3, 12, 23)}
+STEPS = {
+    "words": (1, 2, 3),
+    "words-zh": (1, 2, 3),
+    "digits-ar": (1, 2, 3),
+    "telephone": (2,),
+    "digits-en": (3, 12, 23),
+}
 DRIFT = 0.005
 LINES = {"none": (INK, ":"), "batch": (INK, "--")}
 
@@ -43,7 +49,7 @@ def main(
         for (method, takes), llrs in curves[title].items():
             report(title, f"{method}, {takes} takes", llrs)
 
-    for name in ("words", "digits-ar", "telephone"):
+    for name in ("words", "words-zh", "digits-ar", "telephone"):
         keep(name, run(Study.follow, Study(model, STEPS[name]), name))
 
     points = run(Study.attack, Study(model, ()), "words")
@@ -76,8 +82,9 @@ def plot(curves, path):
         m: (c, "-") for m, c in zip([m for m in methods if m not in LINES], COLOURS, strict=True)
     }
     with style():
-        figure, handles = Figure(figsize=(9, 6.4)), {}
-        for axes, (name, curve) in zip(figure.subplots(2, 2).flat, curves.items(), strict=True):
+        figure, handles = Figure(figsize=(12, 6.4)), {}
+        for place, (name, curve) in enumerate(curves.items(), 1):
+            axes = figure.add_subplot(2, 3, place)
             for method, (colour, dashes) in lines.items():
                 if takes := sorted(count for each, count in curve if each == method):
                     errors = [100 * eer(*curve[method, count]) for count in takes]

@@ -30,7 +30,7 @@ def noises(speech):
     babble = speech.babble("eval")
     found = {CLEAN: None, MIXED: babble}
     found |= {f"babble, {db} dB": replace(babble, low_db=db, high_db=db, seed=1 + db) for db in (10, 0)}
-    for path in sorted((speech.folder / "noise").glob("*.flac")):
+    for path in sorted(speech.folders["noise"].rglob("*.flac")):
         for db in (10, 0):
             found[f"{path.stem.replace('_', ' ')}, {db} dB"] = Noise(load(path).samples, db, db, seed=1 + db)
     return found

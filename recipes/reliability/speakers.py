@@ -84,7 +84,7 @@ def read_arguments(description):
     parser.add_argument("--world", help="the model to report on; by default the shipped one")
     parser.add_argument("--out", type=Path, default=ROOT / "exp" / "reliability")
     given = parser.parse_args()
-    speech = Speech(require_corpora([*CORPORA, *BABBLE], given.corpora))
+    speech = Speech(require_corpora([*CORPORA, *BABBLE, "noise"], given.corpora))
     given.out.mkdir(parents=True, exist_ok=True)
     return speech, WorldModel.load(given.held_out), WorldModel.load(given.world), given.out
 
