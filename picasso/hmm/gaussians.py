@@ -148,6 +148,37 @@ def evaluate_along(
                 posteriors[np.uintp(start + lane), k] = block[k, lane] * share
 
 
+@kernel
+def evaluate_side_by_side(
+    factors: NDArray, constants: NDArray, frames: NDArray, emitters: NDArray, densities: NDArray
+) -> None:
+    """Fill `densities` (T, 16) as `evaluate_along` would, for 16 models that each have a lane.
+
+    `factors` are (M, K', 2, D, 16), and `constants` are (M, K', 16).
+    """
+    block = np.empty((constants.shape[1] + 2, LANES), np.float32)
+    for t in range(len(frames)):
+        m = np.uintp(emitters[t])
+        for k in range(0, constants.shape[1], _GROUP):
+            a = b = c = d = full(0.0)
+            for i in range(factors.shape[3]):
+                x = spread(frames, (t, i))
+                a = _step(a, x, load(factors, (m, k, _SCALE, i, 0)), load(factors, (m, k, _SHIFT, i, 0)))
+                b = _step(
+                    b, x, load(factors, (m, k + 1, _SCALE, i, 0)), load(factors, (m, k + 1, _SHIFT, i, 0))
+                )
+                c = _step(
+                    c, x, load(factors, (m, k + 2, _SCALE, i, 0)), load(factors, (m, k + 2, _SHIFT, i, 0))
+                )
+                d = _step(
+                    d, x, load(factors, (m, k + 3, _SCALE, i, 0)), load(factors, (m, k + 3, _SHIFT, i, 0))
+                )
+            for j, squares in enumerate((a, b, c, d)):
+                store(block, (k + j, 0), subtract(load(constants, (m, k + j, 0)), squares))
+        _log_sum_exp(block)
+        store(densities, (t, 0), load(block, (len(block) - 1, 0)))
+
+
 @inlined
 def _transpose(frames: NDArray, start: int, size: int, columns: NDArray) -> None:
     for i in range(len(columns)):

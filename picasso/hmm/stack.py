@@ -1,5 +1,6 @@
 """Many models of one shape in one array, so that one call follows a path through them all."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,11 +8,12 @@ from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.hmm.emissions import padded
-from picasso.hmm.gaussians import evaluate_along, pack
+from picasso.hmm.gaussians import evaluate_along, evaluate_side_by_side, pack
 from picasso.hmm.model import Hmm
 from picasso.hmm.synchronous import check_alike, follow
 from picasso.hmm.viterbi import Path, decode, steps
 from picasso.numerics.kernel import kernel
+from picasso.numerics.simd import LANES
 
 
 class Stack:
@@ -21,17 +23,22 @@ class Stack:
         if len({model.mixtures.means.shape for model in models}) != 1:
             raise SettingError("a stack needs one or more models, with mixtures of one shape")
         self._first = models[0]
-        self._log_moves = np.empty((len(models), len(self._first.topology.log_moves)))
-        for n, model in enumerate(models):
+        for model in models:
             check_alike(model, self._first)
-            factors, constants = pack(model.mixtures.weights, model.mixtures.means, model.mixtures.variances)
+        self._log_moves = np.array([model.topology.log_moves for model in models])
+        packs = (pack(m.mixtures.weights, m.mixtures.means, m.mixtures.variances) for m in models)
+        # Many models lie side by side in the lanes of a vector. A few would leave most lanes empty.
+        self._side_by_side = len(models) >= 2 * LANES
+        lanes = LANES if self._side_by_side else 1
+        width = self._first.mixtures.dimensions if self._side_by_side else None
+        for n, (factors, constants) in enumerate(packs):
             if n == 0:
                 self._factors, self._constants = (
-                    _aligned(len(models), factors),
-                    _aligned(len(models), constants),
+                    _aligned((-(-len(models) // lanes), *each.shape, lanes))
+                    for each in (factors[..., :width], constants)
                 )
-            self._factors[n], self._constants[n] = factors, constants
-            self._log_moves[n] = model.topology.log_moves
+            self._factors[n // lanes, ..., n % lanes] = factors[..., :width]
+            self._constants[n // lanes, ..., n % lanes] = constants
 
     def follow(
         self, frames: NDArray, path: Path, *, only: NDArray | slice = slice(None)
@@ -41,7 +48,12 @@ class Stack:
         rows = padded(self._first.mixtures, frames[only])
         likelihoods = np.empty((len(self._log_moves), len(rows)))
         track = np.ascontiguousarray(emitters[only]), np.ascontiguousarray(moves[only])
-        _follow(self._factors, self._constants, self._log_moves, rows, *track, likelihoods)
+        if self._side_by_side:
+            _follow_in_lanes(self._factors, self._constants, self._log_moves, rows, *track, likelihoods)
+        else:
+            _follow(
+                self._factors[..., 0], self._constants[..., 0], self._log_moves, rows, *track, likelihoods
+            )
         return likelihoods
 
     def score(self, world: Hmm, frames: NDArray) -> NDArray[np.float64]:
@@ -53,11 +65,11 @@ class Stack:
         return ratios.sum(axis=1)
 
 
-def _aligned(count: int, like: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Room for `count` such arrays. numpy's own would let every other vector straddle two cache lines."""
-    room = np.empty(count * like.size + 16, np.float32)
+def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Zeros. numpy's own would let every other vector straddle two cache lines."""
+    room = np.zeros(math.prod(shape) + LANES, np.float32)
     start = -room.ctypes.data % 64 // room.itemsize
-    return room[start : start + count * like.size].reshape(count, *like.shape)
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
 @kernel
@@ -75,3 +87,23 @@ def _follow(
         for t in range(len(moves)):
             sums[n, t] = log_moves[n, np.uintp(moves[t])]
         evaluate_along(factors[n], constants[n], rows, emitters, sums[n], no_posteriors)
+
+
+@kernel
+def _follow_in_lanes(
+    factors: NDArray,
+    constants: NDArray,
+    log_moves: NDArray,
+    rows: NDArray,
+    emitters: NDArray,
+    moves: NDArray,
+    sums: NDArray,
+) -> None:
+    densities = np.empty((len(rows), LANES), np.float32)
+    for group in range(len(factors)):
+        evaluate_side_by_side(factors[group], constants[group], rows, emitters, densities)
+        for n in range(group * LANES, min((group + 1) * LANES, len(sums))):
+            for t in range(len(moves)):
+                sums[np.uintp(n), t] = (
+                    log_moves[np.uintp(n), np.uintp(moves[t])] + densities[t, np.uintp(n % LANES)]
+                )

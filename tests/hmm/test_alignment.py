@@ -86,6 +86,15 @@ def test_a_stack_gives_each_model_what_it_gets_alone(topology, rng, random_model
             Stack(unlike)
 
 
+@pytest.mark.parametrize("count", [31, 32, 37])
+def test_a_large_stack_gives_each_model_its_own_likelihoods(rng, random_model, count):
+    world, *clients = (random_model(Topology.left_right(6, skip=0.1), 5, 19) for _ in range(1 + count))
+    path = decode(world, frames := rng.normal(size=(37, 19)))
+    np.testing.assert_allclose(
+        Stack(clients).follow(frames, path), follow_many(clients, frames, path), rtol=1e-5
+    )
+
+
 @pytest.mark.parametrize("bad", [-np.inf, np.nan])
 def test_a_path_goes_round_impossible_scores(bad):
     scores = np.zeros((4, 3))
