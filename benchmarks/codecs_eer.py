@@ -83,7 +83,8 @@ def main():
     for codec in CODECS:
         cells = []
         for llrs in results.values():
-            shift = np.nanmedian(np.subtract(llrs[codec]["TC"], llrs["16-bit PCM"]["TC"]))
+            coded, plain = (np.array(llrs[each]["TC"]) for each in (codec, "16-bit PCM"))
+            shift = np.median(coded[scored := np.isfinite(plain)] - plain[scored])
             cells.append(f"{eer(llrs[codec]['TC'], llrs[codec]['IC']):.1%} | {shift:+.1f} |")
         print(f"| {codec} |", *cells)
     for name, llrs in results.items():

@@ -5,21 +5,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from picasso.client import ClientModel, make_client
 from picasso.client.separating import separate
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Utterance
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import AudioError, EnrolmentError
+from picasso.hmm import NoPathError
 from picasso.verifier import WorldModel
 from picasso.verifier.prompts import enrol_words
 from picasso.verifier.screening import MAX_PASSWORD_SECONDS
 from picasso.verifier.voiceprint import PASSWORD, Voiceprint
+from picasso.world import Phrase, Take
 from picasso.world.digits import read_words
-from picasso.world.pronunciation import readings, split_words
 from picasso.world.strings import Answer
 
 Mode = Literal["password", "fixed", "prompted"]
+# Takes do not say their text if any other units fit them better by this many nats for each frame of speech.
+MAX_MISFIT = 1.2
 
 
 @dataclass(frozen=True)
@@ -39,17 +44,15 @@ class System:
         takes = [take for take in separate(heard) if take.has_speech] or heard
         if not takes:
             return "no-enrolment"
-        text = utterances[0].text if self.mode == "fixed" else None
-        try:
-            return make_client(
-                self.model.extractor,
-                takes,
-                transcriber=self.transcriber or self._best_transcriber(text),
-                text=text,
-                graph=self.graph,
-            )
-        except EnrolmentError:
-            return "no-enrolment" if text is None else "unknown-text"
+        text, clients = utterances[0].text if self.mode == "fixed" else None, []
+        for name in (names := self._transcribers(text)):
+            with suppress(EnrolmentError):
+                clients.append(
+                    make_client(self.model.extractor, takes, transcriber=name, text=text, graph=self.graph)
+                )
+                if name == names[-1] or explains(clients[-1].phrase, takes):
+                    break
+        return clients[-1] if clients else "no-enrolment" if text is None else "unknown-text"
 
     def voiceprint(self, utterances: Sequence[Utterance]) -> Voiceprint | str:
         """`enrol`, in any mode. A prompted client needs only the words that its trials ask for."""
@@ -73,14 +76,17 @@ class System:
                     takes.append(Said(answer, read_words(utterance.text) if self.mode == "prompted" else ()))
         return takes
 
-    def _best_transcriber(self, text: str | None) -> str:
-        """Whole words where the world has all of the text's, and otherwise phones."""
-        extractor = self.model.extractor
-        if text is None:
-            return self.model.calibration.transcriber
-        vocabulary = (
-            extractor.units["words"].numbers.keys() if "words" in self.model.calibration.passwords else set()
-        )
-        return (
-            "words" if all(vocabulary & {*readings(word)} for word in split_words(text)) else extractor.best
-        )
+    def _transcribers(self, text: str | None) -> list[str]:
+        """Phones err less than whole words, so those are for a text that its phones do not fit."""
+        if self.transcriber or text is None:
+            return [self.transcriber or self.model.calibration.transcriber]
+        return [self.model.extractor.best, *self.model.calibration.passwords.keys() & {"words"}]
+
+
+def explains(phrase: Phrase, takes: Sequence[Take]) -> bool:
+    misfits = []
+    for take in takes:
+        with suppress(NoPathError):
+            free, own = take.free_path(phrase.transcriber), phrase.decode(take)
+            misfits.append((free.log_likelihood - own.log_likelihood) / take.frames.speech.sum())
+    return not misfits or bool(np.median(misfits) <= MAX_MISFIT)

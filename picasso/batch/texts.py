@@ -7,21 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picasso.batch.system import System
+from picasso.batch.system import System, explains
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Utterance
 from picasso.errors import AudioError, EnrolmentError
-from picasso.hmm import NoPathError
 from picasso.parallel import Workers
 from picasso.verifier.prompts import MIN_LEAD, agreements, enrol_words
-from picasso.world import Phrase, Take
 from picasso.world.digits import read_words
 from picasso.world.strings import Answer
 
 # How many models are checked in each mode. A text in the wrong language or column spoils most of them.
 CHECKED = {"fixed": 100, "prompted": 5}
-# Takes do not say their text if any other units fit them better by this many nats for each frame of speech.
-MAX_MISFIT = 1.2
 
 
 class TextCheck(NamedTuple):
@@ -59,17 +55,8 @@ def _fits(system: System, utterances: Sequence[Utterance]) -> bool:
     if isinstance(client := system.enrol(utterances), str):
         return True
     takes = [answer.take for answer, _ in heard]
-    if _explains(client.phrase, takes):
+    if explains(client.phrase, takes):
         return True
     # A whole word that few speakers have said fits a new voice badly, so its phones have a say too.
     by_phones = replace(system, transcriber=model.extractor.best).enrol(utterances)
-    return not isinstance(by_phones, str) and _explains(by_phones.phrase, takes)
-
-
-def _explains(phrase: Phrase, takes: Sequence[Take]) -> bool:
-    misfits = []
-    for take in takes:
-        with suppress(NoPathError):
-            free, own = take.free_path(phrase.transcriber), phrase.decode(take)
-            misfits.append((free.log_likelihood - own.log_likelihood) / take.frames.speech.sum())
-    return not misfits or bool(np.median(misfits) <= MAX_MISFIT)
+    return not isinstance(by_phones, str) and explains(by_phones.phrase, takes)
