@@ -38,6 +38,6 @@ def plot_costs(curves, chosen, out):
         axes.set(
             xlabel="mean presentations", ylabel="normalised detection cost", xlim=(1, None), ylim=(0, None)
         )
-        axes.set_title("Error against presentations, in babble of 5 to 55 dB")
+        axes.set_title("Asking again in babble of 5 to 55 dB")
         axes.legend()
         save(figure, out / "repeats.png")
