@@ -29,8 +29,8 @@ from picasso.world.digits import read_words
 from picasso.world.pronunciation import split_words
 from picasso.world.strings import Answer
 
-# The voiceprints that a worker holds at a time: those of about a thousand passwords.
-ROUND_BYTES = 256_000_000
+# The voiceprints that a worker holds at a time: those of a thousand passwords or more.
+ROUND_BYTES = 64_000_000
 # Models and test recordings a task. Each client is laid out once for all of a task's recordings.
 _MODELS, _UTTERANCES = 8, 128
 # The audio that a task holds at a time. Once heard, a second of it takes about 0.3 MB.
