@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.world.extractor import Extractor
 from picasso.world.phrase import Phrase
-from picasso.world.pronunciation import spellings_of, split_words
+from picasso.world.pronunciation import spellings_of, split_words, transcript_words
 from picasso.world.take import Take
 from picasso.world.units import GARBAGE, phrase_graph
 
@@ -43,9 +43,10 @@ def look_up_phrase(
             code="unknown-text",
             settings=["text", "transcriber"],
         )
-    slots = []
-    for word in split_words(text):
-        slots.append(spellings_of(word, units, None if name == "words" else extractor.lexicon))
+    slots, lexicon = [], None if name == "words" else extractor.lexicon
+    words = ([w] if spellings_of(w, units, lexicon) else split_words(w) for w in transcript_words(text))
+    for word in chain.from_iterable(words):
+        slots.append(spellings_of(word, units, lexicon))
         if not slots[-1]:
             raise EnrolmentError(
                 f"the world model does not know the word {word!r}; enrol without a text",

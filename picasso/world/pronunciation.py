@@ -13,19 +13,27 @@ DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "e
 
 def split_words(text: str) -> list[str]:
     """Lower-case words without punctuation. Each digit of a number is a word of its own."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    spaced = re.sub(r"\d", lambda digit: f" {int(digit[0])} ", text)
-    # Marks count as letters: many scripts write their vowels with them.
-    parts = groupby(spaced, key=lambda sign: unicodedata.category(sign)[0] in "LMN" or sign == "'")
-    return [word for inside, signs in parts if inside and (word := "".join(signs).strip("'"))]
+    return [word for run in _runs(text) for word in _split_digits(run)]
 
 
 def transcript_words(text: str) -> list[str]:
-    """The words that training may rely on. There are none if a digit follows a letter.
+    """As `split_words`, but a word in which a digit follows a letter stays whole.
 
     That is how pinyin marks its tones, and `bei3jing1` is not said as "bei three jing one".
     """
-    return [] if re.search(r"[^\W\d_]\d", text) else split_words(text)
+    return [w for run in _runs(text) for w in ([run] if re.search(r"[^\d']\d", run) else _split_digits(run))]
+
+
+def _runs(text: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    # Marks count as letters: many scripts write their vowels with them.
+    parts = groupby(text, key=lambda sign: unicodedata.category(sign)[0] in "LMN" or sign == "'")
+    return [run for inside, signs in parts if inside and (run := "".join(signs).strip("'"))]
+
+
+def _split_digits(run: str) -> list[str]:
+    spaced = re.sub(r"\d", lambda digit: f" {int(digit[0])} ", run)
+    return [word for part in spaced.split() if (word := part.strip("'"))]
 
 
 def readings(word: str) -> tuple[str, ...]:

@@ -32,8 +32,8 @@ def test_a_fixed_text_is_read_as_phones_unless_only_whole_words_fit(corpora):
     assert System(model, "fixed").enrol(takes).phrase.transcriber == "neural"
     # As in another language: the whole word was learned under a name that English says otherwise.
     units = model.extractor.units
-    words = replace(units["words"], names=tuple(n.replace("project", "moon") for n in units["words"].names))
+    words = replace(units["words"], names=tuple(n.replace("project", "moon2") for n in units["words"].names))
     system = System(
         replace(model, extractor=replace(model.extractor, units=units | {"words": words})), "fixed"
     )
-    assert system.enrol([replace(take, text="moon") for take in takes]).phrase.transcriber == "words"
+    assert system.enrol([replace(take, text="moon2") for take in takes]).phrase.transcriber == "words"

@@ -9,7 +9,7 @@ from picasso.training.inventories import Spoken
 from picasso.training.units import align_examples, train_units
 from picasso.world import GARBAGE, PAUSE, Units, phrase_graph
 from picasso.world.password import _alternatives
-from picasso.world.pronunciation import pronounce, split_words
+from picasso.world.pronunciation import pronounce, split_words, transcript_words
 from picasso.world.units import FILLERS
 
 A, B, C = 2, 3, 4
@@ -57,6 +57,8 @@ def test_alternatives_keep_what_all_spellings_share():
 
 def test_text_is_split_and_pronounced_as_people_type_it():
     assert split_words("  Don’t OPEN, 47 ٣ नमस्ते!") == ["don't", "open", "4", "7", "3", "नमस्ते"]
+    assert split_words("Bei3jing1, 47") == ["bei", "3", "jing", "1", "4", "7"]
+    assert transcript_words("Bei3jing1, 47") == ["bei3jing1", "4", "7"]
     assert pronounce("2", {"2": (("D", "OW", "S"),)}) == (("D", "OW", "S"), ("T", "UW"))
     assert pronounce("qqqz", {}) == ()
 

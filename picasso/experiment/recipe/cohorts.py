@@ -13,7 +13,7 @@ from picasso.experiment.ratios import Pairs
 from picasso.experiment.recipe.decoding import Model, Pair
 from picasso.experiment.recipe.settings import Trained
 from picasso.training.speech import seeded
-from picasso.world.pronunciation import split_words
+from picasso.world.pronunciation import transcript_words
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ def describe(blocks: Sequence[Block], corpus: Corpus, handsets: Mapping[str, str
 
 
 def _text(system: Trained, utterance: Utterance) -> str:
-    return " ".join(split_words(utterance.text)) if system.mode == "fixed" else ""
+    return " ".join(transcript_words(utterance.text)) if system.mode == "fixed" else ""
 
 
 def _cohort(
@@ -98,7 +98,7 @@ def _cohort(
     """A model of each speaker's each text, from up to `count` takes of the session that has the most."""
     sessions = defaultdict(list)
     for utterance in impostors:
-        if utterance.speaker and split_words(utterance.text):
+        if utterance.speaker and transcript_words(utterance.text):
             sessions[utterance.speaker, utterance.text, utterance.session].append(utterance)
     fullest = {key[:2]: takes for key, takes in sorted(sessions.items(), key=lambda entry: len(entry[1]))}
     for (speaker, _), takes in fullest.items():
