@@ -33,7 +33,7 @@ def growth_with_trials() -> Iterator[Contest]:
 
 
 def million() -> Iterator[Contest]:
-    """Time and memory from 100,000 trials to a million. It takes some minutes."""
+    """Time and memory from 100,000 trials to a million. It takes a quarter of an hour."""
     return _tenfold(200)
 
 
