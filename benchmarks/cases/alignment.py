@@ -110,7 +110,7 @@ def _synchronous(size: Size) -> Contest:
 
     def check(joint: Alignment, on_world: Alignment, separate: Alignment, by_kaldi: Any) -> None:
         """The three answer different questions, but each must win by its own criterion."""
-        assert_allclose(on_world.world, separate.world, rtol=1e-5)
+        assert_array_equal(on_world.world, separate.world)
         assert_allclose(
             [best for _, best in by_kaldi], [separate.client.sum(), separate.world.sum()], rtol=1e-5
         )

@@ -94,8 +94,9 @@ def test_the_products_relevances_give_the_products_client():
     phrase = infer_phrase(world, takes, transcriber="hmm")
     prior = Prior(phrase.hmm(world), phrase.origins, np.ones(1))
     ours = Estimation(Map.of(world.settings.enrolling.relevances))(prior, [t.frames.cepstra for t in takes])
-    theirs = enrol(world, phrase, takes).client.hmm(prior.hmm)
-    np.testing.assert_allclose(ours.mixtures.means, theirs.mixtures.means, atol=0.01)
+    shifts = ours.mixtures.means - prior.hmm.mixtures.means
+    stored = np.broadcast_to(enrol(world, phrase, takes).client.shifts[:, None], shifts.shape)
+    np.testing.assert_allclose(shifts, stored, rtol=2e-3, atol=1e-3)
 
 
 def test_a_long_stay_where_links_sum_to_over_one_is_still_a_probability(frames):
