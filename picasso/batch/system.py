@@ -44,15 +44,17 @@ class System:
         takes = [take for take in separate(heard) if take.has_speech] or heard
         if not takes:
             return "no-enrolment"
-        text, clients = utterances[0].text if self.mode == "fixed" else None, []
-        for name in (names := self._transcribers(text)):
+        text = utterances[0].text if self.mode == "fixed" else None
+        names = self._transcribers(text)
+        client: ClientModel | str = "no-enrolment" if text is None else "unknown-text"
+        for name in names:
             with suppress(EnrolmentError):
-                clients.append(
-                    make_client(self.model.extractor, takes, transcriber=name, text=text, graph=self.graph)
+                client = make_client(
+                    self.model.extractor, takes, transcriber=name, text=text, graph=self.graph
                 )
-                if name == names[-1] or explains(clients[-1].phrase, takes):
+                if name == names[-1] or explains(client.phrase, takes):
                     break
-        return clients[-1] if clients else "no-enrolment" if text is None else "unknown-text"
+        return client
 
     def voiceprint(self, utterances: Sequence[Utterance]) -> Voiceprint | str:
         """`enrol`, in any mode. A prompted client needs only the words that its trials ask for."""

@@ -26,19 +26,13 @@ class Stack:
         for model in models:
             check_alike(model, self._first)
         self._log_moves = np.array([model.topology.log_moves for model in models])
-        packs = (pack(m.mixtures.weights, m.mixtures.means, m.mixtures.variances) for m in models)
         # Many models lie side by side in the lanes of a vector. A few would leave most lanes empty.
-        self._side_by_side = len(models) >= 2 * LANES
-        lanes = LANES if self._side_by_side else 1
-        width = self._first.mixtures.dimensions if self._side_by_side else None
-        for n, (factors, constants) in enumerate(packs):
-            if n == 0:
-                self._factors, self._constants = (
-                    _aligned((-(-len(models) // lanes), *each.shape, lanes))
-                    for each in (factors[..., :width], constants)
-                )
-            self._factors[n // lanes, ..., n % lanes] = factors[..., :width]
-            self._constants[n // lanes, ..., n % lanes] = constants
+        if len(models) >= 2 * LANES:
+            self._factors, self._constants = _laid_out(models, LANES, self._first.mixtures.dimensions)
+            self._add_densities = _add_side_by_side
+        else:
+            self._factors, self._constants = (each[..., 0] for each in _laid_out(models, 1, None))
+            self._add_densities = _add_in_turn
 
     def follow(
         self, frames: NDArray, path: Path, *, only: NDArray | slice = slice(None)
@@ -46,14 +40,10 @@ class Stack:
         """(N, T): each model's log likelihood of each frame along `path`, or of those that `only` picks."""
         emitters, moves = steps(self._first.topology, path, frames)
         rows = padded(self._first.mixtures, frames[only])
-        likelihoods = np.empty((len(self._log_moves), len(rows)))
-        track = np.ascontiguousarray(emitters[only]), np.ascontiguousarray(moves[only])
-        if self._side_by_side:
-            _follow_in_lanes(self._factors, self._constants, self._log_moves, rows, *track, likelihoods)
-        else:
-            _follow(
-                self._factors[..., 0], self._constants[..., 0], self._log_moves, rows, *track, likelihoods
-            )
+        likelihoods = self._log_moves.take(moves[only], axis=1)
+        self._add_densities(
+            self._factors, self._constants, rows, np.ascontiguousarray(emitters[only]), likelihoods
+        )
         return likelihoods
 
     def score(self, world: Hmm, frames: NDArray) -> NDArray[np.float64]:
@@ -65,6 +55,18 @@ class Stack:
         return ratios.sum(axis=1)
 
 
+def _laid_out(models: Sequence[Hmm], lanes: int, width: int | None) -> list[NDArray[np.float32]]:
+    """The first `width` dimensions of their factors, and their constants, each as (groups, ..., lanes)."""
+    arrays: list[NDArray[np.float32]] = []
+    for n, model in enumerate(models):
+        factors, constants = pack(model.mixtures.weights, model.mixtures.means, model.mixtures.variances)
+        parts = factors[..., :width], constants
+        arrays = arrays or [_aligned((-(-len(models) // lanes), *part.shape, lanes)) for part in parts]
+        for array, part in zip(arrays, parts, strict=True):
+            array[n // lanes, ..., n % lanes] = part
+    return arrays
+
+
 def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
     """Zeros. numpy's own would let every other vector straddle two cache lines."""
     room = np.zeros(math.prod(shape) + LANES, np.float32)
@@ -73,37 +75,21 @@ def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
 
 
 @kernel
-def _follow(
-    factors: NDArray,
-    constants: NDArray,
-    log_moves: NDArray,
-    rows: NDArray,
-    emitters: NDArray,
-    moves: NDArray,
-    sums: NDArray,
+def _add_in_turn(
+    factors: NDArray, constants: NDArray, rows: NDArray, emitters: NDArray, sums: NDArray
 ) -> None:
     no_posteriors = np.empty((0, 0), np.float32)
     for n in range(len(factors)):
-        for t in range(len(moves)):
-            sums[n, t] = log_moves[n, np.uintp(moves[t])]
         evaluate_along(factors[n], constants[n], rows, emitters, sums[n], no_posteriors)
 
 
 @kernel
-def _follow_in_lanes(
-    factors: NDArray,
-    constants: NDArray,
-    log_moves: NDArray,
-    rows: NDArray,
-    emitters: NDArray,
-    moves: NDArray,
-    sums: NDArray,
+def _add_side_by_side(
+    factors: NDArray, constants: NDArray, rows: NDArray, emitters: NDArray, sums: NDArray
 ) -> None:
     densities = np.empty((len(rows), LANES), np.float32)
     for group in range(len(factors)):
         evaluate_side_by_side(factors[group], constants[group], rows, emitters, densities)
         for n in range(group * LANES, min((group + 1) * LANES, len(sums))):
-            for t in range(len(moves)):
-                sums[np.uintp(n), t] = (
-                    log_moves[np.uintp(n), np.uintp(moves[t])] + densities[t, np.uintp(n % LANES)]
-                )
+            for t in range(len(rows)):
+                sums[np.uintp(n), t] += densities[t, np.uintp(n % LANES)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
-from picasso.networks.projection import Projection, group_means, unit_length, whitening
+from picasso.networks.projection import Projection, diagonalised, group_means, unit_length
 
 # As shares of a mean variance: the ridge on what the words explain, and on what varies within a voice.
 _RIDGE, _SHRINKAGE = 0.04, 0.5
@@ -58,8 +58,7 @@ class Plda:
 
         sizes = np.bincount(groups)[groups, None]
         within = (rest - group_means(rest, groups)[groups]) * np.sqrt(sizes / np.maximum(sizes - 1, 1))
-        evened = whitening(within[sizes[:, 0] > 1], rest.shape[1], _SHRINKAGE)
-        spreads, directions = np.linalg.eigh(np.cov((rest @ evened).T))
-        matrix = np.vstack([np.eye(rest.shape[1]), -explained]) @ evened @ directions
+        spreads, directions = diagonalised(rest, within[sizes[:, 0] > 1], shrinkage=_SHRINKAGE)
+        matrix = np.vstack([directions, -explained @ directions])
         space = Projection(mean.astype(np.float32), matrix.astype(np.float32))
         return cls(space, np.maximum(spreads, 0).astype(np.float32))

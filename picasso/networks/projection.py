@@ -38,7 +38,7 @@ class Projection:
     def principal(cls, vectors: NDArray, size: int, *, shrinkage: float = _SHRINKAGE) -> Self:
         """Keep the `size` directions in which `vectors` (N, inputs) vary most, and even them out."""
         mean = vectors.mean(axis=0, dtype=np.float64)
-        return cls(mean.astype(np.float32), whitening(vectors - mean, size, shrinkage))
+        return cls(mean.astype(np.float32), _whitening(vectors - mean, size, shrinkage))
 
 
 def compared_in(space: Projection | None, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -56,12 +56,18 @@ def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.flo
 
     `overall` (N, inputs) are deviations among all sources, and `within` those within one.
     """
-    evened = whitening(within, within.shape[1], shrinkage=0.3)
+    spreads, directions = diagonalised(overall, within, shrinkage=0.3)
+    return (directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
+
+
+def diagonalised(overall: NDArray, within: NDArray, *, shrinkage: float) -> tuple[NDArray, NDArray]:
+    """The rising variances of `overall`, and their directions, where `within` varies by about 1 in each."""
+    evened = _whitening(within, within.shape[1], shrinkage)
     spreads, directions = np.linalg.eigh(np.cov((overall @ evened).T))
-    return (evened @ directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
+    return spreads, evened @ directions
 
 
-def whitening(centred: NDArray, size: int, shrinkage: float = _SHRINKAGE) -> NDArray[np.float32]:
+def _whitening(centred: NDArray, size: int, shrinkage: float = _SHRINKAGE) -> NDArray[np.float32]:
     """(inputs, size): a map that evens out the directions in which `centred` (N, inputs) varies most."""
     variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
     variances, directions = variances[-size:], directions[:, -size:]

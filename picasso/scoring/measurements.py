@@ -67,7 +67,7 @@ class Evidence(dict[str, float]):
     @cached_property
     def capped(self) -> Floats:
         """(models - 1, frames): the client's and the cohort's ratios to the world, within the cap."""
-        cap = self.take.extractor.settings.measuring.frame_cap
+        cap = _settings(self).frame_cap
         return np.minimum(np.maximum(self.by_frame[1:] - self.by_frame[0], -cap), cap)
 
     @cached_property

@@ -78,11 +78,12 @@ def train_extractor(
     )
     key = digest([(s.text, s.speaker, s.frames.cepstra[::50], s.copies[0].cepstra[::50]) for s in spoken])
     units = _units(spoken, key, plan, workers, cache)
-    extractor = Extractor(plan.front_end, units, plan.lexicon, SoundNetwork.shipped(plan.front_end))
+    if base and base.best not in units:
+        return replace(base, units=base.units | units)
     if base:
-        if base.best not in units:
-            return replace(base, units=base.units | units)
         extractor = replace(base, units=base.units | units, **vars(Spaces()))
+    else:
+        extractor = Extractor(plan.front_end, units, plan.lexicon, SoundNetwork.shipped(plan.front_end))
     if plan.has_networks:
         extractor = _with_networks(extractor, corpora, plan, surroundings, workers, cache)
     with threadpool_limits(1):

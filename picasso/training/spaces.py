@@ -43,16 +43,11 @@ def fit_spaces(extractor: Extractor, speech: Sequence[Spoken]) -> Spaces:
         return Spaces(sound_space)
 
     numbers: dict[tuple, int] = {}
-    groups, voices, taught, contents = map(
-        np.array,
-        zip(
-            *(
-                (numbers.setdefault(group, len(numbers)), take.voice, take.taught, take.content)
-                for group, take in _passwords(extractor, speech)
-            ),
-            strict=True,
-        ),
-    )
+    rows = [
+        (numbers.setdefault(group, len(numbers)), take.voice, take.taught, take.content)
+        for group, take in _passwords(extractor, speech)
+    ]
+    groups, voices, taught, contents = map(np.array, zip(*rows, strict=True))
     plda = Plda.fit(voices, contents, groups)
     places = np.array([plda.place(*each) for each in zip(voices, contents, strict=True)])
     cohort = _cohort(places, len({each.speaker for each in speech}))

@@ -5,7 +5,6 @@ from picasso.batch.system import System
 from picasso.batch.texts import check_texts
 from picasso.corpus import read_corpus, write_table
 from picasso.parallel import Workers
-from picasso.verifier import WorldModel
 
 
 def test_score_names_a_fixed_phrase_whose_takes_say_something_else(command, corpora, tmp_path):
@@ -26,14 +25,13 @@ def test_a_prompted_take_with_another_digits_text_is_noticed(corpora, shipped):
     assert check_texts(System(shipped, "prompted"), takes, workers=Workers()) == (2, ["wrong"])
 
 
-def test_a_fixed_text_is_read_as_phones_unless_only_whole_words_fit(corpora):
-    model = WorldModel.load()
+def test_a_fixed_text_is_read_as_phones_unless_only_whole_words_fit(corpora, shipped):
     takes = list(read_corpus(corpora / "words").select(speaker="wrd01", text="project").values())[:3]
-    assert System(model, "fixed").enrol(takes).phrase.transcriber == "neural"
+    assert System(shipped, "fixed").enrol(takes).phrase.transcriber == "neural"
     # As in another language: the whole word was learned under a name that English says otherwise.
-    units = model.extractor.units
+    units = shipped.extractor.units
     words = replace(units["words"], names=tuple(n.replace("project", "moon2") for n in units["words"].names))
     system = System(
-        replace(model, extractor=replace(model.extractor, units=units | {"words": words})), "fixed"
+        replace(shipped, extractor=replace(shipped.extractor, units=units | {"words": words})), "fixed"
     )
     assert system.enrol([replace(take, text="moon2") for take in takes]).phrase.transcriber == "words"

@@ -51,11 +51,8 @@ def gather(
     for fold, takes, name, scored in outcomes:
         parts[fold.role, takes][name].append((fold, scored))
     files, folder = file_names(recipe.systems), file_names(recipe.settings.corpora)[source.name]
-    settings, sections, speech = (
-        recipe.settings,
-        [],
-        repr(recipe.settings.corpora[source.name].path or source.name),
-    )
+    settings, sections = recipe.settings, []
+    speech = repr(source.table.path or source.name)
     development: dict[tuple[int | None, str], Scores] = {}
     for (role, takes), found in sorted(parts.items(), key=lambda entry: entry[0][0]):
         place, tasks = Path(f"{folder}_{takes}-takes_{role}" if takes else f"{folder}_{role}"), {}
