@@ -18,10 +18,10 @@ from picasso.audio import load
 from picasso.batch.system import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
+from picasso.engine.judgement import judge
 from picasso.evaluation import eer
+from picasso.formats.files import load_world
 from picasso.scoring import Scorer
-from picasso.verifier import WorldModel
-from picasso.verifier.judging import judge
 from picasso.world import Take
 from tests.audio.encoders import ffmpeg, sndfile
 
@@ -75,7 +75,7 @@ def main():
     parser.add_argument("names", metavar="CORPUS", nargs="*", default=["telephone", "commands"])
     parser.add_argument("--tests", type=int, default=250, help="test recordings drawn from each corpus")
     parser.add_argument("--corpora", type=Path, help="a folder to look in before the usual places")
-    options, system = parser.parse_args(), System(WorldModel.load())
+    options, system = parser.parse_args(), System(load_world())
     folders = require_corpora(options.names, options.corpora)
     results = {name: score(system, folder, options.tests) for name, folder in folders.items()}
     print("| codec |", *(f"`{name}` EER | target `llr` |" for name in results))

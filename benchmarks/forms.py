@@ -17,9 +17,9 @@ from picasso.batch.system import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
+from picasso.engine.judgement import conclude, judge
+from picasso.formats.files import load_world
 from picasso.scoring import Scorer
-from picasso.verifier import WorldModel
-from picasso.verifier.judging import conclude, judge
 from picasso.world import Take
 from tests.audio.encoders import sndfile
 from tests.verifier.test_non_speech import SOUNDS, in_a_quiet_room
@@ -67,7 +67,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--corpora", help="a folder to look in before the usual places")
     folders = require_corpora(CORPORA, parser.parse_args().corpora)
-    model = WorldModel.load()
+    model = load_world()
     everyone = list(callers(model, folders))
 
     def verify(caller, audio, limit=3):

@@ -46,9 +46,9 @@ def demo():
 
 @pytest.fixture(scope="session")
 def shipped():
-    from picasso.verifier import WorldModel
+    from picasso.formats.files import load_world
 
-    return WorldModel.load()
+    return load_world()
 
 
 @pytest.fixture(scope="session")

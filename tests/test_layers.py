@@ -8,8 +8,8 @@ import picasso
 
 PACKAGE = Path(picasso.__file__).parent
 ORDER = """
-    numerics audio features hmm networks world client scoring decision store verifier service
-    corpus evaluation batch training experiment cli
+    numerics audio features hmm networks world client scoring decision engine formats store guard
+    verifier service corpus evaluation batch training experiment cli
 """
 RANKS = {name: rank for rank, name in enumerate(ORDER.split(), 1)}
 FILES = {

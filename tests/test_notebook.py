@@ -5,9 +5,9 @@ import numpy as np
 
 from picasso import Result
 from picasso.corpus import Scores
+from picasso.engine.judgement import Digit
 from picasso.evaluation import assess
 from picasso.notebook import fields_html
-from picasso.verifier.judging import Digit
 
 
 def test_a_result_is_a_table_in_which_text_stays_text():

@@ -13,11 +13,12 @@ from benchmarks.harness import Contender, Contest
 from picasso import Result, Verifier
 from picasso.audio import Recording, load
 from picasso.audio.simulate import change_speed
+from picasso.engine import replays
+from picasso.engine.judge import Hearing
+from picasso.engine.judgement import Judgement
 from picasso.store import Fingerprint, MasterKey, Store
 from picasso.store.records import MAX_FINGERPRINTS
-from picasso.verifier import Limits, replays
-from picasso.verifier.judge import Hearing
-from picasso.verifier.judging import Judgement
+from picasso.verifier import Limits
 
 DEMO = Path(__file__).parents[2] / "demo" / "takes"
 KEY = MasterKey(b"the key of the benchmark")

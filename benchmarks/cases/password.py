@@ -12,9 +12,9 @@ from benchmarks.workloads import corpus_folder
 from picasso.audio import Recording
 from picasso.client import make_client
 from picasso.corpus import read_corpus
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
+from picasso.formats.files import load_world
 from picasso.scoring import Scorer
-from picasso.verifier import WorldModel
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 
 
@@ -26,7 +26,7 @@ def password() -> Iterator[Contest]:
 def _password(words: list[str]) -> Contest:
     from benchmarks.kaldi import KaldiDecoder
 
-    model, corpus = WorldModel.load(), read_corpus(corpus_folder("words")).select(speaker="wrd01")
+    model, corpus = load_world(), read_corpus(corpus_folder("words")).select(speaker="wrd01")
     extractor, transcriber = model.extractor, model.calibration.transcriber
     said = zip(*(corpus.select(text=word).values() for word in words), strict=False)
     takes = [Take.of(extractor, Recording(np.concatenate([u.load().samples for u in each]))) for each in said]

@@ -18,9 +18,9 @@ from picasso.audio.endpointing import EndPointer
 from picasso.batch.system import System
 from picasso.corpus import make_trials, read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
-from picasso.verifier import WorldModel
-from picasso.verifier.judge import Judge
-from picasso.verifier.judging import conclude
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import conclude
+from picasso.formats.files import load_world
 from picasso.world.strings import Answer
 
 
@@ -70,7 +70,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", nargs="*", default=["telephone", "words"])
     parser.add_argument("--split", default="eval", help="`train` makes development trials, for tuning")
-    options, system = parser.parse_args(), System(WorldModel.load())
+    options, system = parser.parse_args(), System(load_world())
     folders = require_corpora(options.corpora)
     print(
         "| corpus | trials | changed | of targets | targets accepted | others accepted | within 0.8 s | p95 |"

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from picasso.engine.judge import Judge
+from picasso.engine.model import WorldModel
+from picasso.engine.voiceprint import PASSWORD
 from picasso.scoring import MEASUREMENTS, Evidence
-from picasso.verifier import WorldModel
-from picasso.verifier.judge import Judge
-from picasso.verifier.voiceprint import PASSWORD
 from picasso.world.strings import Answer
 
 

@@ -19,12 +19,12 @@ from picasso.batch.measures import measurements
 from picasso.batch.score_file import DETAILS, Row, Rows
 from picasso.batch.system import System
 from picasso.corpus import Corpus, Trial, Utterance
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import conclude
+from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import AudioError, SettingError
 from picasso.parallel import Workers
 from picasso.progress import track
-from picasso.verifier.judge import Judge
-from picasso.verifier.judging import conclude
-from picasso.verifier.voiceprint import Voiceprint
 from picasso.world.digits import read_words
 from picasso.world.pronunciation import split_words
 from picasso.world.strings import Answer

@@ -12,12 +12,12 @@ from picasso.client.separating import separate
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Utterance
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine.model import WorldModel
+from picasso.engine.prompts import enrol_words
+from picasso.engine.screening import MAX_PASSWORD_SECONDS
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import AudioError, EnrolmentError
 from picasso.hmm import NoPathError
-from picasso.verifier import WorldModel
-from picasso.verifier.prompts import enrol_words
-from picasso.verifier.screening import MAX_PASSWORD_SECONDS
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Phrase, Take
 from picasso.world.digits import read_words
 from picasso.world.strings import Answer

@@ -10,9 +10,9 @@ import numpy as np
 from picasso.batch.system import System, explains
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Utterance
+from picasso.engine.prompts import MIN_LEAD, agreements, enrol_words
 from picasso.errors import AudioError, EnrolmentError
 from picasso.parallel import Workers
-from picasso.verifier.prompts import MIN_LEAD, agreements, enrol_words
 from picasso.world.digits import read_words
 from picasso.world.strings import Answer
 

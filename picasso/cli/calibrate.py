@@ -26,15 +26,16 @@ def calibrate(
 ) -> None:
     """Fit a world model's calibration to your own speakers. Eight are enough."""
     from picasso.corpus import read_corpus
+    from picasso.engine.model import Calibration
+    from picasso.formats.files import load_world
     from picasso.output import archive_kind, check_writable
     from picasso.parallel import Workers
     from picasso.training.model import training_part
     from picasso.training.population import recalibrate
-    from picasso.verifier import Calibration, WorldModel
 
     check_writable((out, archive_kind(Calibration.KIND)), inputs=[*corpora, world], replace=replace)
     speech = [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora]
-    done = recalibrate(WorldModel.load(world), speech, workers=Workers(jobs, scheduler))
+    done = recalibrate(load_world(world), speech, workers=Workers(jobs, scheduler))
     done.calibration.save(out)
     default, kept = done.calibration.transcriber, sorted(done.calibration.passwords.keys() - done.refits)
     lines = [

@@ -42,13 +42,13 @@ def extract(
     from picasso.corpus import read_corpus
     from picasso.corpus.manifest import corpus_files
     from picasso.errors import SettingError
+    from picasso.formats.files import load_world
     from picasso.output import EDITABLE, check_writable
     from picasso.parallel import Workers
-    from picasso.verifier import WorldModel
 
     if not corpus and format != Format.htk:
         raise SettingError("give a CORPUS, or --format htk for the world model's units alone")
-    extractor, workers = WorldModel.load(world).extractor, Workers(jobs, scheduler)
+    extractor, workers = load_world(world).extractor, Workers(jobs, scheduler)
     transcriber, inputs, utterances = transcriber or extractor.best, [world], []
     folder = Folder(out, format.value, extractor.transcriber(transcriber).units)
     if corpus:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from picasso.audio import Recording, load
+from picasso.engine.inputs import MAX_STRINGS
+from picasso.engine.screening import MAX_TAKES
 from picasso.errors import SettingError
-from picasso.verifier.inputs import MAX_STRINGS
-from picasso.verifier.screening import MAX_TAKES
 
 
 def load_all(paths: list[Path], channel: int | None, raw_format: str | None) -> list[Recording]:

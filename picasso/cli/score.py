@@ -58,17 +58,17 @@ def score(
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.corpus.manifest import corpus_files
     from picasso.corpus.scores import check_kaldi_names
+    from picasso.formats.files import load_calibration, load_world
     from picasso.output import KALDI_SCORES, SCORES, check_writable
     from picasso.parallel import Workers
-    from picasso.verifier import Calibration, WorldModel
 
     risk, workers = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
     utterances = read_corpus(corpus, allow_commands=allow_commands)
     inputs = [trials, enrol, world, calibration, *corpus_files(corpus, utterances)]
     check_writable((out, SCORES), (kaldi_scores, KALDI_SCORES), inputs=inputs, replace=replace)
-    model = WorldModel.load(world)
+    model = load_world(world)
     if calibration:
-        model = model.recalibrated(Calibration.load(calibration))
+        model = model.recalibrated(load_calibration(calibration))
     system = System(model, mode.value, transcriber, graph, risk)
     enrolments = read_enrolments(enrol, utterances) if enrol else None
     listed = read_trials(trials, corpus=utterances, enrolments=enrolments)

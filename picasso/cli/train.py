@@ -55,6 +55,7 @@ def train(
     from picasso.batch.cache import Cache
     from picasso.corpus import Corpus, read_corpus, read_lexicon
     from picasso.errors import SettingError
+    from picasso.formats.files import load_world
     from picasso.networks.embedder import WeSpeaker
     from picasso.output import WORLD_MODEL, check_writable
     from picasso.parallel import Workers
@@ -62,7 +63,6 @@ def train(
     from picasso.training.extractor import Plan
     from picasso.training.model import train_model, training_part
     from picasso.training.outside import add_embedder
-    from picasso.verifier import WorldModel
 
     inputs = [*corpora, *(lexicon or ()), embedder, teacher, noises, responses]
     check_writable((out, WORLD_MODEL), inputs=inputs, replace=overwrite)
@@ -87,7 +87,7 @@ def train(
     )
     speech = list(map(read, corpora))
     workers, stages = Workers(jobs, scheduler), Cache(cache)
-    start = None if from_scratch else WorldModel.load(base)
+    start = None if from_scratch else load_world(base)
     if start and outside:
         model = add_embedder(start, outside, speech, workers=workers, cache=stages)
     else:

@@ -82,7 +82,9 @@ def _codec() -> Any:
     try:
         from kaldiio import matio
     except ImportError:
-        raise PicassoError("Kaldi features need kaldiio; run `pip install 'picasso-sv[kaldi]'`") from None
+        raise PicassoError(
+            "Kaldi features need kaldiio; in Picasso's clone, run `pip install '.[kaldi]'`"
+        ) from None
     return matio
 
 

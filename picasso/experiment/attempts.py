@@ -9,10 +9,11 @@ from picasso.audio import Recording, simulate
 from picasso.audio.recording import Samples
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine.judgement import MAX_PRESENTATIONS, Judgement, conclude, judge
+from picasso.engine.model import WorldModel
 from picasso.scoring import Scorer
 from picasso.training.speech import seeded
-from picasso.verifier import Result, WorldModel
-from picasso.verifier.judging import MAX_PRESENTATIONS, Judgement, conclude, judge
+from picasso.verifier import Result
 from picasso.world import Take
 
 

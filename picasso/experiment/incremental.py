@@ -15,12 +15,12 @@ from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.corpus import Corpus, Utterance
 from picasso.corpus.protocol import natural_order
+from picasso.engine.judge import Judge
+from picasso.engine.model import WorldModel
+from picasso.engine.updates import GATE, Gate, learn_if_sure, learn_vouched
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.training.speech import seeded
-from picasso.verifier import WorldModel
-from picasso.verifier.judge import Judge
-from picasso.verifier.updates import GATE, Gate, learn_if_sure, learn_vouched
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world.strings import Answer
 
 ENROLMENT_TAKES = 3

@@ -14,10 +14,11 @@ import uvicorn
 from fastapi import FastAPI
 
 from picasso.errors import PicassoError, SettingError
+from picasso.formats.files import load_world
 from picasso.service.app import create_app
 from picasso.service.metrics import FOLDER_VARIABLE
 from picasso.service.settings import MAX_MESSAGE_BYTES, Settings
-from picasso.verifier import Limits, Verifier, WorldModel
+from picasso.verifier import Limits, Verifier
 
 # Workers are new processes, and read their settings from here.
 _SETTINGS_VARIABLE = "PICASSO_WORKER_SETTINGS"
@@ -95,7 +96,7 @@ def _claim(host: str, port: int, setting: str) -> int:
 
 def _check(settings: Settings) -> None:
     """Raise now whatever would stop every worker."""
-    WorldModel.load(settings.world)
+    load_world(settings.world)
     with Verifier.open(settings.store, key_file=settings.key_file) as verifier:
         if settings.demo:
             verifier.keys.create("demo", "app")

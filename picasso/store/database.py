@@ -90,6 +90,9 @@ class Database(Protocol):
 
     def exists(self) -> bool: ...
 
+    def check_writable(self) -> None:
+        """Raise `StoreError` if a write would be refused, without waiting for other writers."""
+
     def scrub(self) -> None:
         """Remove the copies of erased rows that the database lets a client remove."""
 

@@ -72,6 +72,12 @@ class PostgreSQL:
         with self._begun(READ) as connection:
             return self._version(connection) > 0
 
+    def check_writable(self) -> None:
+        with self._begun(READ) as connection:
+            if connection.execute("SHOW transaction_read_only").fetchall()[0][0] == "on":
+                standby = "the server is read-only, as a standby is; name the primary"
+                raise StoreError(f"{self.name}: {standby}", code="read-only-store")
+
     def scrub(self) -> None:
         """The server alone decides when old rows are overwritten, which is why they must be encrypted."""
 

@@ -77,6 +77,11 @@ class SQLite:
         with self.transaction("read") as connection:
             return bool(connection.execute("PRAGMA application_id").fetchone()[0])
 
+    def check_writable(self) -> None:
+        if not all(os.access(each, os.W_OK) for each in (self.path, self.path.parent)):
+            code, cause = CAUSES[sqlite3.SQLITE_READONLY]
+            raise StoreError(f"{self.path}: {cause}", code=code)
+
     def scrub(self) -> None:
         """Empty the write-ahead log, if another program has given the store one."""
         with self._explained(), closing(_connect(self.path)) as connection:

@@ -78,13 +78,15 @@ class Store:
         if tables.clients.erased:
             self._database.scrub()
 
-    def check(self) -> None:
+    def check(self, *, writable: bool = False) -> None:
         """Raise `StoreError` unless the store exists, answers, and opens with this key."""
         with self.transaction():
             pass
         if not self._database.exists():
             missing = "there is no store here, or it is empty; enrol a client, or check the path"
             raise StoreError(f"{self.name}: {missing}", code="no-store", settings=["store"])
+        if writable:
+            self._database.check_writable()
 
     def get(self, name: str) -> ClientRecord:
         with self.transaction() as tables:
@@ -119,5 +121,7 @@ def _database(location: Location) -> Database:
     try:
         from picasso.store.postgresql import PostgreSQL
     except ImportError as error:
-        raise StoreError("PostgreSQL needs an extra; run pip install 'picasso-sv[postgresql]'") from error
+        raise StoreError(
+            "PostgreSQL needs an extra; in Picasso's clone, run pip install '.[postgresql]'"
+        ) from error
     return PostgreSQL(os.fspath(location))

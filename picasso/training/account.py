@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from picasso.verifier import WorldModel
+from picasso.engine.model import WorldModel
 
 _UNITS = {"hmm": "phones", "alisp": "ALISP units", "words": "whole words"}
 

@@ -16,6 +16,8 @@ from picasso.batch.cache import Cache, digest, identity
 from picasso.client import make_client
 from picasso.client.separating import separate
 from picasso.decision import Combination, Reliability
+from picasso.engine.judgement import MAX_PRESENTATIONS
+from picasso.engine.model import Calibration
 from picasso.errors import EnrolmentError
 from picasso.evaluation import cllr
 from picasso.hmm import NoPathError
@@ -26,8 +28,6 @@ from picasso.scoring import Evidence, Fusion, Scorer, tabulate
 from picasso.training.development import Condition, thinned
 from picasso.training.fitting import fit_fusion
 from picasso.training.renditions import Rendition
-from picasso.verifier import Calibration
-from picasso.verifier.judging import MAX_PRESENTATIONS
 from picasso.world import Extractor, Take
 
 # Each condition's share of its corpus's weight.

@@ -9,6 +9,7 @@ from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache
 from picasso.corpus import Corpus, Utterance
 from picasso.corpus.public import refuse_eval_speakers
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.parallel import Workers
 from picasso.training.calibrating import calibrate, in_proportion, measure_conditions
@@ -20,7 +21,6 @@ from picasso.training.holding import hold_out, of_passwords
 from picasso.training.prompting import calibrate_prompts
 from picasso.training.spaces import Spaces
 from picasso.training.speech import crowd_of
-from picasso.verifier import WorldModel
 from picasso.world import Extractor
 
 # With fewer development speakers, a base model's calibration is better than a new one.

@@ -11,6 +11,7 @@ from picasso.audio import RATE, Recording, simulate
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache
 from picasso.corpus import Corpus, Utterance
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.networks.embedder import WeSpeaker
 from picasso.networks.projection import Projection, discriminant
@@ -24,7 +25,6 @@ from picasso.training.fitting import fit_speaker, voice_measures
 from picasso.training.holding import hold_out, of_passwords
 from picasso.training.model import MIN_SPEAKERS_TO_RECALIBRATE, speaker_keys, unheard
 from picasso.training.speech import crowd_of, seeded
-from picasso.verifier import WorldModel
 from picasso.world import Extractor, Take
 
 # The network's space is fitted on this many takes of a speaker, each cut to the length of a long password.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from picasso.batch.cache import Cache
 from picasso.corpus import Corpus
+from picasso.engine.model import Calibration, WorldModel
 from picasso.errors import SettingError
 from picasso.parallel import Workers
 from picasso.scoring import Fusion
@@ -17,7 +18,6 @@ from picasso.training.development import Condition, conditions, thinned
 from picasso.training.model import speaker_keys, unheard
 from picasso.training.rescaling import Change, Rescaling, weighted_cllr
 from picasso.training.speech import crowd_of
-from picasso.verifier import Calibration, WorldModel
 
 MIN_SPEAKERS = 8
 # The conditions that leave the population's recordings as they are.

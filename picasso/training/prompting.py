@@ -13,6 +13,8 @@ from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
 from picasso.client.words import Said, learn_words
 from picasso.corpus import Corpus
+from picasso.engine.model import WorldModel
+from picasso.engine.prompts import enrol_words
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
@@ -25,8 +27,6 @@ from picasso.training.callers import Caller, callers
 from picasso.training.fitting import fit_regression
 from picasso.training.renditions import Rendition
 from picasso.training.speech import seeded
-from picasso.verifier import WorldModel
-from picasso.verifier.prompts import enrol_words
 from picasso.world.strings import Answer
 
 # The lengths of one speaker's answers.

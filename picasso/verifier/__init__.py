@@ -1,23 +1,21 @@
-"""The object that applications hold, and the world model that it runs on."""
+"""The object that applications hold."""
 
+from picasso.engine.enrolling import EnrolmentStep
+from picasso.engine.enrolment import Enrolment
+from picasso.engine.judgement import Digit, Result
+from picasso.engine.prompts import PromptedEnrolment
+from picasso.engine.updates import Update
+from picasso.guard.attempt import Attempt
+from picasso.guard.history import Event
+from picasso.guard.limits import Limits
+from picasso.guard.sessions import AttemptInfo, Ticket, for_caller
 from picasso.store import Key
-from picasso.verifier.attempt import Attempt
 from picasso.verifier.desk import ClientInfo
-from picasso.verifier.enrolling import EnrolmentStep
-from picasso.verifier.enrolment import Enrolment
-from picasso.verifier.history import Event
-from picasso.verifier.judging import Digit, Result
-from picasso.verifier.limits import Limits
-from picasso.verifier.model import Calibration, WorldModel
-from picasso.verifier.prompts import PromptedEnrolment
-from picasso.verifier.sessions import AttemptInfo, Ticket, for_caller
-from picasso.verifier.updates import Update
 from picasso.verifier.verifier import Verifier
 
 __all__ = [
     "Attempt",
     "AttemptInfo",
-    "Calibration",
     "ClientInfo",
     "Digit",
     "Enrolment",
@@ -30,6 +28,5 @@ __all__ = [
     "Ticket",
     "Update",
     "Verifier",
-    "WorldModel",
     "for_caller",
 ]

@@ -3,12 +3,11 @@
 import os
 from dataclasses import dataclass
 
+from picasso.guard.guard import retry_after
+from picasso.guard.history import Event, History
+from picasso.guard.roster import Roster, recalibrate
 from picasso.store import Bundle, ClientSummary, MasterKey, Tally
 from picasso.verifier import transfer
-from picasso.verifier.guard import retry_after
-from picasso.verifier.history import Event, History
-from picasso.verifier.roster import Roster, recalibrate
-from picasso.verifier.voiceprint import Voiceprint
 
 StrPath = str | os.PathLike[str]
 
@@ -33,9 +32,9 @@ class Desk:
     def __init__(self, roster: Roster, history: History) -> None:
         self.store, self._roster, self._history = history.store, roster, history
 
-    def check(self) -> None:
+    def check(self, *, writable: bool = False) -> None:
         """Raise `StoreError` unless the store exists, answers, and opens with this key."""
-        self.store.check()
+        self.store.check(writable=writable)
 
     def clients(self) -> list[ClientSummary]:
         with self.store.transaction() as tables:
@@ -44,7 +43,7 @@ class Desk:
     def client(self, name: str) -> ClientInfo:
         with self.store.transaction() as tables:
             record, tally = tables.client(name), tables.tallies.get(name)
-        voiceprint = Voiceprint.from_bytes(record.voiceprint, name=f"client {name!r}")
+        voiceprint = self._roster.current(record).voiceprint
         mode = "prompted" if voiceprint.prompted else "password"
         details = mode, voiceprint.transcriber, voiceprint.takes, len(record.voiceprint)
         lock = tally.failures, retry_after(tally)

@@ -6,9 +6,8 @@ from typing import BinaryIO
 
 from picasso import output
 from picasso.errors import FormatError
+from picasso.formats.files import read_judge, read_world
 from picasso.store import Bundle, MasterKey, Store, read_export, write_export
-from picasso.verifier.judge import Judge
-from picasso.verifier.roster import read_world
 
 File = str | os.PathLike[str] | BinaryIO
 
@@ -48,5 +47,5 @@ def read(file: File, key: MasterKey | None) -> Bundle:
         raise FormatError(f"{name}: cannot be read; give a path, or a file that is open as 'rb'") from error
     model = read_world(bundle.world, bundle.calibration, name=name)
     for voiceprint in (bundle.record.voiceprint, bundle.record.enrolled):
-        Judge.from_bytes(model, voiceprint, name=name)
+        read_judge(model, voiceprint, name=name)
     return bundle

@@ -4,32 +4,30 @@ import os
 from collections.abc import Iterable
 from typing import Self
 
-from picasso.audio import Recording, Source, load
+from picasso.audio import Source, load
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
-from picasso.errors import EnrolmentError, SettingError
+from picasso.engine import enrolling
+from picasso.engine.enrolment import Enrolment
+from picasso.engine.inputs import load_all, load_strings
+from picasso.engine.judgement import MAX_PRESENTATIONS, Result
+from picasso.engine.model import WorldModel
+from picasso.engine.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt
+from picasso.engine.trace import Trace, trace
+from picasso.engine.updates import Update
+from picasso.errors import SettingError
+from picasso.formats.files import write_voiceprint
+from picasso.guard.attempt import Attempt, start_attempt
+from picasso.guard.guard import Guard
+from picasso.guard.history import History
+from picasso.guard.keys import Keys
+from picasso.guard.limits import DEFAULT_LIMITS, Limits
+from picasso.guard.roster import Roster
+from picasso.guard.sessions import Sessions
+from picasso.guard.state import Terms
 from picasso.store import Bundle, Location, MasterKey, Store
-from picasso.verifier import replays
-from picasso.verifier.attempt import Attempt, start_attempt
 from picasso.verifier.desk import Desk
-from picasso.verifier.enrolment import Enrolment, enrol_password
-from picasso.verifier.guard import Guard
-from picasso.verifier.history import History
-from picasso.verifier.inputs import load_all, load_strings
-from picasso.verifier.judging import MAX_PRESENTATIONS, Result
-from picasso.verifier.keys import Keys
-from picasso.verifier.limits import DEFAULT_LIMITS, Limits
-from picasso.verifier.model import WorldModel
-from picasso.verifier.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt, enrol_digits
-from picasso.verifier.roster import Roster
-from picasso.verifier.screening import screen_takes
-from picasso.verifier.sessions import Sessions
-from picasso.verifier.state import Terms
-from picasso.verifier.trace import Trace, trace
-from picasso.verifier.updates import Update
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
-from picasso.world import Take
 from picasso.world.strings import Answer
 
 StrPath = str | os.PathLike[str]
@@ -110,17 +108,11 @@ class Verifier(Desk):
         "neural", "hmm" or "alisp". With `graph`, the world HMM keeps each take's variant of the password.
         """
         self._check_free(name, replace)
-        recordings = load_all(takes, "take")
-        if len(recordings) < 2:
-            raise EnrolmentError(f"enrolment needs at least two takes, and got {len(recordings)}; give three")
         model = self._roster.enrolling_world()
-        heard = [Take.of(model.extractor, recording) for recording in recordings]
-        screen_takes(heard)
-        client, enrolment = enrol_password(
-            name, model, heard, transcriber=transcriber, text=text, graph=graph
+        enrolled, enrolment = enrolling.from_takes(
+            model, name, takes, text=text, transcriber=transcriber, graph=graph
         )
-        voiceprint = Voiceprint.of({PASSWORD: client}, (take.core for take in heard))
-        self._add(name, model, voiceprint, recordings, replace, by)
+        self._add(name, model, enrolled, replace, by)
         return enrolment
 
     def enroll_prompted(
@@ -135,17 +127,14 @@ class Verifier(Desk):
         """Enrol from (audio, text) pairs of digit strings or single digits, which must hold all ten."""
         self._check_free(name, replace)
         model = self._roster.enrolling_world()
-        transcriber = transcriber or model.calibration.transcriber
-        model.calibration.fusion(transcriber)
-        strings = load_strings(model.extractor, takes)
-        voiceprint, enrolment = enrol_digits(name, model, strings, transcriber)
-        self._add(name, model, voiceprint, [said.answer.recording for said in strings], replace, by)
+        enrolled, enrolment = enrolling.from_strings(model, name, takes, transcriber=transcriber)
+        self._add(name, model, enrolled, replace, by)
         return enrolment
 
     def prompt(self, name: str, *, digits: int = PROMPT_DIGITS) -> str:
         """A random string to ask a prompted client for, such as "4 7 0 2 9". It serves one attempt."""
         record = self.store.get(name)
-        if not Voiceprint.from_bytes(record.voiceprint, name=f"client {name!r}").prompted:
+        if not self._roster.current(record).voiceprint.prompted:
             raise SettingError(f"client {name!r} has a password, and answers no prompts; enrol its digits")
         prompt = draw_prompt(digits)
         if self.guarded:
@@ -225,10 +214,9 @@ class Verifier(Desk):
         self,
         name: str,
         model: WorldModel,
-        voiceprint: Voiceprint,
-        takes: list[Recording],
+        enrolled: enrolling.Enrolled,
         replace: bool,
         by: str | None,
     ) -> None:
-        bundle = Bundle.new(name, voiceprint.to_bytes(), model.data, map(replays.fingerprint, takes))
+        bundle = Bundle.new(name, write_voiceprint(enrolled.voiceprint), model.data, enrolled.fingerprints)
         self._keep(bundle, "enrolment", replace, by)

@@ -11,15 +11,15 @@ from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.corpus.public.finding import require_corpora
 from picasso.evaluation import cllr, min_cllr
+from picasso.formats.files import load_world
 from picasso.parallel import Workers
 from picasso.training.population import recalibrate
-from picasso.verifier import WorldModel
 
 NAMES = ["words-zh", "commands-ar"]
 
 
 def main(corpora: str | None = None, jobs: int = 1) -> None:
-    folders, shipped, workers = require_corpora(NAMES, corpora), WorldModel.load(), Workers(jobs)
+    folders, shipped, workers = require_corpora(NAMES, corpora), load_world(), Workers(jobs)
     print("| corpus | speakers fitted, tested | calibration | Cllr | min Cllr |\n|---|---|---|---:|---:|")
     for name in NAMES:
         corpus = read_corpus(folders[name])

@@ -14,11 +14,11 @@ from picasso.batch.system import System
 from picasso.corpus import read_corpus
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
+from picasso.engine.judgement import Judgement, conclude
 from picasso.evaluation import cllr, difference, eer, min_cllr, pass_rate
+from picasso.formats.files import load_world
 from picasso.networks.embedder import WeSpeaker
 from picasso.parallel import Workers
-from picasso.verifier import WorldModel
-from picasso.verifier.judging import Judgement, conclude
 
 # The peers learn from every third take of these corpora's `train` speakers.
 FOR_PEERS = ("telephone", "words", "commands", "digits-ar")
@@ -59,7 +59,7 @@ def attempts(model, corpus, trials, rows):
 def main(given):
     names = given.only or NAMES
     folders = require_corpora({*map(source_of, names), *FOR_PEERS * bool(given.xvector)}, given.corpora)
-    system, peers = System(WorldModel.load(given.world), given.mode), {}
+    system, peers = System(load_world(given.world), given.mode), {}
     if given.xvector:
         speech = [u for name in FOR_PEERS for u in read_corpus(folders[name]).select(split="train").values()]
         peers = {

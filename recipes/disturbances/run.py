@@ -15,16 +15,16 @@ from picasso.client.separating import separate
 from picasso.corpus import make_trials, read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
+from picasso.engine.judgement import conclude, judge
+from picasso.engine.screening import screen_password, screen_takes
 from picasso.errors import EnrolmentError
+from picasso.formats.files import load_world
 from picasso.parallel import Workers
 from picasso.scoring import Scorer
 from picasso.training.callers import callers, passwords
 from picasso.training.development import disturbed
 from picasso.training.renditions import LINE_SOUNDS, WRONG_RATES, Rendition
 from picasso.training.speech import seeded
-from picasso.verifier import WorldModel
-from picasso.verifier.judging import conclude, judge
-from picasso.verifier.screening import screen_password, screen_takes
 from picasso.world import Take
 
 IN_THE_TEST = (*LINE_SOUNDS, "music", "words", "twice", "television", "late start", "lost packets", "guesses")
@@ -188,4 +188,4 @@ if __name__ == "__main__":
     folders = require_corpora(arguments.only or CORPORA[arguments.split], arguments.corpora)
     chosen = [read_corpus(folder).select(split=arguments.split) for folder in folders.values()]
     for name in arguments.parts:
-        parts[name](WorldModel.load(arguments.world), chosen, arguments)
+        parts[name](load_world(arguments.world), chosen, arguments)

@@ -12,9 +12,9 @@ from picasso.corpus.public import require_corpora
 from picasso.evaluation import eer, pass_rate
 from picasso.evaluation.figure import COLOURS, INK, save, style
 from picasso.experiment.incremental import Study, histories, pool
+from picasso.formats.files import load_world
 from picasso.parallel import Workers
 from picasso.progress import shown, track
-from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).parents[2]
 # For each corpus, the numbers of later takes at which the error is measured.
@@ -37,7 +37,7 @@ def main(
 ):
     shown.set(True)
     folders = require_corpora(STEPS, corpora)
-    model, curves = WorldModel.load(world), {}
+    model, curves = load_world(world), {}
 
     def run(method, study, name):
         groups = histories(read_corpus(folders[name]).select(split="eval"), later=STEPS[name][-1])

@@ -6,9 +6,9 @@ import numpy as np
 
 from picasso.decision import DEFAULT_RISK, Combination, Presentation, Repair
 from picasso.decision.combination import RULES
+from picasso.engine.judgement import MAX_PRESENTATIONS
 from picasso.evaluation import prior_weights
 from picasso.evaluation.metrics import detection_cost
-from picasso.verifier.judging import MAX_PRESENTATIONS
 
 RESAMPLES, RANDOM_DRAWS = 1000, 20
 

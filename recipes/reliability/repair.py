@@ -10,9 +10,9 @@ from speakers import Panel, read_arguments, table
 
 from picasso.audio import load
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine.judgement import conclude
 from picasso.evaluation import expected_calibration_error, prior_weights
 from picasso.experiment.attempts import Listener, Noise
-from picasso.verifier.judging import conclude
 
 CLEAN, MIXED = "clean", "babble, 5 to 55 dB"
 RISKS = {"R = 1": Risk(0.5, 1, 1), "R = 100": Risk(0.5, 100, 1), "R = 1, prior 0.1": Risk(0.1, 9, 1)}

@@ -9,10 +9,10 @@ from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.corpus.public import require_corpora
 from picasso.experiment.attempts import Noise, write_scripts
+from picasso.formats.files import load_world
 from picasso.scoring import Scorer
 from picasso.training.holding import hold_out
 from picasso.training.speech import crowd_of
-from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPORA = ("telephone", "words", "commands", "digits-ar", "digits-en")
@@ -86,7 +86,7 @@ def read_arguments(description):
     given = parser.parse_args()
     speech = Speech(require_corpora([*CORPORA, *BABBLE, "noise"], given.corpora))
     given.out.mkdir(parents=True, exist_ok=True)
-    return speech, WorldModel.load(given.held_out), WorldModel.load(given.world), given.out
+    return speech, load_world(given.held_out), load_world(given.world), given.out
 
 
 def table(header, rows):

@@ -15,9 +15,9 @@ from picasso.audio.phase_match import phasors
 from picasso.audio.phases import BANDS, BLOCK, STEP_RATE, Sound
 from picasso.corpus.public.finding import require_corpora
 from picasso.decision import DEFAULT_RISK
+from picasso.engine.judgement import conclude
 from picasso.errors import EnrolmentError
-from picasso.verifier import WorldModel
-from picasso.verifier.judging import conclude
+from picasso.formats.files import load_world
 
 
 def rebuild(samples):
@@ -40,7 +40,7 @@ def picture(samples):
 
 
 def main(corpora: Path | None = None, count: int = 20):
-    folder, model = require_corpora(["digits-ar"], corpora)["digits-ar"], WorldModel.load()
+    folder, model = require_corpora(["digits-ar"], corpora)["digits-ar"], load_world()
     groups = {split: list(clients(folder, split, None)) for split in ("train", "eval")}
     accepted = []
     for _, takes in groups["eval"][:count]:

@@ -14,12 +14,13 @@ from picasso.audio import RATE, Recording
 from picasso.audio.simulate import change_speed
 from picasso.corpus import read_corpus
 from picasso.corpus.public.finding import require_corpora
+from picasso.engine import replays
+from picasso.engine.enrolment import enrol_password
+from picasso.engine.judge import Hearing, Judge
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
+from picasso.formats.files import load_world
 from picasso.training.speech import seeded
-from picasso.verifier import WorldModel, replays
-from picasso.verifier.enrolment import enrol_password
-from picasso.verifier.judge import Hearing, Judge
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 
 LINES = ("beep", "key", "echo before", "echo throughout")
@@ -90,7 +91,7 @@ def main(
     lines: Annotated[int, typer.Option(help="How many of them also call on a line with a sound.")] = 8,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)
-    model, tally, refused = WorldModel.load(), Tally(), 0
+    model, tally, refused = load_world(), Tally(), 0
     for folder in folders.values():
         for number, (key, takes) in enumerate(clients(folder, split, count)):
             for kind in (None, LINES[number % len(LINES)])[: 1 + (number < lines)]:

@@ -14,12 +14,13 @@ from picasso.audio import RATE, Recording
 from picasso.audio.simulate import change_speed
 from picasso.corpus import read_corpus
 from picasso.corpus.public.finding import require_corpora
+from picasso.engine import replays
+from picasso.engine.inputs import load_strings
+from picasso.engine.judge import Hearing, Judge
+from picasso.engine.judgement import Digit, Judgement
+from picasso.engine.prompts import enrol_digits
+from picasso.formats.files import load_world
 from picasso.training.speech import seeded
-from picasso.verifier import WorldModel, replays
-from picasso.verifier.inputs import load_strings
-from picasso.verifier.judge import Hearing, Judge
-from picasso.verifier.judging import Digit, Judgement
-from picasso.verifier.prompts import enrol_digits
 from picasso.world.digits import DIGITS, read_words
 
 ATTACKS = ("padded, through a codec", "loudspeaker, room and codec", "the same, with noise")
@@ -77,7 +78,7 @@ def main(
     answers: Annotated[int, typer.Option(help="Spliced answers of each kind from each speaker.")] = 6,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)
-    model, tally = WorldModel.load(), Tally()
+    model, tally = load_world(), Tally()
     for folder in folders.values():
         corpus = read_corpus(folder).select(split=split)
         for speaker in sorted({utterance.speaker for utterance in corpus.values()})[:count]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from picasso.audio import Recording
 from picasso.decision import DEFAULT_RISK
-from picasso.verifier import replays
-from picasso.verifier.judging import conclude
+from picasso.engine import replays
+from picasso.engine.judgement import conclude
 from picasso.world.strings import Answer
 
 REMEMBERED = 250

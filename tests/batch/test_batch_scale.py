@@ -13,9 +13,9 @@ from picasso.batch.scoring import score_trials
 from picasso.batch.system import System
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import conclude
 from picasso.parallel import Workers
-from picasso.verifier.judge import Judge
-from picasso.verifier.judging import conclude
 from picasso.world.strings import Answer
 
 TEXTS = {"client-1": "open sesame", "client-wrong-phrase": "good morning", "client-2": "open sesame"}

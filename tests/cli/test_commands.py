@@ -75,7 +75,7 @@ def test_a_mistake_is_one_line_and_status_2(command, alice, demo):
 
 
 def test_a_bug_is_neither_an_acceptance_nor_a_rejection(command, alice, demo, monkeypatch):
-    monkeypatch.setattr("picasso.verifier.judge.Judge.hear", lambda *_: 1 / 0)
+    monkeypatch.setattr("picasso.engine.judge.Judge.hear", lambda *_: 1 / 0)
     assert command("verify", "alice", demo("client-4"))[:2] == (2, "")
 
 

@@ -11,8 +11,8 @@ from picasso.client import Map, enrol
 from picasso.errors import SettingError
 from picasso.experiment.estimation import Estimation
 from picasso.experiment.variances import Adapting, Flooring, MaximumLikelihood, Prior, Scaling, Tying
+from picasso.formats.files import load_world
 from picasso.hmm import Hmm, Mixtures, Topology, align, maximise
-from picasso.verifier import WorldModel
 from picasso.world import Take, infer_phrase
 
 # Three states far apart, so that every path gives each its own ten frames. The first two are one word.
@@ -88,7 +88,7 @@ def test_a_client_moves_its_own_path_and_not_the_worlds():
 
 
 def test_the_products_relevances_give_the_products_client():
-    world = WorldModel.load().extractor
+    world = load_world().extractor
     folder = Path(__file__).parents[2] / "demo" / "takes"
     takes = [Take.of(world, load(folder / f"client-{number}.flac")) for number in (1, 2, 3)]
     phrase = infer_phrase(world, takes, transcriber="hmm")

@@ -34,9 +34,9 @@ from picasso.experiment.recipe.populations import make_folds
 from picasso.experiment.recipe.settings import Trained
 from picasso.experiment.recipe.strategies import chain
 from picasso.features import FrontEnd
+from picasso.formats.files import load_world
 from picasso.parallel import Workers
 from picasso.scoring.likelihoods import FrameLikelihoods
-from picasso.verifier import WorldModel
 
 ROOT = Path(__file__).parents[2]
 HEAD = "resamples = 0\nsave_frames = true\n[defaults]\nworld.gaussians = 1\n[corpora.mine]\nnontargets = 5\n"
@@ -204,7 +204,7 @@ def test_every_normaliser_and_every_world_tells_speakers_apart(run):
 def test_the_products_figure_is_that_of_picasso_score(run, mine):
     scores = run('[systems.p]\nmodel = "shipped"\nmode = "fixed"')["p"]
     enrolments, trials = make_trials(mine.select(split="eval"), nontargets=5)
-    rows = score_trials(System(WorldModel.load(), "fixed"), mine, enrolments, trials, workers=Workers())
+    rows = score_trials(System(load_world(), "fixed"), mine, enrolments, trials, workers=Workers())
     assert scores.llr.tolist() == [row[0] for row in rows]
     assert run('[systems.p]\nmodel = "shipped"\nmode = "fixed"')["p"].llr.tolist() == scores.llr.tolist()
     assert not run.made
@@ -257,10 +257,10 @@ def test_a_leak_or_an_empty_population_is_refused_before_any_work(run, text, mes
 
 def test_a_model_file_is_not_tried_on_speakers_that_it_was_fitted_on(run, tmp_path):
     text = '[systems.own]\n[systems.p]\nmodel = "my.world"\n'
-    replace(WorldModel.load(), speakers=("mine/wrd17",)).save(tmp_path / "my.world")
+    replace(load_world(), speakers=("mine/wrd17",)).save(tmp_path / "my.world")
     with pytest.raises(SettingError, match="fitted on the test speaker 'wrd17'"):
         run(text)
-    replace(WorldModel.load(), speakers=("mine/wrd01", "other/wrd17")).save(tmp_path / "my.world")
+    replace(load_world(), speakers=("mine/wrd01", "other/wrd17")).save(tmp_path / "my.world")
     run(text + BOTH)
     assert [list(section.systems) for section in run.results.sections] == [["own"], ["own", "p"]]
 

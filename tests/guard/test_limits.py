@@ -9,8 +9,8 @@ import pytest
 
 from picasso import Risk, Verifier
 from picasso.audio import RATE
+from picasso.engine.updates import GATE
 from picasso.verifier import Limits
-from picasso.verifier.updates import GATE
 
 OLD = Path(__file__).parents[1] / "verifier"
 on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from picasso.engine.judge import Judge
 from picasso.errors import StoreError
-from picasso.verifier.guard import Guard
-from picasso.verifier.judge import Judge
+from picasso.guard.guard import Guard
 
 FORK = multiprocessing.get_context("fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

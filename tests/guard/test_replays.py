@@ -6,10 +6,10 @@ import pytest
 from picasso import Verifier
 from picasso.audio import RATE, Recording, load, simulate
 from picasso.audio.codecs import CODECS, through_codec
+from picasso.engine.judge import Hearing
+from picasso.engine.judgement import Digit, Judgement
+from picasso.engine.replays import fingerprint, is_copy, is_replay
 from picasso.errors import FormatError
-from picasso.verifier.judge import Hearing
-from picasso.verifier.judging import Digit, Judgement
-from picasso.verifier.replays import fingerprint, is_copy, is_replay
 
 # The fingerprint of the noise in the last test, at twice its level there.
 STORED = (

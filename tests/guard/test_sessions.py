@@ -7,8 +7,8 @@ import pytest
 
 from picasso import Risk, Verifier
 from picasso.audio import RATE
+from picasso.engine.enrolling import _prompts
 from picasso.verifier import Limits, for_caller
-from picasso.verifier.enrolling import _prompts
 from picasso.world import Take
 
 on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
@@ -167,7 +167,7 @@ def test_a_prompted_enrolment_asks_again_for_a_string_that_was_said_wrongly(
     other, location, say, monkeypatch
 ):
     strings = ["01234", "56789", "97531", "86420", "40826", "73915"]
-    monkeypatch.setattr("picasso.verifier.enrolling._prompts", lambda: list(map(tuple, strings)))
+    monkeypatch.setattr("picasso.engine.enrolling._prompts", lambda: list(map(tuple, strings)))
     step = ticket = other.start_enrolment("amal", mode="prompted")
     for number, said in enumerate([*strings[:2], "97231", *strings[3:]]):
         assert (step.prompt, step.takes_needed) == (" ".join(strings[number]), 6 - number)

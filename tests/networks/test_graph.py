@@ -46,7 +46,7 @@ def test_a_graph_reads_no_file_and_runs_no_operator_of_its_own(tmp_path, monkeyp
 
 
 def test_the_runtime_keeps_no_record_for_its_makers(tmp_path):
-    code = "from picasso.verifier import WorldModel; WorldModel.load()"
+    code = "from picasso.formats.files import load_world; load_world()"
     subprocess.run([sys.executable, "-c", code], env={"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.rglob("Microsoft"))
 

@@ -6,9 +6,9 @@ import pytest
 
 from picasso import Verifier
 from picasso.corpus import read_corpus, read_scores, write_table
+from picasso.formats.files import load_calibration
 from picasso.scoring import Axis, Check, Regression
 from picasso.training.rescaling import Change, Rescaling
-from picasso.verifier import Calibration
 
 TRUSTING = Regression.trusting("x")
 
@@ -83,7 +83,7 @@ def test_a_rash_calibration_is_mended_for_scores_and_stored_clients(
     assert (status, said["speakers"], said["fitted"].keys()) == (0, 8, passwords.keys())
     assert all(each["cllr_after"] < each["cllr_before"] / 2 for each in said["fitted"].values())
     assert "No speaker has two sessions" in said["warnings"][0]
-    assert Calibration.load(fitted).passwords.keys() == passwords.keys()
+    assert load_calibration(fitted).passwords.keys() == passwords.keys()
 
     takes = [demo(f"client-{number}") for number in (1, 2, 3)]
     with Verifier.open(tmp_path / "s.db", world=world, guarded=False) as verifier:

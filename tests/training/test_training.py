@@ -13,8 +13,10 @@ from picasso.batch.cache import Cache, digest, identity
 from picasso.batch.scoring import score_trials
 from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.evaluation import eer
+from picasso.formats.files import load_world
 from picasso.networks.embedder import WeSpeaker
 from picasso.parallel import Workers
 from picasso.training import calibrating
@@ -24,7 +26,6 @@ from picasso.training.extractor import Plan
 from picasso.training.holding import hold_out
 from picasso.training.model import train_model
 from picasso.training.outside import add_embedder
-from picasso.verifier import WorldModel
 from picasso.world import Take
 from picasso.world.pronunciation import spellings_of
 
@@ -71,7 +72,7 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
     assert train_model(speech, plan, **work).data == (tmp_path / "taught.world").read_bytes()
     assert stages == {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").glob("*/*")}
 
-    model = WorldModel.load(tmp_path / "taught.world")
+    model = load_world(tmp_path / "taught.world")
     assert "taught_ratio" in model.calibration.fusion("neural").speaker.reads
     assert model.extractor.embedder is None and teacher.graph.onnx[-5000:-4000] not in model.data
     takes = [Take.of(model.extractor, load(demo(name))) for name in ("client-1", "client-2", "impostor-1")]
@@ -123,7 +124,7 @@ def test_raw_audio_gives_alisp_units_on_the_shipped_networks(command, corpora, d
     said = json.loads(command("train", tmp_path / "raw.csv", "--out", tmp_path / "raw.world", "--json")[1])
     assert (said["fitted"], said["uncalibrated"]) == (["ALISP units"], ["alisp"])
     assert {"phones", "voice networks", "calibration"} <= {*said["kept"]}
-    model = WorldModel.load(tmp_path / "raw.world")
+    model = load_world(tmp_path / "raw.world")
     assert model.calibration.transcriber == shipped.calibration.transcriber
     assert digest(model.extractor.units["alisp"]) != digest(shipped.extractor.units["alisp"])
     takes = [demo(f"client-{number}") for number in (1, 2, 3)]
@@ -202,7 +203,7 @@ def test_an_outside_network_joins_the_evidence(shared, corpora, shipped, demo, t
     calls = read_corpus(corpora / "telephone").select(split="train", text=["wildfire"])
     embedder = WeSpeaker.load(shared("peers/xvector.onnx"))
     add_embedder(shipped, embedder, [calls], workers=Workers(), cache=Cache()).save(tmp_path / "x.world")
-    model = WorldModel.load(tmp_path / "x.world")
+    model = load_world(tmp_path / "x.world")
     (check,) = model.calibration.fusion("neural").speaker.checks
     assert check.weights[check.measures.index("embedding")].mean() > 0.5
     assert model.extractor.embedder.rate == 8000

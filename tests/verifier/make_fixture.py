@@ -21,14 +21,15 @@ from pinned import AUDIO, PROMPT, presentations
 
 from picasso import Verifier
 from picasso.audio import RATE, load
+from picasso.engine.judge import Judge
+from picasso.engine.model import WorldModel
+from picasso.formats.files import load_world
 from picasso.networks.embedder import WeSpeaker
 from picasso.networks.graph import Graph
 from picasso.scoring import MEASUREMENTS, Evidence
 from picasso.store import read_export
 from picasso.training.spaces import Spaces, fit_spaces
 from picasso.training.speech import Spoken
-from picasso.verifier import WorldModel
-from picasso.verifier.judge import Judge
 from picasso.world.settings import Settings
 from picasso.world.strings import Answer
 
@@ -56,7 +57,7 @@ def small_model():
         Spoken("", p.stem.split("-")[0], analyse(load(p).samples)) for p in sorted(TAKES.glob("*.flac"))
     ]
     spaces = replace(fit_spaces(extractor, speech), sound_space=earlier.extractor.sound_space)
-    return WorldModel(replace(extractor, embedder=embedder, **vars(spaces)), WorldModel.load().calibration)
+    return WorldModel(replace(extractor, embedder=embedder, **vars(spaces)), load_world().calibration)
 
 
 def pin(judge, recording):

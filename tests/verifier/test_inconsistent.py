@@ -20,13 +20,13 @@ from picasso.client import make_client
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import Risk
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import conclude
+from picasso.engine.model import WorldModel
+from picasso.engine.updates import learn_vouched
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.store import Store
-from picasso.verifier import WorldModel
-from picasso.verifier.judge import Judge
-from picasso.verifier.judging import conclude
-from picasso.verifier.updates import learn_vouched
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 from picasso.world.strings import Answer
 

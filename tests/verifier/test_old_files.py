@@ -10,10 +10,10 @@ import pytest
 from verifier.pinned import PROMPT, presentations
 
 from picasso import Verifier
+from picasso.engine.judge import Judge
+from picasso.engine.model import WorldModel
 from picasso.scoring import Evidence
 from picasso.store import Store
-from picasso.verifier import WorldModel
-from picasso.verifier.judge import Judge
 from picasso.world.strings import Answer
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))

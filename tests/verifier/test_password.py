@@ -8,7 +8,7 @@ from picasso import PicassoError, Risk, Verifier
 from picasso.audio import RATE, load
 from picasso.audio.simulate import add_noise
 from picasso.errors import ClientExistsError, EnrolmentError, UnknownClientError
-from picasso.verifier import WorldModel
+from picasso.formats.files import load_world
 
 SILENCE = (np.zeros(RATE), RATE)
 
@@ -181,4 +181,4 @@ def test_the_shipped_model_is_small_and_a_damaged_one_is_refused(shipped, tmp_pa
     assert len(shipped.data) <= 15_000_000
     (tmp_path / "cut.world").write_bytes(shipped.data[:-1000])
     with pytest.raises(PicassoError, match=r"cut\.world: the world model is damaged"):
-        WorldModel.load(tmp_path / "cut.world")
+        load_world(tmp_path / "cut.world")

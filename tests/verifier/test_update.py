@@ -12,8 +12,8 @@ from picasso.audio import RATE, load
 from picasso.audio.copies import SLOTS, Fingerprints
 from picasso.client import enrol
 from picasso.client.updating import Updating
+from picasso.engine.updates import Gate
 from picasso.store import Store
-from picasso.verifier.updates import Gate
 from picasso.world import GARBAGE, Take, infer_phrase
 from picasso.world.settings import Enrolling, Settings
 

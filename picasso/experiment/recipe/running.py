@@ -8,6 +8,7 @@ from pathlib import Path
 
 from picasso.batch.cache import Cache
 from picasso.corpus import Utterance, read_corpus, read_lexicon
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.experiment.recipe.corpora import Source, open_source
 from picasso.experiment.recipe.decoding import Bench
@@ -22,10 +23,10 @@ from picasso.experiment.recipe.strategies import chain
 from picasso.experiment.recipe.systems import Task, score_product, score_trained
 from picasso.experiment.recipe.worlds import fit_world
 from picasso.features import FrontEnd
+from picasso.formats.files import load_world
 from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.training.model import training_part
-from picasso.verifier import WorldModel
 
 SHIPPED = "shipped"
 
@@ -77,7 +78,7 @@ class _Run:
     def load_products(self) -> dict[str, tuple[WorldModel, Product]]:
         @cache
         def load(name: str) -> WorldModel:
-            return WorldModel.load(None if name.lower() == SHIPPED else self.recipe.locate(name))
+            return load_world(None if name.lower() == SHIPPED else self.recipe.locate(name))
 
         products = {
             name: (load(s.model), s) for name, s in self.recipe.systems.items() if isinstance(s, Product)

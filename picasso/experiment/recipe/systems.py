@@ -12,6 +12,7 @@ from picasso.batch.scoring import score_trials
 from picasso.batch.system import System
 from picasso.corpus import Categories, Corpus
 from picasso.decision import Risk
+from picasso.engine.model import WorldModel
 from picasso.experiment.ratios import Ratios
 from picasso.experiment.recipe.cohorts import Block, describe, model_of, references
 from picasso.experiment.recipe.corpora import audio_identity
@@ -21,7 +22,6 @@ from picasso.experiment.recipe.settings import Product, Trained
 from picasso.experiment.recipe.strategies import chain
 from picasso.parallel import Workers
 from picasso.scoring.likelihoods import FrameLikelihoods
-from picasso.verifier import WorldModel
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
 from picasso.decision import Presentation, Repair, Risk
+from picasso.engine.model import WorldModel
 from picasso.hmm import NoPathError
 from picasso.notebook import fields_html
 from picasso.scoring import Evidence, Scorer
-from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3

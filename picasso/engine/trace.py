@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.engine.judge import Judge
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.scoring import Scorer
-from picasso.verifier.judge import Judge
 from picasso.world import GARBAGE, Take
 from picasso.world.strings import Answer
 

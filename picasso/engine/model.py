@@ -12,12 +12,12 @@ from picasso import archive
 from picasso.archive import Migration
 from picasso.decision import Combination, Reliability
 from picasso.errors import FormatError, SettingError
+from picasso.formats import migration
 from picasso.lazy import cached_property
 from picasso.output import whole_file
 from picasso.scoring import MEASUREMENTS, Fusion, PromptFusion
 from picasso.scoring.prompted import check_reads
 from picasso.store.records import MAX_WORLD_BYTES
-from picasso.verifier import migration
 from picasso.world import Extractor
 
 StrPath = str | os.PathLike[str]

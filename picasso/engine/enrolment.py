@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from picasso.client import ClientModel, make_client
+from picasso.engine.model import WorldModel
+from picasso.engine.screening import screen_password
 from picasso.notebook import fields_html
 from picasso.scoring import Scorer
-from picasso.verifier.model import WorldModel
-from picasso.verifier.screening import screen_password
 from picasso.world import GARBAGE, Take
 
 # Seconds of speech in a take: below the first a password is weak, and from the second it may be strong.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine.judge import Judge
+from picasso.engine.screening import take_fault
+from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import EnrolmentError, Fault
-from picasso.verifier.judge import Judge
-from picasso.verifier.screening import take_fault
-from picasso.verifier.voiceprint import Voiceprint
 
 # A take that is vouched for is still refused if its words, or any one digit, have a ratio below these.
 MIN_PHRASE_LLR, MIN_DIGIT_LLR = 0.0, -1.0

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from picasso.client import ClientModel, enrol
 from picasso.client.words import Said, Word, learn_words
+from picasso.engine.model import WorldModel
+from picasso.engine.screening import screen_takes
+from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import EnrolmentError, Fault, SettingError
 from picasso.hmm import NoPathError
 from picasso.notebook import fields_html
 from picasso.scoring import Evidence, Scorer
-from picasso.verifier.model import WorldModel
-from picasso.verifier.screening import screen_takes
-from picasso.verifier.voiceprint import Voiceprint
 from picasso.world import Take
 from picasso.world.digits import DIGITS, meaning
 

@@ -2,21 +2,30 @@
 
 import secrets
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from picasso import archive
-from picasso.audio import Recording
+from picasso.audio import Recording, Source
 from picasso.audio.copies import Fingerprints
 from picasso.client import ClientModel
 from picasso.client.words import Said, infer_words, learn_words
+from picasso.engine import replays
+from picasso.engine.enrolment import Enrolment, enrol_password
+from picasso.engine.inputs import load_all, load_strings
+from picasso.engine.model import WorldModel
+from picasso.engine.prompts import (
+    MIN_LEAD,
+    PROMPT_DIGITS,
+    WANTED_TAKES,
+    PromptedEnrolment,
+    agreements,
+    enrol_digits,
+    enrol_words,
+)
+from picasso.engine.screening import screen_takes, take_fault
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError, SettingError
-from picasso.store import Bundle
-from picasso.verifier import replays
-from picasso.verifier.enrolment import Enrolment, enrol_password
-from picasso.verifier.model import WorldModel
-from picasso.verifier.prompts import MIN_LEAD, PROMPT_DIGITS, WANTED_TAKES, agreements, enrol_words
-from picasso.verifier.screening import take_fault
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 from picasso.world.digits import DIGITS
 from picasso.world.strings import Answer
@@ -46,6 +55,45 @@ class EnrolmentStep:
 
 
 @dataclass(frozen=True, eq=False)
+class Enrolled:
+    """A new client, with the fingerprints of the recordings that enrolled it."""
+
+    voiceprint: Voiceprint
+    fingerprints: tuple[bytes, ...]
+
+
+def from_takes(
+    model: WorldModel,
+    name: str,
+    takes: Iterable[Source],
+    *,
+    text: str | None = None,
+    transcriber: str | None = None,
+    graph: bool = False,
+) -> tuple[Enrolled, Enrolment]:
+    recordings = load_all(takes, "take")
+    if len(recordings) < 2:
+        raise EnrolmentError(f"enrolment needs at least two takes, and got {len(recordings)}; give three")
+    heard = [Take.of(model.extractor, recording) for recording in recordings]
+    screen_takes(heard)
+    client, enrolment = enrol_password(name, model, heard, transcriber=transcriber, text=text, graph=graph)
+    voiceprint = Voiceprint.of({PASSWORD: client}, (take.core for take in heard))
+    return Enrolled(voiceprint, tuple(map(replays.fingerprint, recordings))), enrolment
+
+
+def from_strings(
+    model: WorldModel, name: str, takes: Iterable[tuple[Source, str]], *, transcriber: str | None = None
+) -> tuple[Enrolled, PromptedEnrolment]:
+    transcriber = transcriber or model.calibration.transcriber
+    model.calibration.fusion(transcriber)
+    strings = load_strings(model.extractor, takes)
+    voiceprint, enrolment = enrol_digits(name, model, strings, transcriber)
+    return Enrolled(
+        voiceprint, tuple(replays.fingerprint(said.answer.recording) for said in strings)
+    ), enrolment
+
+
+@dataclass(frozen=True, eq=False)
 class Passed:
     """A take that has passed."""
 
@@ -60,9 +108,6 @@ class Passed:
 
 @dataclass(frozen=True, eq=False)
 class EnrolmentState:
-    name: str
-    replace: bool
-    by: str | None
     world_id: str
     step: EnrolmentStep
     wanted: tuple[tuple[str, ...], ...]  # the words of each take that is still to come
@@ -79,19 +124,17 @@ class EnrolmentState:
         return archive.loads(data, EnrolmentState, kind="enrolment", name="the enrolment")
 
 
-def start(model: WorldModel, name: str, mode: str, overwrite: bool, by: str | None) -> EnrolmentState:
+def start(model: WorldModel, mode: str) -> EnrolmentState:
     """Prompts ask for each digit equally often, in a random order."""
     if mode not in MODES:
         raise SettingError(f"there is no mode {str(mode)[:20]!r}; choose password or prompted")
     wanted = [(PASSWORD,)] * PASSWORD_TAKES if mode == "password" else _prompts()
-    return _asking(
-        EnrolmentState(name, overwrite, by, model.id, EnrolmentStep("", None, 0, None), tuple(wanted))
-    )
+    return _asking(EnrolmentState(model.id, EnrolmentStep("", None, 0, None), tuple(wanted)))
 
 
 def add(
     model: WorldModel, state: EnrolmentState, recording: Recording
-) -> tuple[EnrolmentState, Bundle | None]:
+) -> tuple[EnrolmentState, Enrolled | None]:
     """The state after one more take, and the new client if that was the last."""
     if model.id != state.world_id or state.tries >= MAX_TRIES:
         cause = "has had too many takes" if model.id == state.world_id else "began with another world model"
@@ -131,11 +174,11 @@ def _hear(model: WorldModel, state: EnrolmentState, answer: Answer) -> Passed:
 
 def _add_password(
     model: WorldModel, state: EnrolmentState, new: Passed
-) -> tuple[EnrolmentState, Bundle | None]:
+) -> tuple[EnrolmentState, Enrolled | None]:
     def enrol(*kept: Passed) -> tuple[ClientModel, Enrolment] | EnrolmentError:
         takes = [each.takes(model, "this take" if each is new else "an earlier take")[0] for each in kept]
         try:
-            return enrol_password(state.name, model, takes)
+            return enrol_password("", model, takes)
         except EnrolmentError as error:
             return error
 
@@ -158,7 +201,7 @@ def _add_password(
 
 def _add_digits(
     model: WorldModel, state: EnrolmentState, new: Passed
-) -> tuple[EnrolmentState, Bundle | None]:
+) -> tuple[EnrolmentState, Enrolled | None]:
     """Whether a take says its digits shows only beside the others, so that is checked after the last."""
     kept = (*state.kept, new)
     if len(state.wanted) > 1:
@@ -195,12 +238,12 @@ def _done(
     models: dict[str, ClientModel],
     advice: str | None = None,
     strength: str | None = None,
-) -> tuple[EnrolmentState, Bundle]:
+) -> tuple[EnrolmentState, Enrolled]:
     """The state that is left holds nothing of the takes."""
-    voiceprint = Voiceprint(models, state.used or Fingerprints.of([])).to_bytes()
-    bundle = Bundle.new(state.name, voiceprint, model.data, (each.fingerprint for each in state.kept))
+    voiceprint = Voiceprint(models, state.used or Fingerprints.of([]))
+    enrolled = Enrolled(voiceprint, tuple(each.fingerprint for each in state.kept))
     step = EnrolmentStep("done", None, 0, None, advice, strength, _snr(state))
-    return EnrolmentState(state.name, state.replace, state.by, state.world_id, step, ()), bundle
+    return EnrolmentState(state.world_id, step, ()), enrolled
 
 
 def _code(error: EnrolmentError) -> str:

@@ -1,13 +1,13 @@
 """The store's clients and world models, laid out for scoring and kept for the next call."""
 
 import os
-from dataclasses import replace
 from functools import lru_cache
 
+from picasso.engine.judge import Judge
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
+from picasso.formats.files import fits, load_calibration, load_world, read_judge, read_world
 from picasso.store import ClientRecord, Store
-from picasso.verifier.judge import Judge
-from picasso.verifier.model import Calibration, WorldModel
 
 
 class Roster:
@@ -18,7 +18,7 @@ class Roster:
 
     def __init__(self, store: Store, enrolling_world: str | os.PathLike[str] | None) -> None:
         self._store = store
-        self.enrolling_world = lru_cache(1)(lambda: WorldModel.load(enrolling_world))
+        self.enrolling_world = lru_cache(1)(lambda: load_world(enrolling_world))
         self._world = lru_cache(4)(self._read_world)
         self._laid_out = lru_cache(32)(self._read_client)
 
@@ -37,38 +37,20 @@ class Roster:
         return read_world(world, calibration, name=self._store.name)
 
     def _read_client(self, world_id: str, calibration_id: str | None, voiceprint: bytes, name: str) -> Judge:
-        return Judge.from_bytes(self._world(world_id, calibration_id), voiceprint, name=f"client {name!r}")
-
-
-def read_world(world: bytes, calibration: bytes | None, *, name: str) -> WorldModel:
-    """A stored world model, with the calibration that replaces its own."""
-    model = WorldModel.from_bytes(world, name=name)
-    return (
-        replace(model, calibration=Calibration.from_bytes(calibration, name=name)) if calibration else model
-    )
+        return read_judge(self._world(world_id, calibration_id), voiceprint, name=f"client {name!r}")
 
 
 def recalibrate(store: Store, file: str | os.PathLike[str] | None) -> int:
     """Returns how many clients have a world model that the calibration fits."""
-    calibration = None if file is None else Calibration.load(file)
+    calibration = None if file is None else load_calibration(file)
     with store.transaction("write") as tables:
         fitting = tables.worlds.ids()
         if calibration:
-            models = ((id, WorldModel.from_bytes(tables.worlds.get(id), name=store.name)) for id in fitting)
-            fitting = [id for id, model in models if _fits(calibration, model, str(file))]
+            models = ((id, read_world(tables.worlds.get(id), name=store.name)) for id in fitting)
+            fitting = [id for id, model in models if fits(calibration, model, name=str(file))]
             if not fitting:
                 foreign = f"{file}: was fitted for a world model that no client in {store.name} uses"
                 raise SettingError(f"{foreign}; calibrate theirs", code="wrong-calibration")
         for id in fitting:
             tables.worlds.calibrate(id, calibration.data if calibration else None)
         return sum(map(tables.clients.count, fitting))
-
-
-def _fits(calibration: Calibration, model: WorldModel, name: str) -> bool:
-    if calibration.extractor_id != model.extractor.id:
-        return False
-    # Clients may have enrolled with any transcriber of the world model, or may do so later.
-    if missing := model.calibration.passwords.keys() - model.recalibrated(calibration).calibration.passwords:
-        lacking = f"{name}: has no weights for the transcriber {min(missing)!r}; calibrate again"
-        raise SettingError(lacking, code="wrong-calibration")
-    return True

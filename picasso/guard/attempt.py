@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from picasso.audio import RATE, Recording, Source, load
 from picasso.audio.endpointing import EndPointer
 from picasso.client.words import Said
+from picasso.engine.judgement import Result
 from picasso.errors import SettingError
+from picasso.guard.guard import CALL, Guard, check_open, prompt_id
+from picasso.guard.state import AttemptState, Terms
 from picasso.store import ClientRecord
-from picasso.verifier.guard import CALL, Guard, check_open, prompt_id
-from picasso.verifier.judging import Result
-from picasso.verifier.state import AttemptState, Terms
 from picasso.world.strings import Answer
 
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from picasso.audio import MAX_SECONDS, RATE, Recording
 from picasso.audio.phase_match import SCORE, Match, best_matches
 from picasso.audio.phases import BANDS, BLOCK, MAX_BLOCKS, STEP_RATE, Sound
+from picasso.engine.judge import Hearing
 from picasso.errors import FormatError
-from picasso.verifier.judge import Hearing
 
 FORMAT = b"\2"
 # The thresholds on a `Match` were chosen on `train` speakers, with recipes/replay.

@@ -3,10 +3,10 @@
 import random
 
 from picasso.audio import Recording
+from picasso.engine.judge import Hearing
+from picasso.engine.judgement import Judgement
+from picasso.guard.state import AttemptState
 from picasso.store import ClientRecord, Transaction
-from picasso.verifier.judge import Hearing
-from picasso.verifier.judging import Judgement
-from picasso.verifier.state import AttemptState
 
 # The mean and the spread of the made-up llr, which is as low as a stranger's.
 DECOY_LLR = -8.0, 4.0

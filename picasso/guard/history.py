@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from picasso.errors import SettingError
+from picasso.guard.limits import Limits
 from picasso.store import Entry, Store, Transaction
 from picasso.store.records import iso_time
-from picasso.verifier.limits import Limits
 
 
 @dataclass(frozen=True)

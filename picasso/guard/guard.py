@@ -12,18 +12,18 @@ from typing import NamedTuple
 from picasso.audio import Recording
 from picasso.client.updating import Updating
 from picasso.client.words import Said
+from picasso.engine import replays
+from picasso.engine.judge import Hearing
+from picasso.engine.judgement import Judgement
+from picasso.engine.model import WorldModel
+from picasso.engine.updates import GATE
 from picasso.errors import SettingError
+from picasso.guard.decoys import made_up, scored_as
+from picasso.guard.history import History
+from picasso.guard.learning import Learner
+from picasso.guard.roster import Roster
+from picasso.guard.state import AttemptState, Terms
 from picasso.store import ClientRecord, Fingerprint, Session, Tally, Transaction
-from picasso.verifier import replays
-from picasso.verifier.decoys import made_up, scored_as
-from picasso.verifier.history import History
-from picasso.verifier.judge import Hearing
-from picasso.verifier.judging import Judgement
-from picasso.verifier.learning import Learner
-from picasso.verifier.model import WorldModel
-from picasso.verifier.roster import Roster
-from picasso.verifier.state import AttemptState, Terms
-from picasso.verifier.updates import GATE
 from picasso.world.digits import meaning
 from picasso.world.strings import Answer
 

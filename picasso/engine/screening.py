@@ -7,10 +7,10 @@ import numpy as np
 from picasso.audio.copies import find_copies
 from picasso.client import make_client
 from picasso.client.separating import separate
+from picasso.engine.judgement import judge
+from picasso.engine.model import WorldModel
 from picasso.errors import EnrolmentError, Fault
 from picasso.scoring import Scorer
-from picasso.verifier.judging import judge
-from picasso.verifier.model import WorldModel
 from picasso.world import Take
 
 MAX_TAKES = 100

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import Risk
+from picasso.engine import replays
+from picasso.engine.updates import Update, learn_if_sure, learn_vouched
+from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import EnrolmentError, SettingError
+from picasso.formats.files import write_voiceprint
+from picasso.guard.history import History
+from picasso.guard.roster import Roster
 from picasso.store import ClientRecord, Fingerprint
-from picasso.verifier import replays
-from picasso.verifier.history import History
-from picasso.verifier.roster import Roster
-from picasso.verifier.updates import Update, learn_if_sure, learn_vouched
-from picasso.verifier.voiceprint import Voiceprint
 
 # Gives the new voiceprint and the fingerprints to remember with it, or None if there is nothing to learn.
 Lesson = Callable[[ClientRecord], tuple[Voiceprint, list[bytes]] | None]
@@ -58,7 +59,7 @@ class Learner:
     ) -> tuple[ClientRecord, bool]:
         """Returns what is stored, and whether it is new. If another update came first, it learns again."""
         while lesson := learn(record):
-            voiceprint = lesson[0].to_bytes()
+            voiceprint = write_voiceprint(lesson[0])
             with self.history.store.transaction("write") as tables:
                 stored = tables.client(record.name)
                 if stored.version != record.version:

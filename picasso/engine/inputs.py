@@ -7,8 +7,8 @@ from typing import Any
 
 from picasso.audio import Recording, Source, load
 from picasso.client.words import Said
+from picasso.engine.screening import MAX_TAKES
 from picasso.errors import SettingError
-from picasso.verifier.screening import MAX_TAKES
 from picasso.world import Extractor
 from picasso.world.digits import read_digits
 from picasso.world.strings import Answer

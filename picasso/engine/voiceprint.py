@@ -8,7 +8,7 @@ from picasso.audio import Recording
 from picasso.audio.copies import Fingerprints
 from picasso.client import ClientModel
 from picasso.errors import SettingError
-from picasso.verifier import migration
+from picasso.formats import migration
 
 FORMAT_VERSION = 2
 # The name of a password's model, which no word has.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from picasso.archive import Migration, ReadArray
-from picasso.verifier.migration import format_1, format_2
+from picasso.formats.migration import format_1, format_2
 
 
 def _voiceprint_1(voiceprint: dict[str, Any], read: ReadArray) -> None:

@@ -1,6 +1,7 @@
 """Attempts and enrolments that live in the store, so that any process can continue them by their id."""
 
 import hashlib
+import json
 import secrets
 import time
 import uuid
@@ -8,15 +9,16 @@ from dataclasses import dataclass, field
 
 from picasso.audio import Source, load
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine import enrolling
+from picasso.engine.enrolling import EnrolmentState, EnrolmentStep
+from picasso.engine.judgement import MAX_PRESENTATIONS, Result
+from picasso.engine.prompts import draw_prompt
 from picasso.errors import SettingError
-from picasso.store import Session, Transaction
+from picasso.formats.files import write_voiceprint
+from picasso.guard.guard import ATTEMPT, ENROLMENT, Guard
+from picasso.guard.state import Terms
+from picasso.store import Bundle, Session, Transaction
 from picasso.store.records import canonical_name, iso_time
-from picasso.verifier import enrolling
-from picasso.verifier.enrolling import EnrolmentState, EnrolmentStep
-from picasso.verifier.guard import ATTEMPT, ENROLMENT, Guard
-from picasso.verifier.judging import MAX_PRESENTATIONS, Result
-from picasso.verifier.prompts import draw_prompt
-from picasso.verifier.state import Terms
 
 
 @dataclass(frozen=True)
@@ -96,13 +98,16 @@ class Sessions:
     def start_enrolment(
         self, name: str, *, mode: str = "password", replace: bool = False, by: str | None = None
     ) -> Ticket:
-        state = enrolling.start(self._guard.roster.enrolling_world(), canonical_name(name), mode, replace, by)
+        name, state = canonical_name(name), enrolling.start(self._guard.roster.enrolling_world(), mode)
+        head = json.dumps([name, replace, by]).encode() + b"\n"
         token, deadline = _new_token(), time.time() + self._limits.enrolment_seconds
         with self._store.transaction("create") as tables:
             if not replace:
-                tables.check_free(state.name)
+                tables.check_free(name)
             self._guard.admit(tables, name)
-            tables.sessions.put(_id_of(token), name, Session(ENROLMENT, deadline, deadline, state.to_bytes()))
+            tables.sessions.put(
+                _id_of(token), name, Session(ENROLMENT, deadline, deadline, head + state.to_bytes())
+            )
         return Ticket(_id_of(token), token, state.step.prompt, iso_time(deadline), state.step.takes_needed)
 
     def add_take(self, id: str, audio: Source, *, token: str | None = None) -> EnrolmentStep:
@@ -115,24 +120,29 @@ class Sessions:
                 session = self._enrolment(tables, id, token)
             if not session.open_until:
                 raise _over(ENROLMENT)
-            state, bundle = enrolling.add(model, EnrolmentState.from_bytes(session.content), recording)
+            head, _, content = session.content.partition(b"\n")
+            name, replace, by = json.loads(head)
+            state, new = enrolling.add(model, EnrolmentState.from_bytes(content), recording)
+            bundle = new and Bundle.new(name, write_voiceprint(new.voiceprint), model.data, new.fingerprints)
             changed = session._replace(
-                content=state.to_bytes(), open_until=0.0 if bundle else session.open_until
+                content=head + b"\n" + state.to_bytes(), open_until=0.0 if bundle else session.open_until
             )
             with self._store.transaction("write") as tables:
                 if self._enrolment(tables, id, token) != session:
                     continue  # another take came first
                 if bundle:
-                    tables.add(bundle, overwrite=state.replace)
-                    self._history.note(tables, state.name, "enrolment", state.by)
-                tables.sessions.put(id, state.name, changed)
+                    tables.add(bundle, overwrite=replace)
+                    self._history.note(tables, name, "enrolment", by)
+                tables.sessions.put(id, name, changed)
             return state.step
 
     def enrolment(self, id: str, *, token: str | None = None) -> EnrolmentStep:
         if token is not None:
             self.check_token(ENROLMENT, id, token)
         with self._store.transaction() as tables:
-            return EnrolmentState.from_bytes(self._enrolment(tables, id, token).content).step
+            return EnrolmentState.from_bytes(
+                self._enrolment(tables, id, token).content.partition(b"\n")[2]
+            ).step
 
     def check_token(self, kind: str, id: str, token: str) -> None:
         """Raise unless the token is that of this session, and the session is open."""

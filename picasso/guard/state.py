@@ -10,11 +10,11 @@ import numpy as np
 
 from picasso.audio import Recording
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine import replays
+from picasso.engine.judge import Hearing
+from picasso.engine.judgement import MAX_PRESENTATIONS, Digit, Judgement, Result, conclude
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
-from picasso.verifier import replays
-from picasso.verifier.judge import Hearing
-from picasso.verifier.judging import MAX_PRESENTATIONS, Digit, Judgement, Result, conclude
-from picasso.verifier.model import WorldModel
 
 
 class Terms(NamedTuple):

@@ -65,7 +65,7 @@ def migrate(model: Node, read: ReadArray) -> None:
 
 
 def _extractor(old: Node, array: Callable) -> Node:
-    from picasso.verifier.migration import graphs
+    from picasso.formats.migration import graphs
 
     extractor, training = old["world"], old["training"]
     sounds = SoundNetwork.shipped(FrontEnd(**extractor["front_end"]))

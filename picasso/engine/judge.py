@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from picasso.engine.judgement import Digit, Judgement, find_and_judge
+from picasso.engine.model import WorldModel
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import FormatError, SettingError
 from picasso.hmm import NoPathError
 from picasso.scoring import Scorer
 from picasso.scoring.prompted import PromptScorer
-from picasso.verifier.judging import Digit, Judgement, find_and_judge
-from picasso.verifier.model import WorldModel
-from picasso.verifier.voiceprint import PASSWORD, Voiceprint
 from picasso.world import Take
 from picasso.world.digits import meaning, read_digits
 from picasso.world.strings import Answer

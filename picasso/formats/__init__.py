@@ -1,0 +1,1 @@
+"""Stored world models, calibrations and voiceprints to objects, with every migration."""

@@ -1,0 +1,1 @@
+"""Attempts that are counted and limited: locks, replays, history, keys and the policy."""
