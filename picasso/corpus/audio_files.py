@@ -1,4 +1,4 @@
-"""The audio files that `corpus` commands write: 8 kHz mono, in 16 bits."""
+"""The audio files that `corpus` commands write: mono, in 16 bits."""
 
 import io
 import re
@@ -11,11 +11,11 @@ from picasso.audio.recording import RATE, Samples
 from picasso.errors import PicassoError
 
 
-def write_audio(path: Path, samples: Samples) -> None:
+def write_audio(path: Path, samples: Samples, rate: int = RATE) -> None:
     """Write FLAC or WAV, by the suffix. Samples beyond full scale are clipped."""
     content = io.BytesIO()
     steps = np.clip(np.round(samples * 32768), -32768, 32767).astype(np.int16)
-    soundfile.write(content, steps, RATE, format=path.suffix[1:].upper())
+    soundfile.write(content, steps, rate, format=path.suffix[1:].upper())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.getvalue())

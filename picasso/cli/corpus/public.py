@@ -54,19 +54,23 @@ def get(
         Option("--from", metavar="COPY", help="A folder, git directory or archive, in place of a download."),
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Build a corpus again if it is there.")] = False,
+    rate: Annotated[
+        int, Option(metavar="8000|16000", help="In Hz. A source that was recorded at 8000 stays so.")
+    ] = 8000,
     as_json: o.Json = False,
 ) -> None:
-    """Download public corpora, and write their 8 kHz audio, manifests and lists."""
+    """Download public corpora, and write their audio, manifests and lists."""
     from picasso.corpus.public import data_folder, get_corpora
 
     rows = []
-    for built in get_corpora(names, into or data_folder(), copies=copies or (), replace=replace):
+    for built in get_corpora(names, into or data_folder(), copies=copies or (), replace=replace, rate=rate):
         row = {"name": built.source.name, "folder": str(built.folder), "utterances": len(built.corpus)}
-        rows.append(
-            {**row, "built": built.dropped is not None, "dropped": built.dropped, "partial": built.partial}
-        )
+        row |= {"built": built.dropped is not None, "dropped": built.dropped, "partial": built.partial}
+        rows.append({**row, "rate": built.rate})
         if not as_json:
             o.say(_describe(built))
+        if built.rate != rate and not built.source.makers.narrow:
+            echo(f"{built.folder}: is at {built.rate} Hz. Build it at {rate} Hz with --replace.", err=True)
         if built.partial:
             warning = "is only a part of the corpus, so its figures will differ from the published ones"
             echo(f"{built.folder}: {warning}. Build it from the whole source with --replace.", err=True)
@@ -79,8 +83,8 @@ def _describe(built: "Built") -> str:
         return f"{built.folder}: is there already; --replace builds it again"
     dropped = ", ".join(f"{count} {fault}" for fault, count in built.dropped.items())
     left_out = f" ({dropped} left out)" if dropped else ""
-    makers = built.source.makers
-    return f"{built.folder}: {len(built.corpus)} utterances{left_out}. {makers.credit}; {makers.licence}."
+    makers, size = built.source.makers, f"{len(built.corpus)} utterances at {built.rate // 1000} kHz"
+    return f"{built.folder}: {size}{left_out}. {makers.credit}; {makers.licence}."
 
 
 def path(names: Names, corpora: Corpora = None, as_json: o.Json = False) -> None:

@@ -1,4 +1,4 @@
-"""Public corpora: where their makers keep them, and how each becomes 8 kHz audio with a manifest."""
+"""Public corpora: where their makers keep them, and how each becomes audio with a manifest."""
 
 from picasso.corpus.public.building import Built, get_corpora
 from picasso.corpus.public.catalogue import SOURCES

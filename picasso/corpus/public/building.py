@@ -1,4 +1,4 @@
-"""From a source's files to a corpus: 8 kHz audio, a manifest, and its lists."""
+"""From a source's files to a corpus: audio, a manifest, and its lists."""
 
 import hashlib
 import shutil
@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from picasso.audio.recording import RATE, WIDE_RATE
 from picasso.corpus.check import check_corpus
 from picasso.corpus.enrolments import write_enrolments
 from picasso.corpus.manifest import MANIFEST, read_corpus, write_corpus
@@ -33,6 +34,12 @@ class Built:
     dropped: dict[str, int] | None  # clips by their fault; None if the corpus was there already
 
     @property
+    def rate(self) -> int:
+        import soundfile
+
+        return soundfile.info(next(iter(self.corpus.values())).path).samplerate
+
+    @property
     def partial(self) -> bool:
         """Whether it is smaller than the whole source makes it, which changes its figures."""
         speakers = {take.speaker for take in self.corpus.values()} - {""}
@@ -41,13 +48,16 @@ class Built:
 
 
 def get_corpora(
-    names: Sequence[str], into: Path, *, copies: Sequence[Path] = (), replace: bool = False
+    names: Sequence[str], into: Path, *, copies: Sequence[Path] = (), replace: bool = False, rate: int = RATE
 ) -> Iterator[Built]:
     """Build each public corpus in `into/NAME`, from its makers' address or from `copies` on disk.
 
     A copy is a folder, a git directory or an archive. A corpus that is there already is left alone without
     `replace`. Downloads are kept in `into/.downloads` until every corpus is built, so a second call resumes.
+    A source that was recorded at 8 kHz stays so, whatever the `rate`.
     """
+    if rate not in (RATE, WIDE_RATE):
+        raise SettingError(f"the rate is {rate}; give {RATE} or {WIDE_RATE}", settings=["rate"])
     try:
         _check(names, into, copies, replace)
         downloads = _Downloads(into / ".downloads")
@@ -60,7 +70,7 @@ def get_corpora(
                 parts = [_open_copy(copy, source, downloads, stack) for copy in copies] or [
                     each.download(downloads.folder_for(each), stack) for each in source.makers.downloads
                 ]
-                built = _build(source, Tree(parts), folder)
+                built = _build(source, Tree(parts), folder, RATE if source.makers.narrow else rate)
             yield built
         downloads.remove()
     except OSError as error:
@@ -110,7 +120,7 @@ def _open_copy(copy: Path, source: Source, downloads: _Downloads, stack: ExitSta
     return Commit(directory, next((each for each in pinned if has_commit(directory, each)), "HEAD"), stack)
 
 
-def _build(source: Source, tree: Tree, folder: Path) -> Built:
+def _build(source: Source, tree: Tree, folder: Path, rate: int) -> Built:
     from picasso.corpus.public.converting import convert
 
     clips = list({clip.id: clip for clip in source.clips(tree)}.values())
@@ -119,14 +129,14 @@ def _build(source: Source, tree: Tree, folder: Path) -> Built:
         raise FormatError(f"{source.name}: none of its files is in the copy; give a copy of {address}")
     tree.fetch([clip.file for clip in clips])
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / CREDITS).write_text(_credits(source), encoding="utf-8")
+    (folder / CREDITS).write_text(_credits(source, rate), encoding="utf-8")
     (folder / MANIFEST).unlink(missing_ok=True)
     for ours, theirs in source.makers.files.items():
         for _, text in sorted(tree.texts(theirs), key=lambda each: len(each[0]))[:1]:
             (folder / ours).write_bytes(text.encode())
 
     dropped = Counter[str]()
-    corpus = Corpus(source.name, convert(source, clips, tree, folder.resolve(), dropped))
+    corpus = Corpus(source.name, convert(source, clips, tree, folder.resolve(), rate, dropped))
     if not corpus:
         raise FormatError(f"{source.name}: no file of the copy holds usable audio; is it a whole copy?")
     if source.drop_copies:
@@ -143,10 +153,10 @@ def _build(source: Source, tree: Tree, folder: Path) -> Built:
     return Built(source, folder, corpus, dict(dropped))
 
 
-def _credits(source: Source) -> str:
+def _credits(source: Source, rate: int) -> str:
     lines = [f"{source.name}: {source.about}", f"Source: {source.makers.credit}"]
     lines += [
         f"Licence: {source.makers.licence}",
         *(f"Address: {each.url}" for each in source.makers.downloads),
     ]
-    return "\n".join([*lines, "Changes: selected, renamed, and converted to 8 kHz mono.", ""])
+    return "\n".join([*lines, f"Changes: selected, renamed, and converted to {rate // 1000} kHz mono.", ""])

@@ -1,4 +1,4 @@
-"""A source's clips to 8 kHz FLAC files, without those that are of no use."""
+"""A source's clips to FLAC files, without those that are of no use."""
 
 import hashlib
 import io
@@ -24,16 +24,16 @@ MIN_PEAK = 100 / 32768
 
 
 def convert(
-    source: Source, clips: list[Clip], tree: Tree, folder: Path, dropped: Counter[str]
+    source: Source, clips: list[Clip], tree: Tree, folder: Path, rate: int, dropped: Counter[str]
 ) -> Iterator[Utterance]:
     """Write each usable clip's audio. Those that are not usable are counted in `dropped`."""
     heard, kept = set(), Counter[str]()
-    shortest = 1 if source.impulses else int(MIN_SECONDS * RATE)
+    shortest = 1 if source.impulses else int(MIN_SECONDS * rate)
     for clip in track(clips, source.name):
         speaker = clip.labels.get("speaker", "")
-        if source.seconds_a_speaker and kept[speaker] >= source.seconds_a_speaker * RATE:
+        if source.seconds_a_speaker and kept[speaker] >= source.seconds_a_speaker * rate:
             continue
-        samples = _decode(tree, clip)
+        samples = _decode(tree, clip, rate)
         if samples is None:
             dropped["unreadable"] += 1
             continue
@@ -46,19 +46,20 @@ def convert(
             continue
         heard.add(digest)
         kept[speaker] += len(samples)
-        write_audio(folder / clip.path, samples * (0.9 / peak) if source.impulses else samples)
+        write_audio(folder / clip.path, samples * (0.9 / peak) if source.impulses else samples, rate)
         row = {"utterance": clip.id, "path": clip.path} | dict.fromkeys(LABELS, "") | dict(clip.labels)
         yield from_row(row, folder)
 
 
-def _decode(tree: Tree, clip: Clip) -> Samples | None:
-    """The channels' mean at 8 kHz. Unlike `audio.load`, it keeps any offset that the source has."""
+def _decode(tree: Tree, clip: Clip, rate: int) -> Samples | None:
+    """The channels' mean at `rate`. Unlike `audio.load`, it keeps any offset that the source has."""
     raw = {"format": "RAW", "subtype": "ULAW", "samplerate": RATE, "channels": 1}
     try:
         content = io.BytesIO(tree.read(clip.file))
         form = raw if clip.file.lower().endswith(".ulaw") else {}
-        channels, rate = soundfile.read(content, dtype="float32", always_2d=True, **form)
+        channels, own = soundfile.read(content, dtype="float32", always_2d=True, **form)
     except (FormatError, soundfile.SoundFileError):
         return None
     samples = channels.mean(axis=1)
-    return (samples if rate == RATE else soxr.resample(samples, rate, RATE))[clip.span]
+    start, stop = (at and at * rate // RATE for at in (clip.span.start, clip.span.stop))
+    return (samples if own == rate else soxr.resample(samples, own, rate))[start:stop]

@@ -24,6 +24,7 @@ WUW = Makers(
     "WUW Corpus II, Veton Këpuska",
     "CC BY-SA 4.0",
     _github("wake-up-word/wuw-corpus-ii", "edd16fe0e8c861daef05e6778016764e20b3d628"),
+    narrow=True,
 )
 DSP_SPEECH = Makers(
     "DSPSpeech-20, Zhongyu Chen and 34 students",
@@ -47,6 +48,7 @@ FSDD = Makers(
     "Free Spoken Digit Dataset, Zohar Jackson and its contributors",
     "CC BY-SA 4.0",
     _github("Jakobovski/free-spoken-digit-dataset", "26eb9aaf76e81b692f806f9140c2d2777410d7a1"),
+    narrow=True,
 )
 AN4 = Makers(
     "AN4, Carnegie Mellon University",

@@ -30,6 +30,7 @@ class Makers:
     licence: str
     downloads: tuple[Repository | Archive, ...]
     files: Mapping[str, str] = field(default_factory=dict)  # to keep beside the audio: our name, and theirs
+    narrow: bool = False  # whether it was recorded at 8 kHz
 
 
 @dataclass(frozen=True)
