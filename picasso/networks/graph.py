@@ -1,6 +1,8 @@
 """A trained network as an ONNX graph, run by ONNX Runtime on the calling thread."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +17,17 @@ from picasso.lazy import cached_property
 _EXTERNAL = (b"\x08location", b"\x00location")
 
 
+@contextmanager
+def _running() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # The runtime's errors share no base class.
+        if not type(error).__module__.startswith("onnxruntime"):
+            raise
+        raise SettingError(f"the network cannot be run: {str(error)[:200]}") from error
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """It has one input. It reads no file, and can use only the operators that the runtime comes with."""
@@ -27,14 +40,21 @@ class Graph:
 
     def __call__(self, values: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         """Its outputs, in order. Raises `SettingError` if it cannot be run on `values`."""
-        try:
+        with _running():
             session, name = self._session
             return session.run(None, {name: values})
-        except Exception as error:
-            # The runtime's errors share no base class.
-            if not type(error).__module__.startswith("onnxruntime"):
-                raise
-            raise SettingError(f"the network cannot be run: {str(error)[:200]}") from error
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """What its makers wrote into the file."""
+        with _running():
+            return self._session[0].get_modelmeta().custom_metadata_map
+
+    @property
+    def input_shape(self) -> list[int | str | None]:
+        """An axis of any length has a name, or None."""
+        with _running():
+            return self._session[0].get_inputs()[0].shape
 
     def __getstate__(self) -> dict[str, bytes]:
         """A worker process starts a session of its own."""

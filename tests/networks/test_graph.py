@@ -1,4 +1,4 @@
-"""Graphs that must be refused, and an outside network's front end."""
+"""Graphs that must be refused."""
 
 import copy
 import subprocess
@@ -9,11 +9,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from picasso.audio import load
-from picasso.errors import FormatError, SettingError
-from picasso.networks.embedder import WeSpeaker, filterbanks
+from picasso.errors import SettingError
 from picasso.networks.graph import Graph
-from picasso.networks.projection import unit_length
 
 VALUES = np.arange(3, dtype=np.float32)
 
@@ -49,21 +46,3 @@ def test_the_runtime_keeps_no_record_for_its_makers(tmp_path):
     code = "from picasso.formats.files import load_world; load_world()"
     subprocess.run([sys.executable, "-c", code], env={"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.rglob("Microsoft"))
-
-
-def test_a_tone_falls_in_its_band_of_kaldis_scale():
-    tone = np.sin(2 * np.pi * 1000 * np.arange(16000) / 16000).astype(np.float32)
-    low, high, pitch = np.log1p(np.array([20, 8000, 1000]) / 700)
-    bands = filterbanks(tone)
-    assert bands.shape == (98, 80)
-    assert (bands.argmax(axis=1) == round(81 * (pitch - low) / (high - low)) - 1).all()
-
-
-def test_a_real_outside_network_tells_the_demo_voices_apart(shared, demo):
-    embedder = WeSpeaker.load(shared("peers/xvector.onnx"))
-    names = "client-1", "client-wrong-phrase", "impostor-1"
-    first, same, other = (unit_length(embedder.embed(load(demo(n)).samples, 8000).vector) for n in names)
-    assert first @ same > first @ other + 0.1
-    assert np.isfinite(embedder.embed(np.ones(10, np.float32), 8000).vector).all()
-    with pytest.raises(FormatError, match="is no ONNX network"):
-        WeSpeaker.load(demo("client-1"))

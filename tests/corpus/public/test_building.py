@@ -232,3 +232,15 @@ def test_the_other_sources_are_labelled(tmp_path, sound, build):
         assert wanted.items() <= take.columns.items()
     assert take.load().seconds == 60
     assert (tmp_path / "into/an4/lexicon.txt").read_text() == "GO G OW\n"
+
+
+def test_the_wide_band_is_kept_where_the_source_has_it(digits, tmp_path, sound, command):
+    original = sound(digits / "SPEAKER0001/000010011.WAV", rate=16000, format="WAV")
+    (digits / "train").mkdir()
+    (digits / "train/text").write_text("000010011 WE CALL IT BEAR\n")
+    get = "corpus", "get", "speechocean", "digits-en", "--from", digits, "--into", tmp_path / "into", "--json"
+    assert [row["rate"] for row in json.loads(command(*get, "--rate", 16000)[1])] == [16000, 8000]
+    (take,) = read_corpus(tmp_path / "into/speechocean").values()
+    assert np.array_equal(soundfile.read(take.path, dtype="int16")[0], original)
+    assert "is at 16000 Hz" in command(*get)[2]
+    assert "8000 or 16000" in command(*get, "--rate", 44100)[2]
