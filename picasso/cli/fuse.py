@@ -29,13 +29,16 @@ def train(
 
     from picasso.corpus.scores import ScoreTable
     from picasso.evaluation import eer
-    from picasso.evaluation.fusing import WEIGHTS_FILE, ScoreFusion
+    from picasso.evaluation.fusing import WEIGHTS_FILE, ScoreFusion, refuse_twins
     from picasso.output import check_writable
 
     check_writable((out, WEIGHTS_FILE), inputs=[*scores, trials], replace=replace)
     table = ScoreTable.read(scores, trials=trials)
     target = table.target()
-    fusion = ScoreFusion.fit([path.name for path in scores], table.scores, target)
+    refuse_twins(scores, table.scores)
+    names = [path.name for path in scores]
+    names = names if len(set(names)) == len(names) else list(map(str, scores))
+    fusion = ScoreFusion.fit(names, table.scores, target)
     fusion.save(out)
     llr = fusion(table.scores)
     rate = eer(llr[target], llr[~target])
@@ -49,6 +52,9 @@ def apply(
     scores: Files,
     out: Annotated[Path, Option(metavar="SCORES.tsv", help="Where the fused scores go.")],
     trials: Trials = None,
+    as_given: Annotated[
+        bool, Option("--as-given", help="Fuse the files even if they seem to be in the wrong places.")
+    ] = False,
     replace: o.ReplaceFile = False,
     as_json: o.Json = False,
 ) -> None:
@@ -56,11 +62,14 @@ def apply(
     import numpy as np
 
     from picasso.corpus.scores import ScoreTable
-    from picasso.evaluation.fusing import FUSED_FILE, ScoreFusion, write_fused
+    from picasso.evaluation.fusing import FUSED_FILE, ScoreFusion, refuse_twins, write_fused
     from picasso.output import check_writable
 
     check_writable((out, FUSED_FILE), inputs=[weights, *scores, trials], replace=replace)
     fusion, table = ScoreFusion.load(weights), ScoreTable.read(scores, trials=trials)
+    if not as_given:
+        refuse_twins(scores, table.scores)
+        fusion.check_order(scores, table.scores)
     write_fused(out, table, llr := fusion(table.scores))
     unscored = int(np.isneginf(llr).sum())
     text = f"{out}: {len(llr)} trials, {unscored} not scored\n{_formula(fusion, scores)}"

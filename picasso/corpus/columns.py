@@ -11,7 +11,7 @@ from itertools import count, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.corpus.labels import canonical, composed, with_side
+from picasso.corpus.labels import canonical, composed, parse_label, with_side
 from picasso.corpus.table import Table, parse_number
 from picasso.errors import FormatError
 
@@ -59,7 +59,7 @@ class Columns:
             lines, rows = zip(*block, strict=True)
             cells: dict[str, Sequence[str]] = dict(zip(table.columns, zip(*rows, strict=True), strict=True))
             if "side" in cells and "utterance" in cells:
-                cells["utterance"] = list(map(with_side, cells["utterance"], cells["side"]))
+                cells["utterance"] = list(map(self._with_side, lines, cells["utterance"], cells["side"]))
             self._lines.extend(lines)
             if scores:
                 llr.extend(self._numbers(cells["llr"], lines))
@@ -74,8 +74,8 @@ class Columns:
         self.columns = {
             name: Categories(np.frombuffer(codes[name], np.int32), tuple(index.pop(name))) for name in kept
         }
-        for name in self.columns.keys() - {"model", "utterance"}:
-            self.columns[name] = self.columns[name].renamed(partial(canonical, name))
+        for name in sorted(self.columns.keys() - {"model", "utterance"}):
+            self.columns[name] = self.columns[name].renamed(partial(self._canonical, name))
         if "model" in self.columns and not all(map(str.isascii, self.columns["model"].names)):
             self.columns["model"] = self.columns["model"].renamed(composed)
         self.identity = [name for name in ("model", "utterance", "prompt") if name in kept]
@@ -83,6 +83,19 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self._lines)
+
+    def _with_side(self, line: int, utterance: str, side: str) -> str:
+        try:
+            return with_side(utterance, side)
+        except FormatError as error:
+            raise self.table.error(line, error) from None
+
+    def _canonical(self, name: str, value: str) -> str:
+        try:
+            return parse_label(value) if name == "label" and value else canonical(name, value)
+        except FormatError as error:
+            column = self.columns[name]
+            raise self.error(int(np.argmax(column.codes == column.names.index(value))), error) from None
 
     def _numbers(self, texts: Sequence[str], lines: Sequence[int]) -> list[float]:
         joined = "\n".join(texts)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from picasso.corpus.cells import column_name
-from picasso.corpus.labels import COLUMNS, composed, with_side
+from picasso.corpus.labels import COLUMNS, composed, is_nontarget, with_side
 from picasso.corpus.table import NoHeaderError, StrPath, read_lines, read_table, write_table
 from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError
 
 Enrolments = dict[str, tuple[str, ...]]
+_AS_TRIALS = "as in a list of trials; give the enrolment list"
 
 
 def read_enrolments(path: StrPath, corpus: Corpus) -> Enrolments:
@@ -28,6 +29,9 @@ def read_enrolments(path: StrPath, corpus: Corpus) -> Enrolments:
         takes[take] = line
     if not models:
         raise FormatError(f"{path}: no models below the header")
+    mixed = [model for model, takes in models.items() if len({corpus[id].speaker for id in takes} - {""}) > 1]
+    if mixed and len(set().union(*models.values())) < sum(map(len, models.values())):
+        raise FormatError(f"{path}: models share takes, and {mixed[0]!r} has several speakers, {_AS_TRIALS}")
     return {model: tuple(takes) for model, takes in models.items()}
 
 
@@ -39,7 +43,13 @@ def _takes(path: StrPath) -> Iterator[tuple[int, str, str]]:
         return
     for line, cells in table:
         row = dict(zip(table.columns, cells, strict=True))
-        yield line, row["model"], with_side(row["utterance"], row.get("side", ""))
+        try:
+            if "llr" in row or any(is_nontarget(row.get(name, "")) for name in ("label", "kind")):
+                raise FormatError(f"has a score or a nontarget, {_AS_TRIALS}")
+            take = with_side(row["utterance"], row.get("side", ""))
+        except FormatError as error:
+            raise table.error(line, error) from None
+        yield line, row["model"], take
 
 
 def _takes_by_model(path: StrPath) -> Iterator[tuple[int, str, str]]:

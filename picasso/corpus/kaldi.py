@@ -69,16 +69,15 @@ def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus
     if not spans:
         raise FormatError(f"{folder}: no utterances in wav.scp or segments")
 
-    speakers = {key: composed(name) for key, name in _labels(folder / "utt2spk", spans).items()}
-    texts = _labels(folder / "text", spans)
-    genders = _labels(folder / "spk2gender", set(speakers.values()))
+    speakers, texts = _labels(folder / "utt2spk", "speaker", spans), _labels(folder / "text", "text", spans)
+    genders = _labels(folder / "spk2gender", "gender", set(speakers.values()))
     sides = _sides(folder / "reco2file_and_channel")
     reading = secrets.token_hex(8)
     utterances = []
     for key, (recording, segment, channel) in spans.items():
         path, offset, command = recordings[recording]
         speaker, text = speakers.get(key, ""), texts.get(key, "")
-        gender = canonical("gender", genders.get(speaker, ""))
+        gender = genders.get(speaker, "")
         row = {"utterance": key, "path": str(path), "speaker": speaker, "text": text, "gender": gender}
         if segment:
             row |= {"recording": recording, "start": repr(segment[0]), "end": repr(segment[1] or -1)}
@@ -133,12 +132,13 @@ def parse_segment(start: str, end: str) -> Segment:
     return first, None if last in (-1, math.inf) else last
 
 
-def _labels(path: Path, known: Container[str]) -> dict[str, str]:
-    entries = read_keyed(path) if path.exists() else {}
-    entries = {key if key in known else composed(key): entry for key, entry in entries.items()}
-    for key, (line, _) in entries.items():
-        if key not in known:
-            raise FormatError(
-                f"{path}, line {line}: {key!r} is unknown to the other files; correct or remove it"
-            )
-    return {key: " ".join(value.split()) for key, (_, value) in entries.items()}
+def _labels(path: Path, column: str, known: Container[str]) -> dict[str, str]:
+    labels = {}
+    for written, (line, value) in (read_keyed(path) if path.exists() else {}).items():
+        try:
+            if (key := written if written in known else composed(written)) not in known:
+                raise FormatError(f"{key!r} is unknown to the other files; correct or remove it")
+            labels[key] = canonical(column, " ".join(value.split()))
+        except FormatError as error:
+            raise FormatError(f"{path}, line {line}: {error}") from None
+    return labels

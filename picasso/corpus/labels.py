@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from picasso.errors import FormatError
 
 KINDS = ("TC", "TW", "IC", "IW")  # in the order of the flags in RedDots and RSR2015 lists
+LABELS = ("speaker", "text", "session", "gender", "handset", "split")  # of a manifest
 
 
 def _spellings(**names: str) -> dict[str, str]:
@@ -32,11 +34,47 @@ _SUFFIX = re.compile(
     r"|webm|wma|wv[12]?)(?=(:b)?$)",
     re.IGNORECASE,
 )
-_GENDERS = _spellings(f="female woman", m="male man")
+_UNSTATED = ("", "-", "?", "n/a", "na", "nan", "none", "null", "unknown")
+
+
+class _Words(NamedTuple):
+    """What a column of fixed words may hold."""
+
+    advice: str
+    spellings: dict[str, str]
+    others: str = "(?!)"  # a pattern of further values, which stay as they are
+
+
+_WORDS = {
+    "gender": _Words(
+        "f, m or other, or leave it empty",
+        _spellings(
+            f="female woman w female_feminine", m="male man male_masculine", other="x d nonbinary non-binary"
+        )
+        | {"u": ""},
+        r"\d",
+    ),
+    "split": _Words(
+        "train, eval, dev, test or unused, or keep groups of your own in another column",
+        _spellings(train="training", eval="evaluation"),
+        r"(dev|development|test|testing|val|valid|validation|fold|enroll?|cohort|world|background|unused)"
+        r"(\d+|[-_]\w+)?",
+    ),
+    "kind": _Words("TC, IC, TW or IW, or rename the column", {kind.lower(): kind for kind in KINDS}),
+    "decision": _Words(
+        "accept, reject or repeat, or rename the column",
+        _spellings(accept="accepted t true yes y 1", reject="rejected f false no n 0", repeat=""),
+    ),
+    "side": _Words("a or b", _spellings(a="1", b="2")),
+}
 
 
 def is_label(text: str) -> bool:
     return _squeeze(text) in _LABELS
+
+
+def is_nontarget(text: str) -> bool:
+    return _LABELS.get(_squeeze(text)) == "nontarget"
 
 
 def parse_label(text: str) -> str:
@@ -53,14 +91,22 @@ def _squeeze(text: str) -> str:
 
 
 def canonical(column: str, value: str) -> str:
-    """The value as it is compared. Only labels are changed: identifiers and texts stay as they are."""
+    """The value as it is compared. Identifiers and texts stay as they are.
+
+    An unknown value in a column of fixed words is a `FormatError`, to which the caller adds the place.
+    """
     if column == "speaker":
         return composed(value)
-    if column == "gender":
-        return _GENDERS.get(value.lower(), value.lower())
-    if column == "kind":
-        return value.upper() if value.upper() in KINDS else value.lower()
-    return value.lower() if column in ("handset", "split", "decision", "reason") else value
+    if column not in _WORDS:
+        return value.lower() if column in ("handset", "reason") else value
+    words, word = _WORDS[column], value.lower()
+    if word in words.spellings:
+        return words.spellings[word]
+    if word in _UNSTATED:
+        return ""
+    if re.fullmatch(words.others, word):
+        return word
+    raise FormatError(f"the {column} {value!r} is unknown; write {words.advice}")
 
 
 def composed(name: str) -> str:
@@ -75,4 +121,4 @@ def bare(name: str) -> str:
 
 def with_side(utterance: str, side: str) -> str:
     """NIST lists name a call and a side. The second side is the utterance `CALL:b`."""
-    return f"{utterance}:b" if side in ("b", "B") else utterance
+    return f"{utterance}:b" if side and canonical("side", side) == "b" else utterance

@@ -1,18 +1,18 @@
 """Manifests: a corpus's `utterances.tsv`, and a table of prompted takes."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from picasso.corpus.kaldi import FILES, parse_segment, read_data_directory
-from picasso.corpus.labels import COLUMNS, canonical
+from picasso.corpus.labels import COLUMNS, LABELS, canonical
 from picasso.corpus.sources import split_offset
-from picasso.corpus.table import StrPath, parse_number, read_table, write_table
+from picasso.corpus.table import StrPath, Table, parse_number, read_table, write_table
 from picasso.corpus.utterance import Corpus, Utterance
 from picasso.errors import FormatError
 
 MANIFEST = "utterances.tsv"
-LABELS = ("speaker", "text", "session", "gender", "handset", "split")
 _SIDES = {"a": 1, "b": 2}
 _CHANNELS = {"left": 1, "right": 2, "l": 1, "r": 2} | {str(number): number for number in range(65)}
 
@@ -37,14 +37,14 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     table = read_table(path, required=("utterance", "path"), aliases=COLUMNS)
     folder = path.parent.resolve()
     utterances, lines = [], dict[str, int]()
-    rows = [
-        (line, {name: canonical(name, cell) for name, cell in zip(table.columns, cells, strict=True)})
-        for line, cells in table
-    ]
+    rows = list(_rows(table))
+    has_splits = any(row.get("split") for _, row in rows)
     labelled = _settle_channels([row for _, row in rows])
     for line, row in rows:
         if (first := lines.setdefault(row["utterance"], line)) != line:
             raise table.error(line, f"the utterance {row['utterance']!r} is on line {first} too; keep one")
+        if has_splits and not row["split"]:
+            raise table.error(line, "no split, though other rows have one; write train, eval or unused")
         try:
             utterances.append(from_row(row, folder, labelled=labelled))
         except FormatError as error:
@@ -52,6 +52,16 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     if not utterances:
         raise FormatError(f"{path}: no utterances below the header")
     return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, utterances)
+
+
+def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+    """A column that is fixed only in other tables, such as `kind`, is the user's own here."""
+    for line, cells in table:
+        row = dict(zip(table.columns, cells, strict=True))
+        try:
+            yield line, row | {name: canonical(name, row[name]) for name in LABELS if name in row}
+        except FormatError as error:
+            raise table.error(line, error) from None
 
 
 def corpus_files(path: StrPath, corpus: Corpus) -> list[Path]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from picasso.corpus.labels import canonical
-from picasso.corpus.manifest import LABELS, from_row
+from picasso.corpus.labels import LABELS, canonical
+from picasso.corpus.manifest import from_row
 from picasso.corpus.protocol import natural_order
 from picasso.corpus.table import StrPath
 from picasso.corpus.utterance import Corpus
@@ -51,7 +51,11 @@ def scan_folder(
             continue
         if re.search("[\ud800-\udfff]", name):
             raise FormatError(f"{folder}: the name {name!r} is not UTF-8; rename the file")
-        fields = {column: canonical(column, value) for column, value in match.groupdict().items()}
+        fields = match.groupdict()
+        try:
+            fields |= {column: canonical(column, fields[column]) for column in LABELS if column in fields}
+        except FormatError as error:
+            raise FormatError(f"{folder / name}: {error}", settings=["pattern"]) from None
         row = {"utterance": name.removesuffix(PurePosixPath(name).suffix), "path": name}
         rows.append(
             row | dict.fromkeys(LABELS, "") | fields | ({"raw_format": raw_format} if raw_format else {})

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.corpus.columns import KEPT, Categories, Columns, count_repeats, row_keys
-from picasso.corpus.labels import COLUMNS, bare, is_label, parse_label
+from picasso.corpus.labels import COLUMNS, bare, is_label
 from picasso.corpus.table import NoHeaderError, StrPath, parse_number, read_table
 from picasso.corpus.trials import read_trial_table
 from picasso.errors import FormatError
@@ -69,6 +69,8 @@ class ScoreTable:
             listed = Columns(read_trial_table(trials), scores=False)
         scores, columns = [], dict(listed.columns)
         for each in files:
+            if each.named and len(each.columns) == 2 and _only_zeros_and_ones(each.llr):
+                raise FormatError(f"{each.table.path}: holds only 0 and 1, as a trial list does; give scores")
             order = slice(None) if each is listed else _match(listed, each)
             scores.append(each.llr[order])
             columns |= {
@@ -82,15 +84,17 @@ class ScoreTable:
             advice = "give the trial list too" if len(listed.llr) else "use the list that has the key"
             raise FormatError(f"{listed.table.path}: no column 'label'; {advice}", settings=["trials"])
         labels = listed.columns["label"]
-        target = np.zeros(len(labels.names), bool)
-        for code, name in enumerate(labels.names):
-            try:
-                target[code] = parse_label(name) == "target"
-            except FormatError as error:
-                raise listed.error(int(np.argmax(labels.codes == code)), error) from None
+        if "" in labels.names:
+            row = int(np.argmax(labels.codes == labels.names.index("")))
+            raise listed.error(row, "no label; write target or nontarget")
+        target = np.array(labels.names) == "target"
         if listed.named:
             listed.refuse_conflicts(target[labels.codes], "label")
         return target[labels.codes]
+
+
+def _only_zeros_and_ones(scores: NDArray[np.float64]) -> bool:
+    return bool((scores == 0).any() and (scores == 1).any() and np.isin(scores, (0, 1)).all())
 
 
 def _are_ratios(scored: Columns) -> bool:

@@ -1,6 +1,6 @@
 """Trial lists: ours, and those of Kaldi, VoxCeleb, NIST, SdSV, RedDots and RSR2015."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +50,7 @@ class TrialList:
             model, utterance, label, kind, prompt, side = pick([*cells, ""])
             try:
                 model, utterance = self._resolve(model, with_side(utterance, side))
-                label = label and parse_label(label)
+                label, kind = label and parse_label(label), kind if kind in KINDS else canonical("kind", kind)
             except FormatError as error:
                 raise table.error(line, error) from None
             model, utterance = shared.setdefault(model, model), shared.setdefault(utterance, utterance)
@@ -61,10 +61,13 @@ class TrialList:
                     line, f"{model!r} against {utterance!r} has another label on line {abs(first)}; keep one"
                 )
             repeats += first != signed
-            yield Trial(model, utterance, label, canonical("kind", kind), prompt, tuple(cells), line)
+            yield Trial(model, utterance, label, kind, prompt, tuple(cells), line)
         if not lines:
             raise FormatError(f"{self.path}: no trials below the header")
         self.repeats = repeats
+        enrolled = self._enrolments if isinstance(self._enrolments, Mapping) and not label else {}
+        if enrolled and all(utterance in enrolled[model] for model, utterance, _ in lines):
+            raise FormatError(f"{self.path}: lists only the models' own enrolment takes; give the trial list")
 
     def _resolve(self, model: str, utterance: str) -> tuple[str, str]:
         enrolled = self._enrolments

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from picasso.corpus.cells import column_name
-from picasso.corpus.labels import COLUMNS, bare, canonical, composed
+from picasso.corpus.labels import COLUMNS, LABELS, bare, canonical, composed
 from picasso.corpus.sources import archive_entry, command_output
 from picasso.errors import AudioError, FormatError, SettingError
 
@@ -110,9 +110,9 @@ class Corpus(Mapping[str, Utterance]):
             column = column if column in self.columns else COLUMNS.get(column, column)
             if self and column not in self.columns:
                 raise SettingError(f"{self.name}: no column {name!r}; choose from {', '.join(self.columns)}")
-            allowed = {
-                canonical(column, value) for value in ([values] if isinstance(values, str) else values)
-            }
+            allowed = {values} if isinstance(values, str) else set(values)
+            if column in LABELS:
+                allowed = {canonical(column, value) for value in allowed}
             chosen = [utterance for utterance in chosen if utterance.columns.get(column, "") in allowed]
         return Corpus(self.name, chosen)
 

@@ -31,3 +31,55 @@ def test_files_of_other_forms_and_orders_are_fused_trial_by_trial(command, tmp_p
     assert "no column 'label'" in command("fuse", "train", theirs, "--out", weights)[2]
     theirs.write_text("m e 0.9\n")
     assert "has no score" in command("fuse", "apply", weights, theirs, ours, "--out", out)[2]
+
+
+@pytest.fixture
+def system(tmp_path):
+    """Writes the scores of a system whose classes lie `gap` deviations apart."""
+    rng = np.random.default_rng(0)
+
+    def write(name, gap, scale=1, shift=0, targets=0.2):
+        target = np.arange(500) < 500 * targets
+        scores = rng.normal(gap * (target - 0.5)) * scale + shift
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("".join(f"m u{n} {scores[n]} {int(target[n])}\n" for n in range(500)))
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("trained", "given", "other"),
+    [
+        (("p.txt", "q.txt"), ("r.txt", "s.txt"), (2, 0.1, 0.3)),  # only the scores tell
+        (("ours-dev.txt", "xv-dev.txt"), ("ours.txt", "xv-eval.txt"), (4, 1, 0)),  # only the names tell
+        (("ours/dev.txt", "xv/dev.txt"), ("ours/eval.txt", "xv/eval.txt"), (4, 1, 0)),
+    ],
+)
+def test_files_in_each_others_places_are_refused(command, system, tmp_path, trained, given, other):
+    weights, out = tmp_path / "weights", tmp_path / "out"
+    command("fuse", "train", system(trained[0], 4), system(trained[1], *other), "--out", weights)
+    # These trials are harder, and nearly all are targets.
+    first = system(given[0], 3, targets=0.9)
+    second = system(given[1], other[0] * 0.75, *other[1:], targets=0.9)
+    status, _, errors = command("fuse", "apply", weights, second, first, "--out", out)
+    assert (status, out.exists()) == (2, False)
+    assert f"give {first} {second}" in errors
+    assert command("fuse", "apply", weights, first, second, "--out", out)[0] == 0
+    assert command("fuse", "apply", weights, second, first, "--out", out, "--as-given")[0] == 0
+
+
+def test_another_systems_file_and_one_file_twice_are_refused(command, system, tmp_path):
+    weights, out, ours = tmp_path / "weights", tmp_path / "out", system("ours", 4)
+    command("fuse", "train", ours, "--out", weights)
+    for stranger in (system("cosines", 4, 0.02), system("distances", 4, 1, 50)):
+        assert "nowhere near" in command("fuse", "apply", weights, stranger, "--out", out)[2]
+    assert "same scores" in command("fuse", "train", ours, ours, "--out", weights)[2]
+
+
+def test_weights_of_release_0_2_are_read_and_their_names_are_checked(command, system, tmp_path):
+    weights, out, files = tmp_path / "weights", tmp_path / "out", [system("a.txt", 4), system("b.txt", 2)]
+    weights.write_text('{"picasso": "score fusion", "systems": ["a", "b"], "weights": [1, 2], "offset": 0}')
+    assert command("fuse", "apply", weights, *files, "--out", out)[0] == 0
+    assert "another order" in command("fuse", "apply", weights, *files[::-1], "--out", out)[2]
