@@ -27,6 +27,10 @@ def evaluate(
             help="The manifest, for a breakdown by gender and handset, and intervals by speaker.",
         ),
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Break errors down by a column of the scores, trials or manifest."),
+    ] = None,
     impostor_prior: o.ImpostorPrior = 0.5,
     cost_fa: o.CostFa = 10.0,
     cost_fr: o.CostFr = 1.0,
@@ -55,6 +59,7 @@ def evaluate(
     """Measure scored trials: EER, detection cost, Cllr and a threshold, with intervals."""
     from picasso import output
     from picasso.corpus import read_corpus, read_scores
+    from picasso.corpus.labels import known_as
     from picasso.errors import SettingError
     from picasso.evaluation import PLOT_FILES, assess, with_labels
     from picasso.evaluation.operating import DET_FILE, check_rate, write_det
@@ -73,13 +78,15 @@ def evaluate(
         raise SettingError("a score file is named twice; name each once")
     distinct = len({path.stem for path in scores}) == len(scores)
     manifest, systems = read_corpus(corpus) if corpus else None, {}
+    columns = list(dict.fromkeys(map(known_as, by or ())))
     for path in scores:
-        scored = read_scores(path, trials=trials)
+        scored = read_scores(path, trials=trials, also=columns)
         systems[path.stem if distinct else str(path)] = assess(
-            with_labels(scored, manifest) if manifest else scored,
+            with_labels(scored, manifest, also=columns) if manifest else scored,
             risk=risk,
             resamples=resamples,
             calibrated=scored.ratios if ratios is None else ratios,
+            by=columns,
         )
     values, text = summarise(systems, false_accept_rate)
     if det:
@@ -88,7 +95,8 @@ def evaluate(
         from picasso.evaluation.report import save_plots, write_report
 
         if report:
-            write_report(report, {", ".join(path.name for path in scores): systems})
+            title = ", ".join(path.name for path in scores)
+            write_report(report, {title: systems}, false_accept_rate=false_accept_rate)
         if plots:
             save_plots(plots, systems)
     o.report(as_json, values, text)

@@ -15,7 +15,18 @@ from picasso.corpus.labels import canonical, composed, parse_label, with_side
 from picasso.corpus.table import Table, parse_number
 from picasso.errors import FormatError
 
-KEPT = ("model", "utterance", "prompt", "kind", "reason", "decision", "speaker", "gender", "handset")
+KEPT = (
+    "model",
+    "utterance",
+    "prompt",
+    "kind",
+    "reason",
+    "decision",
+    "speaker",
+    "gender",
+    "handset",
+    "refusal",
+)
 _BLOCK = 512  # rows turned into columns at a time; few enough to stay in the cache
 _THOUSANDS = re.compile(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$", re.MULTILINE)
 
@@ -47,12 +58,13 @@ class Categories:
 class Columns:
     """A whole table as arrays, which remembers each row's line for messages."""
 
-    def __init__(self, table: Table, *, scores: bool) -> None:
+    def __init__(self, table: Table, *, scores: bool, also: Sequence[str] = ()) -> None:
+        """It keeps the columns of `KEPT`, `label`, and those in `also`."""
         self.table = table
         self._marks: set[str] = set()  # the decimal marks seen
         self._doubtful: tuple[int, str] | None = None  # the first score that could hold a thousands mark
         self._lines, llr = array("q"), array("d")
-        kept = [name for name in (*KEPT, "label") if name in table.columns]
+        kept = [name for name in dict.fromkeys((*KEPT, "label", *also)) if name in table.columns]
         index = {name: defaultdict[str, int](count().__next__) for name in kept}
         codes = {name: array("i") for name in kept}
         while block := list(islice(table, _BLOCK)):

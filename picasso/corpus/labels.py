@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from picasso.corpus.cells import column_name
 from picasso.errors import FormatError
 
 KINDS = ("TC", "TW", "IC", "IW")  # in the order of the flags in RedDots and RSR2015 lists
@@ -67,6 +68,11 @@ _WORDS = {
     ),
     "side": _Words("a or b", _spellings(a="1", b="2")),
 }
+
+
+def known_as(column: str) -> str:
+    """A column's name as tables are read with it."""
+    return COLUMNS.get(name := column_name(column), name)
 
 
 def is_label(text: str) -> bool:

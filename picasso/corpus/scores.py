@@ -37,14 +37,15 @@ class Scores:
         return count_repeats(row_keys([column.codes for column in named if column is not None]))
 
 
-def read_scores(path: StrPath, *, trials: StrPath | None = None) -> Scores:
+def read_scores(path: StrPath, *, trials: StrPath | None = None, also: Sequence[str] = ()) -> Scores:
     """Read a table with `label` and `llr`.
 
     With `trials`, that list gives the labels and the order, and each of its trials needs a score.
     The scores may then also be Kaldi's `MODEL UTTERANCE SCORE`, or one number a line in the list's order.
+    `also` names further columns to keep, where either file has them.
     """
-    table = ScoreTable.read([path], trials=trials)
-    kept = {name: table.columns[name] for name in KEPT if name in table.columns}
+    table = ScoreTable.read([path], trials=trials, also=also)
+    kept = {name: table.columns[name] for name in (*KEPT, *also) if name in table.columns}
     return Scores(table.scores[:, 0], table.target(), kept, table.ratios[0])
 
 
@@ -58,15 +59,17 @@ class ScoreTable:
     listed: Columns  # the file that gave the order
 
     @classmethod
-    def read(cls, paths: Sequence[StrPath], *, trials: StrPath | None = None) -> Self:
+    def read(
+        cls, paths: Sequence[StrPath], *, trials: StrPath | None = None, also: Sequence[str] = ()
+    ) -> Self:
         """In the order of the trial list, or else of the first file that has labels, or else of the first."""
-        files = [
-            Columns(read_table(path, required=("llr",), aliases=COLUMNS, headerless=_recognise), scores=True)
-            for path in paths
-        ]
+        tables = (
+            read_table(path, required=("llr",), aliases=COLUMNS, headerless=_recognise) for path in paths
+        )
+        files = [Columns(table, scores=True, also=also) for table in tables]
         listed = max(files, key=lambda each: ("label" in each.columns, each.named))
         if trials is not None:
-            listed = Columns(read_trial_table(trials), scores=False)
+            listed = Columns(read_trial_table(trials), scores=False, also=also)
         scores, columns = [], dict(listed.columns)
         for each in files:
             if each.named and len(each.columns) == 2 and _only_zeros_and_ones(each.llr):

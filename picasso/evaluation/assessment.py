@@ -1,7 +1,8 @@
 """Everything that is measured of one system on one set of trials, and differences between systems."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -33,9 +34,10 @@ class Assessment:
     threshold: float  # where the errors by client are counted
     resampled: str | None  # "speakers" or "models"
     overall: Figures
-    by: Mapping[str, Mapping[str, Figures]]  # kind, gender and handset; then each of their values
+    by: Mapping[str, Mapping[str, Figures]]  # kind, gender, handset and those `asked`; then their values
     spread: Mapping[str, Spread]  # false_rejections and false_acceptances, where models are named
     notes: tuple[str, ...]
+    asked: tuple[str, ...] = ()  # the columns that a breakdown was asked for
 
     def figures(self, kind: str | None = None) -> Figures:
         """The targets against one kind of nontarget, or against all."""
@@ -76,16 +78,23 @@ class Assessment:
                 for name, by in self.by.items()
             },
             "by_client": {name: spread.summary() for name, spread in self.spread.items()},
+            "refusals": refusals(self.scores),
             "repeats": self.scores.repeats,
             "notes": list(self.notes),
         }
 
 
 def assess(
-    scores: Scores, *, risk: Risk = DEFAULT_RISK, resamples: int | None = None, calibrated: bool = True
+    scores: Scores,
+    *,
+    risk: Risk = DEFAULT_RISK,
+    resamples: int | None = None,
+    calibrated: bool = True,
+    by: Sequence[str] = (),
 ) -> Assessment:
     """Measure a system over all trials, by kind, gender and handset, and by client, with 95% intervals.
 
+    `by` names further columns to break the trials down by.
     `resamples=0` skips the intervals. `calibrated=False` is for scores that are not log likelihood ratios:
     what depends on the Bayes threshold is left out, and errors by client are counted at equal error.
     """
@@ -93,6 +102,12 @@ def assess(
         resamples = 1000 if len(scores) <= MANY_TRIALS else 200
     if resamples < 0:
         raise SettingError(f"the number of resamples is {resamples}; give 0 or more")
+    for name in by:
+        if name == "client" or name not in scores.columns:
+            advice = "ask for `model`" if name == "client" else "give the manifest or trial list that has it"
+            raise SettingError(
+                f"the trials have no column {name!r} to go by; {advice}", settings=["by", "corpus"]
+            )
     speakers = Speakers.of(scores) if len(scores) else None
 
     def measured(rows: NDArray[np.bool_] | slice) -> Figures:
@@ -101,11 +116,13 @@ def assess(
         return measure(llr, target, risk=risk, speakers=among, resamples=resamples, calibrated=calibrated)
 
     overall, notes = measured(slice(None)), []
-    by: dict[str, dict[str, Figures]] = {"kind": {}, "gender": {}, "handset": {}}
-    for name, groups in by.items():
+    parts: dict[str, dict[str, Figures]] = {name: {} for name in ("kind", "gender", "handset", *by)}
+    for name, groups in parts.items():
         column = scores.columns.get(name)
         if column and len(column.names) > MAX_GROUPS:
-            notes.append(f"There is no breakdown by {name}: it has over {MAX_GROUPS} values.")
+            notes.append(
+                f"There is no breakdown by {name} of the EER, DCF and Cllr: it has over {MAX_GROUPS} values."
+            )
         elif column and any(column.names):
             for value in sorted(column.names, key=lambda value: (not value, value == "IW", value)):
                 rows = column.codes == column.names.index(value)
@@ -124,8 +141,20 @@ def assess(
     resampled = speakers.unit if speakers and overall["eer"].interval else None
     if resamples and overall.hull and not resampled:
         notes.append(f"There are no intervals: they need a model column, with {MIN_CLIENTS} clients or more.")
-    notes = [*_notes(scores, overall, by, calibrated), *notes]
-    return Assessment(scores, risk, calibrated, threshold, resampled, overall, by, spread, tuple(notes))
+    notes = [*_notes(scores, overall, parts, calibrated), *notes]
+    return Assessment(
+        scores, risk, calibrated, threshold, resampled, overall, parts, spread, tuple(notes), tuple(by)
+    )
+
+
+def refusals(scores: Scores) -> dict[str, float] | None:
+    """The share of the models that enrolment would refuse, for each reason in the column `refusal`."""
+    if not {"model", "refusal"} <= scores.columns.keys():
+        return None
+    models, reasons = scores.columns["model"], scores.columns["refusal"]
+    firsts = np.unique(models.codes, return_index=True)[1]
+    counts = Counter(reasons[row] for row in firsts)
+    return {reason: count / len(firsts) for reason, count in counts.most_common() if reason}
 
 
 def difference(
@@ -148,6 +177,10 @@ def _notes(
         if not figures.hull:
             missing = "nontarget" if figures.targets else "target"
             yield f"There are no {missing} trials{place}, so there is no EER, DCF or Cllr."
+    if refused := refusals(scores):
+        shares = ", ".join(f"{share:.1%} {reason}" for reason, share in refused.items())
+        total = sum(refused.values())
+        yield f"Enrolment would refuse {total:.1%} of the models ({shares}). Their trials count here."
     if repeats := scores.repeats:
         yield f"Lines that repeat an earlier trial, and count again: {repeats:,}."
     unscored = np.isneginf(scores.llr)

@@ -43,6 +43,44 @@ def operating_points(system: Assessment, false_accept_rate: float) -> dict[str |
     return points
 
 
+class Errors(NamedTuple):
+    """Of the trials that share a value in some column, at one threshold."""
+
+    targets: int
+    misses: int
+    nontargets: int
+    false_accepts: int
+
+    @property
+    def miss_rate(self) -> float | None:
+        return self.misses / self.targets if self.targets else None
+
+    @property
+    def false_accept_rate(self) -> float | None:
+        return self.false_accepts / self.nontargets if self.nontargets else None
+
+
+def errors_by(system: Assessment, column: str, false_accept_rate: float) -> dict[str, Errors]:
+    """Each value's errors at the threshold for a service, the most false acceptances first.
+
+    The nontargets are those of kind IC, if there are such.
+    """
+    scores, values = system.scores, system.scores.columns[column]
+    if not system.overall.hull:
+        return {}
+    rows = scores.target | system.of_kind("IC") if "IC" in system.by["kind"] else slice(None)
+    llr, target, codes = scores.llr[rows], scores.target[rows], values.codes[rows]
+    passed = llr > _point(llr, target, None, false_accept_rate, 0).threshold.value
+    classes = target, target & ~passed, ~target, ~target & passed
+    counts = np.transpose(
+        [np.bincount(codes[each], minlength=len(values.names)) for each in classes]
+    ).tolist()
+    found = {
+        name or "unknown": Errors(*each) for name, each in zip(values.names, counts, strict=True) if any(each)
+    }
+    return dict(sorted(found.items(), key=lambda item: (-(item[1].false_accept_rate or 0), item[0])))
+
+
 def check_rate(false_accept_rate: float) -> None:
     if not 0 < false_accept_rate < 1:
         raise SettingError(

@@ -9,9 +9,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from picasso import __version__
 from picasso.evaluation import plots, tables
 from picasso.evaluation.assessment import Assessment
 from picasso.evaluation.figure import data_uri, save, style
+from picasso.evaluation.summary import error_tables
 from picasso.evaluation.tables import Results
 from picasso.output import whole_file
 
@@ -24,13 +26,21 @@ def write_report(
     *,
     title: str = "Speaker verification report",
     baseline: str | None = None,
+    false_accept_rate: float = 0.01,
 ) -> None:
     """Report on `{corpus: {system: assessment}}`, with differences from `baseline` (default: the first)."""
     baselines = tables.baselines(results, baseline)
     with style():
-        corpora = {corpus: _section(results[corpus], base) for corpus, base in baselines.items()}
+        corpora = {
+            corpus: _section(results[corpus], base, false_accept_rate) for corpus, base in baselines.items()
+        }
     kinds = tables.shared_kinds([system for systems in results.values() for system in systems.values()])
     overviews = {f"TC against {kind}": tables.overview(results, kind) for kind in kinds if kind != "IW"}
+    overviews = overviews or {"all trials": tables.overview(results, None)}
+    write_page(path, "report.html.jinja", title=title, corpora=corpora, overviews=overviews)
+
+
+def write_page(path: str | os.PathLike[str], template: str, **values: object) -> None:
     environment = Environment(
         loader=PackageLoader("picasso.evaluation", ""),
         autoescape=True,
@@ -38,9 +48,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = environment.get_template("report.html.jinja").render(
-        title=title, corpora=corpora, overviews=overviews or {"all trials": tables.overview(results, None)}
-    )
+    page = environment.get_template(template).render(version=__version__, **values)
     with whole_file(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 
@@ -56,7 +64,7 @@ def save_plots(
                 save(figure, Path(folder, f"{name}.{suffix}"))
 
 
-def _section(systems: Mapping[str, Assessment], baseline: str) -> dict[str, Any]:
+def _section(systems: Mapping[str, Assessment], baseline: str, rate: float) -> dict[str, Any]:
     featured = plots.featured(systems, baseline)
     return {
         "baseline": baseline,
@@ -68,6 +76,7 @@ def _section(systems: Mapping[str, Assessment], baseline: str) -> dict[str, Any]
         "systems": {
             name: {
                 "breakdown": tables.breakdown(system),
+                "errors": error_tables(system, rate),
                 "spread": tables.spread_lines(system),
                 # Plots of every system in a sweep would take minutes and tens of megabytes.
                 "plots": _embedded(_own_plots(system)) if name in featured else {},

@@ -1,6 +1,7 @@
 """Who is in each trial: labels from a manifest, the speaker behind a model, and resampling by speaker."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,15 +14,17 @@ from picasso.errors import FormatError
 LABELS = ("speaker", "gender", "handset")
 
 
-def with_labels(scores: Scores, corpus: Corpus) -> Scores:
-    """Add each test utterance's speaker, gender and handset from the corpus, where the scores lack them."""
+def with_labels(scores: Scores, corpus: Corpus, *, also: Sequence[str] = ()) -> Scores:
+    """Add each test's speaker, gender, handset and columns in `also`, where the scores lack them."""
     if "utterance" not in scores.columns:
         raise FormatError(f"the scores have no column 'utterance' to look up in {corpus.name}; add one")
     tests = scores.columns["utterance"]
     utterances = [corpus[corpus.resolve(name)] for name in tests.names]
     columns = dict(scores.columns)
-    for label in LABELS:
-        values = Categories.of(getattr(utterance, label) for utterance in utterances)
+    for label in (*LABELS, *also):
+        values = Categories.of(
+            getattr(each, label) if label in LABELS else each.columns.get(label, "") for each in utterances
+        )
         if any(values.names) and not (label in columns and any(columns[label].names)):
             columns[label] = Categories(values.codes[tests.codes], values.names)
     return replace(scores, columns=columns)

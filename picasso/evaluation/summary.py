@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_CEILING, Context, Decimal
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from picasso.errors import SettingError
-from picasso.evaluation.assessment import Assessment, difference
+from picasso.evaluation.assessment import MAX_GROUPS, Assessment, difference
 from picasso.evaluation.bootstrap import METRICS, Estimate
-from picasso.evaluation.operating import OperatingPoint, operating_points
+from picasso.evaluation.operating import OperatingPoint, errors_by, operating_points
 from picasso.evaluation.tables import Cell, Table, differences, plain_text, printable, summary_text
 
 DECISIONS = ("accept", "repeat", "reject")
@@ -63,13 +64,48 @@ def decision_shares(system: Assessment) -> dict[str, dict[str, float]]:
     return shares
 
 
+def error_tables(system: Assessment, rate: float) -> dict[str, Table]:
+    """For each column that was asked for, under its title: who bears the errors of the one threshold."""
+
+    def percent(share: float | None) -> Cell:
+        return Cell("–" if share is None else f"{100 * share:.2f}")
+
+    tables, against = {}, "IC" if "IC" in system.by["kind"] else "all"
+    for column in system.asked:
+        errors = errors_by(system, column, rate)
+        rows = {
+            value: [
+                percent(each.false_accept_rate),
+                Cell(f"{each.false_accepts:,} of {each.nontargets:,}"),
+                percent(each.miss_rate),
+                Cell(f"{each.misses:,} of {each.targets:,}"),
+            ]
+            for value, each in islice(errors.items(), MAX_GROUPS)
+        }
+        title = f"By {column}, at the threshold for {100 * rate:g}% false accepts against {against}"
+        title += f": the worst {len(rows)} of {len(errors):,}" * (len(errors) > len(rows))
+        tables[title] = Table([column, "false accepts %", "passed", "misses %", "missed"], rows)
+    return tables
+
+
 def _one(system: Assessment, rate: float) -> tuple[dict[str, Any], str]:
     points, shares = operating_points(system, rate), decision_shares(system)
     parts, at_rate = [summary_text(system)], None
     if points:
         kinds = {kind: _plain_point(point) for kind, point in points.items() if kind}
         at_rate = {"false_accept_rate": rate, **_plain_point(points[None]), "by_kind": kinds}
+        at_rate["by_column"] = {
+            column: {
+                value: each._asdict()
+                | {"false_accept_rate": each.false_accept_rate, "miss_rate": each.miss_rate}
+                for value, each in errors_by(system, column, rate).items()
+            }
+            for column in system.asked
+        }
         parts.append("\n".join(_point_lines(points, rate)))
+        parts += [
+            f"{printable(title)}\n{plain_text(table)}" for title, table in error_tables(system, rate).items()
+        ]
     if shares:
         rows = {name: [Cell(f"{100 * each:.2f}") for each in row.values()] for name, row in shares.items()}
         parts.append(plain_text(Table(["decisions, %", *DECISIONS], rows)))

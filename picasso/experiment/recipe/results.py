@@ -1,5 +1,6 @@
 """What a recipe found, as Markdown and as the HTML report."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from picasso import __version__
 from picasso.evaluation import Estimate, comparison_markdown, tables
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.sections import Section
@@ -28,13 +30,20 @@ def write_results(recipe: Recipe, sections: Sequence[Section], out: Path) -> Res
     title = recipe.settings.title or recipe.name
     everything = {f"{section.name} ({section.role})": section.systems for section in sections}
     details = comparison_markdown(everything, baseline=recipe.baseline)
+    settings = json.dumps(_settings(recipe), indent=2, ensure_ascii=False)
+    made = f"Picasso {__version__} ran {tables.escaped(recipe.path.name)} with these settings."
+    parts = [f"# {tables.escaped(title)}", summary, "## In full", details.rstrip(), "## Settings", made]
     with whole_file(out / "results.md") as draft:
-        draft.write_text(
-            f"# {tables.escaped(title)}\n\n{summary}\n\n## In full\n\n{details}", encoding="utf-8"
-        )
+        draft.write_text("\n\n".join([*parts, f"```json\n{settings}\n```\n"]), encoding="utf-8")
     shown = {section.name: section.systems for section in roles["test"] or roles["development"]}
     write_report(out / "report.html", shown, title=title, baseline=recipe.baseline)
     return Results(sections, summary)
+
+
+def _settings(recipe: Recipe) -> dict[str, object]:
+    """Every setting as it was used, with defaults filled in and sweeps written out."""
+    shared = recipe.settings.model_dump(mode="json", exclude={"systems", "defaults"})
+    return shared | {"systems": {name: each.model_dump(mode="json") for name, each in recipe.systems.items()}}
 
 
 def _summary(recipe: Recipe, role: str, sections: Sequence[Section]) -> Iterator[str]:
