@@ -18,10 +18,9 @@ from picasso.audio import load
 from picasso.batch.system import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
-from picasso.engine.judgement import judge
+from picasso.engine.judge import Judge
 from picasso.evaluation import eer
 from picasso.formats.files import load_world
-from picasso.scoring import Scorer
 from picasso.world import Take
 from tests.audio.encoders import ffmpeg, sndfile
 
@@ -57,8 +56,8 @@ def score(system, folder, tests):
             claims[trial.utterance].append(trial)
 
     @cache
-    def scorer(name):
-        return Scorer(model.extractor, system.enrol([corpus[id] for id in enrolments[name]]))
+    def client(name):
+        return Judge(model, system.voiceprint([corpus[id] for id in enrolments[name]]))
 
     llrs = {codec: {"TC": [], "IC": []} for codec in CODECS}
     for id in random.Random(0).sample(sorted(claims), min(tests, len(claims))):
@@ -66,7 +65,7 @@ def score(system, folder, tests):
         for codec, encode in CODECS.items():
             take = Take.of(model.extractor, load(encode(samples)))
             for trial in claims[id]:
-                llrs[codec][trial.kind].append(judge(model, scorer(trial.model), take).llr)
+                llrs[codec][trial.kind].append(client(trial.model).hear_password(take).judgement.llr)
     return llrs
 
 

@@ -17,9 +17,9 @@ from picasso.batch.system import System
 from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
-from picasso.engine.judgement import conclude, judge
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import conclude
 from picasso.formats.files import load_world
-from picasso.scoring import Scorer
 from picasso.world import Take
 from tests.audio.encoders import sndfile
 from tests.verifier.test_non_speech import SOUNDS, in_a_quiet_room
@@ -46,7 +46,7 @@ FORMS = {
 
 
 class Caller(NamedTuple):
-    scorer: Scorer
+    judge: Judge
     own: np.ndarray
     impostor: np.ndarray
 
@@ -59,8 +59,8 @@ def callers(model, folders):
         said = {(trial.model, trial.kind): corpus[trial.utterance] for trial in trials}
         tried = [client for client in enrolments if (client, "TC") in said and (client, "IC") in said]
         for client in random.Random(0).sample(tried, CLIENTS):
-            scorer = Scorer(model.extractor, System(model).enrol([corpus[id] for id in enrolments[client]]))
-            yield Caller(scorer, *(said[client, kind].load().samples for kind in ("TC", "IC")))
+            judge = Judge(model, System(model).voiceprint([corpus[id] for id in enrolments[client]]))
+            yield Caller(judge, *(said[client, kind].load().samples for kind in ("TC", "IC")))
 
 
 def main():
@@ -71,7 +71,7 @@ def main():
     everyone = list(callers(model, folders))
 
     def verify(caller, audio, limit=3):
-        heard = judge(model, caller.scorer, Take.of(model.extractor, load(audio)))
+        heard = caller.judge.hear_password(Take.of(model.extractor, load(audio))).judgement
         return conclude(model, [heard], DEFAULT_RISK, limit=limit)
 
     trials = [(caller, samples) for caller in everyone for samples in (caller.own, caller.impostor)]

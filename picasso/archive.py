@@ -1,7 +1,7 @@
 """Frozen dataclasses of arrays and bytes, to bytes and back, with no pickle.
 
 An archive is a line of JSON, the raw arrays that it points to, and a CRC-32 of both. The reader says
-which type it expects, so a file can never choose what is built.
+which type it expects, so a file can only choose among that type's own subclasses, by their fields.
 """
 
 import dataclasses
@@ -155,11 +155,8 @@ def _builder(shape: Any) -> _Builder:
     if origin is dict:
         return partial(_build_dict, _builder(arguments[1]))
     if isinstance(origin, type) and dataclasses.is_dataclass(origin):
-        hints, fields = get_type_hints(origin), dataclasses.fields(origin)
-        needed = {each.name for each in fields if each.default is each.default_factory}  # Both are MISSING.
-        return partial(
-            _build_dataclass, origin, {each.name: _builder(hints[each.name]) for each in fields}, needed
-        )
+        _fields(origin)
+        return partial(_build_dataclass, origin)
     if origin in (bool, int, float, str):
         return partial(_build_scalar, origin)
     raise TypeError(f"an archive cannot hold {shape!r}")
@@ -193,12 +190,20 @@ def _build_dict(build: _Builder, node: Any, read: ReadArray, finite: bool) -> di
     return {key: build(part, read, finite) for key, part in node.items()}
 
 
-def _build_dataclass(
-    shape: type, fields: dict[str, _Builder], needed: set[str], node: Any, read: ReadArray, finite: bool
-) -> Any:
-    if not (isinstance(node, dict) and needed <= node.keys() <= fields.keys()):
-        raise _DamageError(f"a value lacks the fields of a {shape.__name__}, or has others")
-    return shape(**{key: fields[key](part, read, finite) for key, part in node.items()})
+@cache
+def _fields(shape: type) -> tuple[dict[str, _Builder], set[str]]:
+    """A dataclass's fields, and those of them that have no default."""
+    hints, fields = get_type_hints(shape), dataclasses.fields(shape)
+    needed = {each.name for each in fields if each.default is each.default_factory}  # Both are MISSING.
+    return {each.name: _builder(hints[each.name]) for each in fields}, needed
+
+
+def _build_dataclass(shape: type, node: Any, read: ReadArray, finite: bool) -> Any:
+    for kind in (shape, *shape.__subclasses__()) if isinstance(node, dict) else ():
+        fields, needed = _fields(kind)
+        if needed <= node.keys() <= fields.keys():
+            return kind(**{key: fields[key](part, read, finite) for key, part in node.items()})
+    raise _DamageError(f"a value lacks the fields of a {shape.__name__}, or has others")
 
 
 def _build_scalar(shape: type, node: Any, read: ReadArray, finite: bool) -> Any:

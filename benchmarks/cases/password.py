@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from benchmarks.harness import Contender, Contest
 from benchmarks.workloads import corpus_folder
 from picasso.audio import Recording
-from picasso.client import make_client
+from picasso.client import enrol
 from picasso.corpus import read_corpus
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
-from picasso.formats.files import load_world
-from picasso.scoring import Scorer
-from picasso.world import Take
+from picasso.formats.files import load_world, write_voiceprint
+from picasso.world import Take, infer_phrase
 
 
 def password() -> Iterator[Contest]:
@@ -30,8 +29,11 @@ def _password(words: list[str]) -> Contest:
     extractor, transcriber = model.extractor, model.calibration.transcriber
     said = zip(*(corpus.select(text=word).values() for word in words), strict=False)
     takes = [Take.of(extractor, Recording(np.concatenate([u.load().samples for u in each]))) for each in said]
-    client, tests = make_client(extractor, takes[:3], transcriber=transcriber), takes[3:]
-    scorer, world = Scorer(extractor, client), client.phrase.hmm(extractor)
+    client, tests = (
+        enrol(extractor, infer_phrase(extractor, takes[:3], transcriber=transcriber), takes[:3]),
+        takes[3:],
+    )
+    scorer, world = model.scorer(client), client.phrase.hmm(extractor)
     kaldi = [
         KaldiDecoder(hmm) for hmm in (world, *(each.hmm(world) for each in (client.client, *client.cohort)))
     ]
@@ -63,6 +65,6 @@ def _password(words: list[str]) -> Contest:
         Contender("Kaldi", lambda: [[k.decode(t.frames.cepstra) for k in kaldi] for t in tests], len(tests)),
     ]
     frames = round(float(np.mean([len(take.frames) for take in tests])))
-    size = len(Voiceprint.of({PASSWORD: client}).to_bytes())
+    size = len(write_voiceprint(Voiceprint({PASSWORD: client})))
     label = f"{' '.join(words)}: {len(world.topology)} states, {frames} frames, {size / 1000:.0f} kB"
     return Contest(label, contenders, check)

@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 import numpy as np
 
-from picasso.batch.extraction import Extracted, unit_models
+from picasso.batch.extraction import Extracted
 from picasso.corpus import write_ark, write_htk, write_table
 from picasso.corpus.textgrid import write_textgrid
 from picasso.features import FRAMES_PER_SECOND
 from picasso.output import whole_file
 from picasso.world import Units
-from picasso.world.htk import write_hmms
+from picasso.world.htk import unit_models, write_hmms
 
 # For each format: the suffix of an utterance's own file, if it has one, and the files that all share.
 FILES = {

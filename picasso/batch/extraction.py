@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from picasso.corpus import Utterance
 from picasso.corpus.textgrid import Interval
+from picasso.engine.model import WorldModel
 from picasso.errors import AudioError, EnrolmentError
 from picasso.features import FRAMES_PER_SECOND
-from picasso.hmm import Hmm
 from picasso.parallel import Workers, batches
 from picasso.progress import track
-from picasso.world import Extractor, Take, Units, look_up_phrase
-from picasso.world.units import UnitGraph
+from picasso.scoring.back_end import Placed
+from picasso.world import Take, Units, look_up_phrase
 
 _BATCH = 32  # utterances in a task
 
@@ -28,7 +28,7 @@ class Extracted:
     seconds: float
     features: NDArray[np.float32]  # (T, D) cepstra with their derivatives
     times: NDArray[np.float32]  # (T,) each frame's centre, in seconds
-    voice: NDArray[np.float32]  # (E,) of length 1
+    voice: NDArray[np.float32]  # (E,) of length 1: the first voice network's, as its back end places it
     states: NDArray[np.int32]  # (T,) among the states of all the transcriber's units
 
     def intervals(self, units: Units) -> list[Interval]:
@@ -43,36 +43,28 @@ class Extracted:
 
 
 def extract(
-    extractor: Extractor, utterances: Sequence[Utterance], transcriber: str, *, forced: bool, workers: Workers
+    model: WorldModel, utterances: Sequence[Utterance], transcriber: str, *, forced: bool, workers: Workers
 ) -> Iterator[Extracted | str]:
     """For each utterance in order, the result or the reason why there is none.
 
     The alignment is with any sequence of units or, if it is `forced`, with the utterance's text.
     """
     parts = [utterances[part] for part in batches(len(utterances), _BATCH)]
-    results = workers.map(_extract_all, (extractor, transcriber, forced), parts)
+    results = workers.map(_extract_all, (model, transcriber, forced), parts)
     return chain.from_iterable(track(results, "extracting", total=len(parts)))
 
 
-def unit_models(units: Units) -> dict[str, Hmm]:
-    """Each unit as an HMM of its own."""
-    return {
-        name: Hmm(units.mixtures, units.join(UnitGraph((unit,), {}, {0: 1.0}, (0,)))[0])
-        for unit, name in enumerate(units.names)
-    }
-
-
-def _extract_all(shared: tuple[Extractor, str, bool], part: Sequence[Utterance]) -> list[Extracted | str]:
+def _extract_all(shared: tuple[WorldModel, str, bool], part: Sequence[Utterance]) -> list[Extracted | str]:
     return [_extract(*shared, utterance) for utterance in part]
 
 
-def _extract(extractor: Extractor, transcriber: str, forced: bool, utterance: Utterance) -> Extracted | str:
+def _extract(model: WorldModel, transcriber: str, forced: bool, utterance: Utterance) -> Extracted | str:
     try:
-        take = Take.of(extractor, recording := utterance.load())
+        take = Take.of(model.extractor, recording := utterance.load())
         if not take.has_speech:
             return "no-speech"
         if forced:
-            phrase = look_up_phrase(extractor, [take], utterance.text, transcriber=transcriber)
+            phrase = look_up_phrase(model.extractor, [take], utterance.text, transcriber=transcriber)
             states = phrase.origins[phrase.mixtures_on(phrase.decode(take))]
         else:
             states = take.free_path(transcriber).states
@@ -80,5 +72,8 @@ def _extract(extractor: Extractor, transcriber: str, forced: bool, utterance: Ut
         return "unreadable"
     except EnrolmentError:
         return "unknown-text"
-    frames = take.frames
-    return Extracted(utterance.id, recording.seconds, frames.cepstra, frames.times, take.voice, states)
+    frames, voice = take.frames, np.zeros(0, np.float32)
+    for name in list(model.extractor.voices)[:1]:
+        if placed := Placed.take(model.calibration.back_ends[name], name, take):
+            voice = placed.direction
+    return Extracted(utterance.id, recording.seconds, frames.cepstra, frames.times, voice, states)

@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 from picasso.engine.judge import Judge
 from picasso.engine.model import WorldModel
 from picasso.engine.voiceprint import PASSWORD
-from picasso.scoring import MEASUREMENTS, Evidence
 from picasso.world.strings import Answer
 
 
 def measure_names(model: WorldModel, *, prompted: bool) -> tuple[str, ...]:
     """For prompts, they are those of a whole answer that the calibration reads."""
-    return model.calibration.prompts.answer.reads if prompted else tuple(MEASUREMENTS)
+    if prompted:
+        return model.calibration.prompts.answer.reads
+    return tuple(model.calibration.evidence.measurements(tuple(model.extractor.voices)))
 
 
 def measurements(client: Judge, answer: Answer, prompt: Sequence[str]) -> Mapping[str, float]:
     """Of a trial that could be scored."""
     if client.strings:
         return client.model.calibration.prompts.summarise(client.strings.measure(answer, prompt).evidence)
-    return Evidence(client.scorers[PASSWORD], answer.take)
+    return client.model.calibration.evidence(client.scorers[PASSWORD], answer.take)

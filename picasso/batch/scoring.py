@@ -23,6 +23,7 @@ from picasso.engine.judge import Judge
 from picasso.engine.judgement import conclude
 from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import AudioError, SettingError
+from picasso.formats.files import write_voiceprint
 from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.world.digits import read_words
@@ -37,6 +38,7 @@ _MODELS, _UTTERANCES = 8, 128
 _SECONDS = 600
 
 Words = tuple[str, ...]
+Model = tuple[Voiceprint | str, str]  # see `System.enrol`
 
 
 def score_trials(
@@ -73,8 +75,10 @@ def score_packed(
 
     rows, first = Rows(len(codes), measures), 0
     while first < len(takes):
-        voiceprints = _enrol_round(system, takes, first, workers)
+        enrolled = _enrol_round(system, takes, first, workers)
+        voiceprints = {number: each for number, (each, _) in enrolled.items()}
         places = np.flatnonzero((first <= codes[:, 0]) & (codes[:, 0] < first + len(voiceprints)))
+        rows.refuse(places, codes[places, 0] - first, [refusal for _, refusal in enrolled.values()])
         groups = _by_recordings(places, codes[places, 1])
         tasks = (
             ({test: corpus[ids[test]] for test in np.unique(codes[group, 1]).tolist()}, codes[group])
@@ -85,7 +89,7 @@ def score_packed(
         label = "scoring" if len(voiceprints) == len(takes) else f"scoring, to model {first} of {len(takes)}"
         for scored, group in zip(track(results, label, total=len(groups)), groups, strict=True):
             rows.put(group, *scored)
-        del voiceprints  # before the next round's are made
+        del enrolled, voiceprints  # before the next round's are made
     return rows
 
 
@@ -125,11 +129,11 @@ def _check_texts(system: System, names: Sequence[str], takes: Sequence[Sequence[
 
 def _enrol_round(
     system: System, takes: Sequence[Sequence[Utterance]], first: int, workers: Workers
-) -> dict[int, Voiceprint | str]:
+) -> dict[int, Model]:
     """The voiceprints from model `first` on, by number, until they fill a round."""
     tasks = (takes[start : start + _MODELS] for start in range(first, len(takes), _MODELS))
 
-    def until_full(results: Iterable[tuple[list[Voiceprint | str], int]]) -> Iterator[Voiceprint | str]:
+    def until_full(results: Iterable[tuple[list[Model], int]]) -> Iterator[Model]:
         held = 0
         for made, size in results:
             yield from made
@@ -140,10 +144,10 @@ def _enrol_round(
         return dict(enumerate(track(until_full(results), "enrolling", total=len(takes) - first), first))
 
 
-def _enrol_group(system: System, takes: Sequence[Sequence[Utterance]]) -> tuple[list[Voiceprint | str], int]:
+def _enrol_group(system: System, takes: Sequence[Sequence[Utterance]]) -> tuple[list[Model], int]:
     """Also returns their size in bytes."""
-    made = [system.voiceprint(utterances) for utterances in takes]
-    return made, sum(len(each.to_bytes()) for each in made if not isinstance(each, str))
+    made = [system.enrol(utterances) for utterances in takes]
+    return made, sum(len(write_voiceprint(each)) for each, _ in made if not isinstance(each, str))
 
 
 def _by_recordings(places: NDArray, tests: NDArray) -> list[NDArray]:

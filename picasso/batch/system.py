@@ -7,18 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from picasso.client import ClientModel, make_client
-from picasso.client.separating import separate
-from picasso.client.words import Said, learn_words
+from picasso.client import ClientModel
+from picasso.client.words import Said
 from picasso.corpus import Utterance
 from picasso.decision import DEFAULT_RISK, Risk
+from picasso.engine.draft import Draft
 from picasso.engine.model import WorldModel
-from picasso.engine.prompts import enrol_words
-from picasso.engine.screening import MAX_PASSWORD_SECONDS
+from picasso.engine.screening import screen
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import AudioError, EnrolmentError
 from picasso.hmm import NoPathError
-from picasso.world import Phrase, Take
 from picasso.world.digits import read_words
 from picasso.world.strings import Answer
 
@@ -37,46 +35,40 @@ class System:
     graph: bool = False
     risk: Risk = DEFAULT_RISK
 
-    def enrol(self, utterances: Sequence[Utterance]) -> ClientModel | str:
-        """A client from whichever takes are usable, or else the reason for its trials."""
-        heard = [said.answer.take for said in self._usable(utterances)]
-        # A list may name one recording twice, and then it is all that there is.
-        takes = [take for take in separate(heard) if take.has_speech] or heard
-        if not takes:
-            return "no-enrolment"
-        text = utterances[0].text if self.mode == "fixed" else None
-        names = self._transcribers(text)
-        client: ClientModel | str = "no-enrolment" if text is None else "unknown-text"
-        for name in names:
-            with suppress(EnrolmentError):
-                client = make_client(
-                    self.model.extractor, takes, transcriber=name, text=text, graph=self.graph
-                )
-                if name == names[-1] or explains(client.phrase, takes):
-                    break
-        return client
-
-    def voiceprint(self, utterances: Sequence[Utterance]) -> Voiceprint | str:
-        """`enrol`, in any mode. A prompted client needs only the words that its trials ask for."""
-        if self.mode != "prompted":
-            client = self.enrol(utterances)
-            return client if isinstance(client, str) else Voiceprint.of({PASSWORD: client})
-        takes, transcriber = self._usable(utterances), self.transcriber or self.model.calibration.transcriber
-        try:
-            words = learn_words(self.model.extractor, takes, transcriber=transcriber)
-        except EnrolmentError:
-            return "unknown-text"
-        return Voiceprint.of(enrol_words(self.model, words)) if words else "no-enrolment"
-
-    def _usable(self, utterances: Sequence[Utterance]) -> list[Said]:
-        takes = []
+    def draft(self, utterances: Sequence[Utterance]) -> Draft:
+        """Of those takes that can be read. A prompted client needs only the words that its trials ask for."""
+        extractor, takes = self.model.extractor, []
         for utterance in utterances:
             with suppress(AudioError):
-                answer = Answer(self.model.extractor, utterance.load())
-                short = self.mode == "prompted" or answer.take.frames.speech_seconds <= MAX_PASSWORD_SECONDS
-                if answer.take.has_speech and short:
-                    takes.append(Said(answer, read_words(utterance.text) if self.mode == "prompted" else ()))
-        return takes
+                words = read_words(utterance.text) if self.mode == "prompted" else ()
+                takes.append(Said(Answer(extractor, utterance.load()), words))
+        text = utterances[0].text if self.mode == "fixed" else None
+        *first, last = (
+            Draft(extractor, takes, transcriber=name, text=text, graph=self.graph)
+            for name in self._transcribers(text)
+        )
+        if first and (_model(first[0]) and (explains(first[0]) or not _model(last))):
+            return first[0]
+        return last
+
+    def voiceprint(self, utterances: Sequence[Utterance]) -> Voiceprint | str:
+        """A client from whichever takes are usable, or else the reason for its trials."""
+        return self._voiceprint(self.draft(utterances))
+
+    def enrol(self, utterances: Sequence[Utterance]) -> tuple[Voiceprint | str, str]:
+        """The `voiceprint`, and the code with which `enroll` would refuse these takes, if it would."""
+        draft, refusal = self.draft(utterances), ""
+        try:
+            screen(self.model, draft)
+        except EnrolmentError as error:
+            refusal = error.faults[0].code if error.faults else error.code
+        return self._voiceprint(draft), "unreadable" if len(draft.takes) < len(utterances) else refusal
+
+    def _voiceprint(self, draft: Draft) -> Voiceprint | str:
+        try:
+            return draft.voiceprint
+        except EnrolmentError as error:
+            return "no-enrolment" if self.mode == "password" or error.code == "no-speech" else "unknown-text"
 
     def _transcribers(self, text: str | None) -> list[str]:
         """Phones err less than whole words, so those are for a text that its phones do not fit."""
@@ -85,10 +77,19 @@ class System:
         return [self.model.extractor.best, *self.model.calibration.passwords.keys() & {"words"}]
 
 
-def explains(phrase: Phrase, takes: Sequence[Take]) -> bool:
-    misfits = []
-    for take in takes:
+def _model(draft: Draft) -> ClientModel | None:
+    try:
+        return draft.models[PASSWORD]
+    except EnrolmentError:
+        return None
+
+
+def explains(draft: Draft) -> bool:
+    """Whether the takes of a password fit its phrase. They do if it has none."""
+    misfits, model = [], _model(draft)
+    for _, _, take in draft.pieces[PASSWORD] if model else ():
         with suppress(NoPathError):
-            free, own = take.free_path(phrase.transcriber), phrase.decode(take)
-            misfits.append((free.log_likelihood - own.log_likelihood) / take.frames.speech.sum())
+            if model and take.has_speech:
+                free, own = take.free_path(draft.transcriber), model.phrase.decode(take)
+                misfits.append((free.log_likelihood - own.log_likelihood) / take.frames.speech.sum())
     return not misfits or bool(np.median(misfits) <= MAX_MISFIT)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from picasso.cli import options as o
 
 if TYPE_CHECKING:
-    from picasso.training.population import Refit
+    from picasso.training.calibration.population import Refit
 
 
 def calibrate(
@@ -30,8 +30,8 @@ def calibrate(
     from picasso.formats.files import load_world
     from picasso.output import archive_kind, check_writable
     from picasso.parallel import Workers
+    from picasso.training.calibration.population import recalibrate
     from picasso.training.model import training_part
-    from picasso.training.population import recalibrate
 
     check_writable((out, archive_kind(Calibration.KIND)), inputs=[*corpora, world], replace=replace)
     speech = [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora]

@@ -48,7 +48,8 @@ def extract(
 
     if not corpus and format != Format.htk:
         raise SettingError("give a CORPUS, or --format htk for the world model's units alone")
-    extractor, workers = load_world(world).extractor, Workers(jobs, scheduler)
+    model, workers = load_world(world), Workers(jobs, scheduler)
+    extractor = model.extractor
     transcriber, inputs, utterances = transcriber or extractor.best, [world], []
     folder = Folder(out, format.value, extractor.transcriber(transcriber).units)
     if corpus:
@@ -59,7 +60,7 @@ def extract(
     skipped = {}
 
     def usable() -> Iterator[extraction.Extracted]:
-        results = extraction.extract(extractor, utterances, transcriber, forced=forced, workers=workers)
+        results = extraction.extract(model, utterances, transcriber, forced=forced, workers=workers)
         for result, utterance in zip(results, utterances, strict=True):
             if isinstance(result, str):
                 skipped[utterance.id] = result

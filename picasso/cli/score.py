@@ -58,7 +58,7 @@ def score(
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.corpus.manifest import corpus_files
     from picasso.corpus.scores import check_kaldi_names
-    from picasso.formats.files import load_calibration, load_world
+    from picasso.formats.files import load_calibration, load_world, recalibrated
     from picasso.output import KALDI_SCORES, SCORES, check_writable
     from picasso.parallel import Workers
 
@@ -68,7 +68,7 @@ def score(
     check_writable((out, SCORES), (kaldi_scores, KALDI_SCORES), inputs=inputs, replace=replace)
     model = load_world(world)
     if calibration:
-        model = model.recalibrated(load_calibration(calibration))
+        model = recalibrated(model, load_calibration(calibration))
     system = System(model, mode.value, transcriber, graph, risk)
     enrolments = read_enrolments(enrol, utterances) if enrol else None
     listed = read_trials(trials, corpus=utterances, enrolments=enrolments)

@@ -59,10 +59,10 @@ def train(
     from picasso.networks.embedder import WeSpeaker
     from picasso.output import WORLD_MODEL, check_writable
     from picasso.parallel import Workers
-    from picasso.training.account import account
+    from picasso.training.calibration.embedder import add_embedder
     from picasso.training.extractor import Plan
     from picasso.training.model import train_model, training_part
-    from picasso.training.outside import add_embedder
+    from picasso.training.report import report
 
     inputs = [*corpora, *(lexicon or ()), embedder, teacher, noises, responses]
     check_writable((out, WORLD_MODEL), inputs=inputs, replace=overwrite)
@@ -102,7 +102,7 @@ def train(
         )
     model.save(out)
     size, transcriber = len(model.data), model.calibration.transcriber
-    done = account(model, start)
+    done = report(model, start)
     lines = [
         f"{out}: {size / 1e6:.1f} MB; it enrols with {transcriber} unless told otherwise",
         f"fitted: {', '.join(done.fitted) or 'nothing'}",

@@ -1,6 +1,6 @@
 """A client's model: adaptation from the world model, and its updates."""
 
 from picasso.client.adaptation import Map, Occupancy
-from picasso.client.model import ClientModel, enrol, make_client
+from picasso.client.model import ClientModel, enrol
 
-__all__ = ["ClientModel", "Map", "Occupancy", "enrol", "make_client"]
+__all__ = ["ClientModel", "Map", "Occupancy", "enrol"]

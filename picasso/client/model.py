@@ -1,7 +1,7 @@
 """One client saying one phrase: parameters and occupancies, with no audio and no frames."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from picasso.client.adaptation import Map, Occupancy, scale_variances
 from picasso.client.template import Template
+from picasso.client.vectors import Vectors
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
-from picasso.world import GARBAGE, Extractor, Phrase, Take, infer_phrase, look_up_phrase
+from picasso.world import GARBAGE, Extractor, Phrase, Take
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +65,9 @@ class ClientModel:
     client: Adapted
     cohort: tuple[Adapted, ...]  # one for each of the extractor's cohort warps
     template: Template
-    voice: NDArray[np.float32]  # (E,) the mean of the takes' voice vectors
     count: NDArray[np.float32]  # () an array, since that is stored in the same space whatever its value
-    embedding: NDArray[np.float32]  # the mean of the takes' vectors from an outside network, or empty
-    separated: bool = True  # false if it was enrolled before the line's sounds were left out of takes
-    # The means of the takes' `taught` and `line`. They are empty if the extractor has no pupil.
-    taught: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
-    line: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    voices: dict[str, Vectors]  # by the name of each voice that has heard a take of it
+    line: NDArray[np.float32]  # the mean of the takes' `line`, or empty where that is not known
 
     def __post_init__(self) -> None:
         frames = self.template.occupancy
@@ -91,22 +88,6 @@ class ClientModel:
         return float(self.template.occupancy[GARBAGE + 1 :].sum()) / self.takes
 
 
-def make_client(
-    extractor: Extractor,
-    takes: Sequence[Take],
-    *,
-    transcriber: str,
-    text: str | None = None,
-    graph: bool = False,
-) -> ClientModel:
-    """Join the password's world HMM, from `text` if it is given, and adapt the client from it."""
-    if text is None:
-        phrase = infer_phrase(extractor, takes, transcriber=transcriber, graph=graph)
-    else:
-        phrase = look_up_phrase(extractor, takes, text, transcriber=transcriber)
-    return enrol(extractor, phrase, takes)
-
-
 def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> ClientModel:
     """Adapt the phrase's world HMM along its own paths through `takes`. Raises `NoPathError`."""
     prior, paths = phrase.hmm(extractor), [phrase.decode(take) for take in takes]
@@ -117,6 +98,9 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
         model = rule(scale_variances(prior, alpha), stats)
         return Adapted.of(model, prior, Occupancy.zeros_like(prior).plus(stats), rule)
 
+    vectors = {
+        name: [each for take in takes if (each := take.vector(name)) is not None] for name in extractor.voices
+    }
     adaptation = Map.of(settings.relevances)
     means_only = Map(adaptation.means, adaptation.shift)
     return ClientModel(
@@ -124,11 +108,9 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
         adapted(adaptation, [take.frames.cepstra for take in takes], settings.alpha),
         tuple(adapted(means_only, [warp(t.frames, w) for t in takes]) for w in settings.cohort_warps),
         Template.of(takes, np.concatenate([*map(phrase.mixtures_on, paths)]), len(phrase.origins)),
-        np.mean([take.voice for take in takes], axis=0),
         np.array(len(takes), np.float32),
-        np.mean([take.embedding for take in takes], axis=0),
-        taught=np.mean([take.taught for take in takes], axis=0),
-        line=np.mean([take.line for take in takes], axis=0) if extractor.pupil else np.zeros(0, np.float32),
+        {name: Vectors.of(found) for name, found in vectors.items() if found},
+        np.mean([take.line for take in takes], axis=0),
     )
 
 

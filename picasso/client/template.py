@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.errors import SettingError
 from picasso.numerics.matrix import Matrix
 from picasso.world import Take
 
@@ -21,24 +22,25 @@ def state_means(values: NDArray, mixtures: NDArray, count: int) -> tuple[NDArray
 @dataclass(frozen=True, eq=False)
 class Template:
     occupancy: NDArray[np.float32]  # (M,) frames
-    sounds: NDArray[np.float16]  # (M, P) the mean of `Take.sounds`
-    cepstra: NDArray[np.float16]  # (M, D)
-    timbre: NDArray[np.float16]  # (M, H) the mean of `Take.timbre`
+    means: dict[str, NDArray[np.float16]]  # (M, H) for each of a take's `tracks`
 
     @classmethod
     def of(cls, takes: Sequence[Take], mixtures: NDArray, count: int) -> Self:
         """From takes whose frames, one take after another, are aligned to `mixtures`."""
-        rows = zip(*((take.sounds, take.frames.cepstra, take.timbre) for take in takes), strict=True)
-        frames, means = zip(
-            *(state_means(np.concatenate(each), mixtures, count) for each in rows), strict=True
-        )
-        return cls(frames[0], *(each.astype(np.float16) for each in means))
+        tracks, means = [take.tracks for take in takes], {}
+        for name in tracks[0]:
+            frames, means[name] = state_means(np.concatenate([t[name] for t in tracks]), mixtures, count)
+        return cls(frames, {name: each.astype(np.float16) for name, each in means.items()})
 
     def __add__(self, other: "Template") -> "Template":
+        if any(np.shape(self.means.get(name, ())) != each.shape for name, each in other.means.items()):
+            raise SettingError("a client's template must fit its extractor")
         total = self.occupancy + other.occupancy
         share = (other.occupancy / np.maximum(total, 1e-6))[:, None]
-        pairs = (self.sounds, other.sounds), (self.cepstra, other.cepstra), (self.timbre, other.timbre)
-        return Template(total, *((a + share * (b - a)).astype(a.dtype) for a, b in pairs))
+        means = {
+            name: self.means[name] + share * (new - self.means[name]) for name, new in other.means.items()
+        }
+        return Template(total, {name: each.astype(np.float16) for name, each in means.items()})
 
     def scaled(self, factor: float) -> "Template":
         return replace(self, occupancy=self.occupancy * np.float32(factor))

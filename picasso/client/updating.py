@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from picasso.client.adaptation import Map
 from picasso.client.model import Adapted, ClientModel, spoken_statistics
 from picasso.client.template import Template
+from picasso.client.vectors import Vectors
 from picasso.errors import SettingError
 from picasso.hmm import Mixtures, Moments
 from picasso.world import Take
@@ -50,24 +51,22 @@ class Updating:
         everything = replace(enrolling, shift=None if enrolling.means else enrolling.shift)
         means_only = Map(everything.means, everything.shift)
         count = np.array(kept * model.takes + 1, np.float32)
-
-        def averaged(mean: NDArray, new: NDArray) -> NDArray:
-            return (mean + (new - mean) / count).astype(mean.dtype) if len(mean) else mean
-
-        return ClientModel(
-            phrase,
-            adapted(model.client, everything, take.frames.cepstra),
-            tuple(
+        voices = dict(model.voices)
+        for name in extractor.voices:
+            if (vector := take.vector(name)) is not None:
+                voices[name] = voices[name].plus(vector, kept) if name in voices else Vectors.of([vector])
+        heard = Template.of([take], phrase.mixtures_on(path), len(phrase.origins))
+        return replace(
+            model,
+            client=adapted(model.client, everything, take.frames.cepstra),
+            cohort=tuple(
                 adapted(old, means_only, extractor.front_end.warp(take.frames, warp))
                 for old, warp in zip(model.cohort, settings.cohort_warps, strict=True)
             ),
-            model.template.scaled(kept) + Template.of([take], phrase.mixtures_on(path), len(phrase.origins)),
-            averaged(model.voice, take.voice),
-            count,
-            averaged(model.embedding, take.embedding),
-            model.separated,
-            averaged(model.taught, take.taught),
-            averaged(model.line, take.line),
+            template=model.template.scaled(kept) + heard,
+            count=count,
+            voices=voices,
+            line=model.line + (take.line - model.line) / count if len(model.line) else model.line,
         )
 
 

@@ -4,84 +4,78 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from picasso.client.separating import separate
 from picasso.errors import EnrolmentError, Fault
 from picasso.hmm import NoPathError
 from picasso.world import Extractor, Phrase, Take, infer_phrase, look_up_phrase
 from picasso.world.pronunciation import spellings_of
 from picasso.world.strings import Answer, Joined, Spelling, check_length, spelling_of
 
+Spellings = Mapping[str, Sequence[Spelling]]
+
 
 class Said(NamedTuple):
     answer: Answer
-    words: tuple[str, ...]
+    words: tuple[str, ...]  # none for a password
 
 
-class Word(NamedTuple):
-    """A word's world HMM, and the client's takes of it."""
+def cut_strings(
+    extractor: Extractor,
+    strings: Mapping[int, Said],
+    known: Mapping[str, Sequence[Take]],
+    *,
+    transcriber: str,
+) -> dict[int, list[Take]]:
+    """Cut the strings at a first guess, infer each word's HMM like a password's, and cut again with those.
 
-    phrase: Phrase
-    takes: list[Take]
-
-
-def learn_words(extractor: Extractor, takes: Sequence[Said], *, transcriber: str) -> dict[str, Word]:
-    """Cut the takes at a first guess, infer each word's HMM like a password's, and cut again with those.
-
-    The first guess comes from the world's phones, from its whole words, or from the words that the
-    client said alone, which need no lexicon: whichever leads to HMMs that explain the takes best.
+    The first guess comes from the world's phones, from its whole words, or from the `known` takes of single
+    words, which need no lexicon: whichever leads to HMMs that explain the strings best. The strings are
+    numbered for the faults of an `EnrolmentError`.
     """
-    alone = [said for said in takes if len(said.words) == 1]
-    strings = [said for said in takes if len(said.words) > 1]
-    singles = defaultdict(list)
-    for answer, (word,) in alone:
-        singles[word].append(answer.take)
-    if not strings:
-        return infer_words(extractor, transcriber, singles)
+    needed = sorted({word for said in strings.values() for word in said.words})
+    singles = {word: list(known[word]) for word in needed if known.get(word)}
 
-    def cut(name: str, spellings: Mapping[str, Sequence[Spelling]]) -> dict[str, Word]:
-        pieces = defaultdict(list, {word: list(found) for word, found in singles.items()})
-        for answer, words in strings:
+    def join(name: str, spellings: Spellings, said: Said) -> Joined:
+        return Joined.of(extractor, name, [spellings[word] for word in said.words])
+
+    def cut(name: str, spellings: Spellings) -> dict[int, list[Take]]:
+        pieces = {}
+        for index, said in strings.items():
             try:
-                check_length(answer, len(words))
-                parts = Joined.of(extractor, name, [spellings[word] for word in words]).cut(answer)
+                check_length(said.answer, len(said.words))
+                pieces[index] = [piece.take for piece in join(name, spellings, said).cut(said.answer)]
             except NoPathError:
-                index = [said.answer for said in takes].index(answer)
-                fault = Fault(index, "other-text", f"{answer.take.name}: is too short for its text; check it")
-                raise EnrolmentError.of([fault]) from None
-            for word, part in zip(words, parts, strict=True):
-                pieces[word].append(part.take)
-        return infer_words(extractor, transcriber, pieces)
+                short = f"{said.answer.take.name}: is too short for its text; check it"
+                raise EnrolmentError.of([Fault(index, "other-text", short)]) from None
+        return pieces
 
-    def spelled(words: Mapping[str, Word]) -> dict[str, list[Spelling]]:
-        return {word: [spelling_of(extractor, each.phrase)] for word, each in words.items()}
+    def spelled(pieces: Mapping[int, list[Take]]) -> Spellings:
+        takes = defaultdict(list, {word: list(found) for word, found in singles.items()})
+        for index, found in pieces.items():
+            for word, piece in zip(strings[index].words, found, strict=True):
+                takes[word].append(piece)
+        return {w: [spelling_of(extractor, infer_word(extractor, w, takes[w], transcriber))] for w in takes}
 
-    def fit(spellings: Mapping[str, Sequence[Spelling]]) -> float:
-        joined = (
-            Joined.of(extractor, transcriber, [spellings[word] for word in said.words]) for said in takes
-        )
+    def fit(spellings: Spellings) -> float:
         try:
-            return sum(
-                j.phrase.decode(s.answer.take).log_likelihood for j, s in zip(joined, takes, strict=True)
-            )
+            paths = (join(transcriber, spellings, s).phrase.decode(s.answer.take) for s in strings.values())
+            return sum(path.log_likelihood for path in paths)
         except NoPathError:
             return -float("inf")
 
-    needed = sorted({word for said in strings for word in said.words})
-    guides: list[tuple[str, dict[str, list[Spelling]]]]
-    guides = [
+    guides: list[tuple[str, Spellings]] = [
         (name, _look_up(extractor, name, needed)) for name in ("hmm", "words") if name in extractor.units
     ]
-    guides.append((transcriber, spelled(infer_words(extractor, transcriber, singles))))
-    unknown = min(([word for word in needed if not known.get(word)] for _, known in guides), key=len)
+    guides.append((transcriber, spelled({})))
+    unknown = min(([word for word in needed if not guide.get(word)] for _, guide in guides), key=len)
     guesses = []
     fault = EnrolmentError(
         f"the world model cannot find {' '.join(unknown)} in a string; add takes of each alone",
         code="unknown-text",
     )
-    for name, known in guides:
-        if all(known.get(word) for word in needed):
+    for name, guide in guides:
+        if all(guide.get(word) for word in needed):
             try:
-                guesses.append(spelled(cut(extractor.best if name == "hmm" else name, known)))
+                guesses.append(spelled(cut(extractor.best if name == "hmm" else name, guide)))
             except EnrolmentError as error:
                 fault = error
     if not guesses:
@@ -89,26 +83,20 @@ def learn_words(extractor: Extractor, takes: Sequence[Said], *, transcriber: str
     return cut(transcriber, max(guesses, key=fit))
 
 
-def _look_up(extractor: Extractor, inventory: str, words: Sequence[str]) -> dict[str, list[Spelling]]:
+def infer_word(extractor: Extractor, word: str, takes: Sequence[Take], transcriber: str) -> Phrase:
+    """A word's world HMM, from its takes."""
+    heard = [take for take in takes if len(take.frames)]
+    try:
+        if transcriber == "words":
+            return look_up_phrase(extractor, heard, word, transcriber=transcriber)
+        return infer_phrase(extractor, heard, transcriber=transcriber)
+    except EnrolmentError:
+        names = ", ".join(dict.fromkeys(take.name for take in takes))
+        raise EnrolmentError(
+            f"{names}: no one word fits every {word!r}; check the texts", code="other-text"
+        ) from None
+
+
+def _look_up(extractor: Extractor, inventory: str, words: Sequence[str]) -> Spellings:
     lexicon = extractor.lexicon if inventory == "hmm" else None
     return {word: spellings_of(word, extractor.units[inventory], lexicon) for word in words}
-
-
-def infer_words(extractor: Extractor, transcriber: str, pieces: Mapping[str, list[Take]]) -> dict[str, Word]:
-    """Each word's world HMM, from its takes."""
-    words = {}
-    for word, found in sorted(pieces.items()):
-        heard = [take for take in found if len(take.frames)]
-        takes = [take for take in separate(heard) if take.has_speech or take in heard] or heard
-        try:
-            if transcriber == "words":
-                phrase = look_up_phrase(extractor, takes, word, transcriber=transcriber)
-            else:
-                phrase = infer_phrase(extractor, takes, transcriber=transcriber)
-        except EnrolmentError:
-            names = ", ".join(dict.fromkeys(take.name for take in found))
-            raise EnrolmentError(
-                f"{names}: no one word fits every {word!r}; check the texts", code="other-text"
-            ) from None
-        words[word] = Word(phrase, takes)
-    return words

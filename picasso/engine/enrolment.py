@@ -1,17 +1,18 @@
-"""Takes to a client's model, and how strong a password they make."""
+"""What an enrolment found, and how strong a password is."""
 
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from picasso.client import ClientModel, make_client
+from picasso.engine.draft import Draft
 from picasso.engine.model import WorldModel
-from picasso.engine.screening import screen_password
+from picasso.engine.prompts import WANTED_TAKES, PromptedEnrolment
+from picasso.engine.voiceprint import PASSWORD
 from picasso.notebook import fields_html
-from picasso.scoring import Scorer
 from picasso.world import GARBAGE, Take
+from picasso.world.digits import DIGITS, meaning
 
 # Seconds of speech in a take: below the first a password is weak, and from the second it may be strong.
 WEAK_SECONDS, STRONG_SECONDS = 0.45, 1.0
@@ -30,29 +31,24 @@ class Enrolment:
     impostor_match: float  # pseudo-impostors' score, as a share of the client's own
     strength: Literal["weak", "fair", "strong"]
     advice: str | None
+    likeness: float | None = None  # of the new voice to the voiceprint that it replaces, as a log ratio
 
     _repr_html_ = fields_html
 
 
-def enrol_password(
-    name: str,
-    model: WorldModel,
-    takes: Sequence[Take],
-    *,
-    transcriber: str | None = None,
-    text: str | None = None,
-    graph: bool = False,
-) -> tuple[ClientModel, Enrolment]:
-    """From takes that have passed `screen_takes`. Raises `EnrolmentError` if they do not go together."""
-    transcriber = transcriber or model.calibration.transcriber
-    model.calibration.fusion(transcriber)
-    takes = screen_password(model, takes)
-    client = make_client(model.extractor, takes, transcriber=transcriber, text=text, graph=graph)
-    return client, _describe(name, Scorer(model.extractor, client), takes)
+def describe_digits(name: str, draft: Draft) -> PromptedEnrolment:
+    counts = Counter(meaning(word) for cut in draft.cuts.values() for word in cut.words)
+    few = " ".join(digit for digit in DIGITS if counts[digit] < WANTED_TAKES)
+    advice = f"said fewer than {WANTED_TAKES} times: {few}; add takes with `picasso update`" if few else None
+    snr_db = min(said.answer.take.frames.snr_db for said in draft.takes.values())
+    return PromptedEnrolment(
+        name, len(draft.cuts), {digit: counts[digit] for digit in DIGITS}, snr_db, advice
+    )
 
 
-def _describe(name: str, scorer: Scorer, takes: Sequence[Take]) -> Enrolment:
+def describe_password(name: str, model: WorldModel, draft: Draft) -> Enrolment:
     """Rate the password by its length, and by how well other voices that say it would match."""
+    scorer, takes = model.scorer(draft.models[PASSWORD]), [each.own for each in draft.pieces[PASSWORD]]
 
     def ratio(take: Take, warp: float) -> float:
         warped = replace(take.frames, cepstra=take.extractor.front_end.warp(take.frames, warp))

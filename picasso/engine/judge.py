@@ -1,20 +1,26 @@
-"""Hears presentations for one client, of a password or of prompts."""
+"""The one path from a presentation to its judgement, for the command, the API, `score` and recipes alike."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from picasso.engine.judgement import Digit, Judgement, find_and_judge
+from picasso.audio import MAX_SECONDS
+from picasso.audio.fingerprints import Stretch
+from picasso.engine.judgement import Digit, Judgement
 from picasso.engine.model import WorldModel
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
-from picasso.errors import FormatError, SettingError
+from picasso.errors import SettingError
 from picasso.hmm import NoPathError
-from picasso.scoring import Scorer
 from picasso.scoring.prompted import PromptScorer
 from picasso.world import Take
 from picasso.world.digits import meaning, read_digits
 from picasso.world.strings import Answer
+
+# With more other speech than this around the phrase, a take may be a list of guesses.
+MAX_OTHER_SECONDS, MAX_OTHER_BURSTS = 2.1, 4
+# Other speech can spoil a take. Above this llr the phrase may be there, and the caller is asked again.
+DOUBT_LLR = -4.0
 
 
 class Part(NamedTuple):
@@ -30,28 +36,25 @@ class Hearing(NamedTuple):
     parts: tuple[Part, ...] = ()
     digits: tuple[Digit, ...] = ()
 
+    @property
+    def stretches(self) -> tuple[Stretch, ...]:
+        """The parts of the recording that count: each digit, or the password."""
+        if self.judgement.fault:
+            return ()
+        digits = tuple(Stretch(each.start, each.end, each.digit) for each in self.digits)
+        return digits or (Stretch(self.judgement.start or 0.0, self.judgement.end or MAX_SECONDS),)
+
 
 class Judge:
-    """Keep it to hear many presentations. Threads may share it."""
+    """Hears presentations for one client. Keep it to hear many. Threads may share it."""
 
     def __init__(self, model: WorldModel, voiceprint: Voiceprint) -> None:
         self.model, self.voiceprint = model, voiceprint
+        self.scorers = {word: model.scorer(each) for word, each in voiceprint.models.items()}
         self.strings: PromptScorer | None = None
         if voiceprint.prompted:
             fusion = model.calibration.fusion(voiceprint.transcriber)
-            self.strings = PromptScorer(model.extractor, voiceprint.models, fusion)
-            self.scorers = self.strings.scorers
-        else:
-            self.scorers = {PASSWORD: Scorer(model.extractor, voiceprint.models[PASSWORD])}
-
-    @staticmethod
-    def from_bytes(model: WorldModel, data: bytes, *, name: str) -> "Judge":
-        try:
-            return Judge(model, Voiceprint.from_bytes(data, name=name))
-        except (ValueError, IndexError, StopIteration) as error:
-            raise FormatError(
-                f"{name}: the voiceprint does not fit its world model; enrol it again"
-            ) from error
+            self.strings = PromptScorer(model.extractor, self.scorers, fusion, model.calibration.evidence)
 
     def read_prompt(self, prompt: str | None) -> tuple[str, ...]:
         """The digits that are to be said, and none for a password. A prompt is never guessed or ignored."""
@@ -73,15 +76,38 @@ class Judge:
         return self.strings.knows(prompt) if self.strings else not prompt
 
     def hear(self, answer: Answer, prompt: Sequence[str] = ()) -> Hearing:
+        return (
+            self._hear_digits(self.strings, answer, prompt)
+            if self.strings
+            else self.hear_password(answer.take)
+        )
+
+    def hear_password(self, take: Take) -> Hearing:
+        whole, calibration = (Part(PASSWORD, take),), self.model.calibration
+        if not take.has_speech:
+            return Hearing(Judgement.unscored("no-speech"), whole)
+        try:
+            evidence = calibration.evidence(self.scorers[PASSWORD], take)
+            total, speaker, phrase = (each.item() for each in calibration.weigh(evidence))
+        except NoPathError:
+            return Hearing(Judgement.unscored("too-short", take.frames.snr_db, take.speech_seconds), whole)
+        said, rivals = evidence.take, evidence.spot.rivals
+        crowded = sum(rivals) > MAX_OTHER_SECONDS or len(rivals) > MAX_OTHER_BURSTS
+        fault = "no-speech" if not said.surely_speech else "extra-speech" if crowded else None
+        # With a fault it is never accepted. It may still be the client, so -inf would claim too much.
+        llr = min(total, 0.0) if fault else total
+        doubt = "extra-speech" if said is not take and llr > DOUBT_LLR else None
+        quality = said.frames.snr_db, said.speech_seconds
+        judgement = Judgement(llr, speaker, phrase, *quality, fault, *evidence.stretch, doubt)
+        return Hearing(judgement, (Part(PASSWORD, said),))
+
+    def _hear_digits(self, strings: PromptScorer, answer: Answer, prompt: Sequence[str]) -> Hearing:
         take = answer.take
-        if not self.strings:
-            judgement, part = find_and_judge(self.model, self.scorers[PASSWORD], take)
-            return Hearing(judgement, (Part(PASSWORD, part),))
         if not take.surely_speech:
             return Hearing(Judgement.unscored("no-speech"))
         quality = take.frames.snr_db, take.speech_seconds
         try:
-            heard = self.strings.measure(answer, prompt)
+            heard = strings.measure(answer, prompt)
         except NoPathError:
             return Hearing(Judgement.unscored("too-short", *quality))
         fusion = self.model.calibration.prompts

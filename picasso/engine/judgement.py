@@ -1,4 +1,4 @@
-"""The one path from a take to a result, for the command line, the Python API and experiments alike."""
+"""The judgements of an attempt's presentations, and the result that they add up to."""
 
 import math
 from collections.abc import Sequence
@@ -7,16 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 from picasso.decision import Presentation, Repair, Risk
 from picasso.engine.model import WorldModel
-from picasso.hmm import NoPathError
 from picasso.notebook import fields_html
-from picasso.scoring import Evidence, Scorer
 from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
-# With more other speech than this around the phrase, a take may be a list of guesses.
-MAX_OTHER_SECONDS, MAX_OTHER_BURSTS = 2.1, 4
-# Other speech can spoil a take. Above this llr the phrase may be there, and the caller is asked again.
-DOUBT_LLR = -4.0
 
 
 class Judgement(NamedTuple):
@@ -81,32 +75,13 @@ class Result:
         return asdict(self)
 
 
-def judge(model: WorldModel, scorer: Scorer, take: Take) -> Judgement:
-    return find_and_judge(model, scorer, take)[0]
-
-
-def find_and_judge(model: WorldModel, scorer: Scorer, take: Take) -> tuple[Judgement, Take]:
-    """Also returns the part of `take` that was judged."""
-    if not take.has_speech:
-        return Judgement.unscored("no-speech"), take
-    calibration = model.calibration
-    fusion = calibration.fusion(scorer.phrase.transcriber)
-    try:
-        evidence = Evidence(scorer, take)
-        (total, speaker, phrase), said = fusion(evidence), evidence.take
-        if calibration.sure_phrase is not None and total > 0 and phrase < calibration.sure_phrase:
-            # If the take is the phrase backwards too, it must fit better as it came.
-            phrase = phrase - max(fusion.phrase(Evidence(scorer, said.backwards, whole=True)).item(), 0)
-            total = fusion.total(speaker, phrase)
-    except NoPathError:
-        return Judgement.unscored("too-short", take.frames.snr_db, take.speech_seconds), take
-    crowded = sum(rivals := evidence.spot.rivals) > MAX_OTHER_SECONDS or len(rivals) > MAX_OTHER_BURSTS
-    fault = "no-speech" if not said.surely_speech else "extra-speech" if crowded else None
-    # With a fault it is never accepted. It may still be the client, so -inf would claim too much.
-    llr = min(total.item(), 0.0) if fault else total.item()
-    doubt = "extra-speech" if said is not take and llr > DOUBT_LLR else None
-    quality = said.frames.snr_db, said.speech_seconds
-    return Judgement(llr, speaker.item(), phrase.item(), *quality, fault, *evidence.stretch, doubt), said
+def flaw(take: Take) -> str | None:
+    """The reason to ask again that the recording gives by itself, whoever the client is."""
+    if not take.surely_speech:
+        return "no-speech"
+    if take.frames.snr_db < Repair.noisy_db:
+        return "noisy"
+    return "too-short" if take.speech_seconds < Repair.short_seconds else None
 
 
 def conclude(

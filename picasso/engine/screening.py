@@ -4,72 +4,39 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from picasso.audio.copies import find_copies
-from picasso.client import make_client
-from picasso.client.separating import separate
-from picasso.engine.judgement import judge
+from picasso.audio.fingerprints import find_copies
+from picasso.engine.agreement import odd_digits, odd_passwords
+from picasso.engine.draft import MAX_PASSWORD_SECONDS, Draft, Piece
 from picasso.engine.model import WorldModel
+from picasso.engine.voiceprint import PASSWORD
 from picasso.errors import EnrolmentError, Fault
-from picasso.scoring import Scorer
 from picasso.world import Take
+from picasso.world.digits import DIGITS, meaning
 
 MAX_TAKES = 100
-# Time and memory grow with the square of a password's length, and nobody needs one as long as this.
-MAX_PASSWORD_SECONDS = 20.0
+MAX_DIGITS = 1000  # in all of an enrolment's takes
 MIN_TAKE_SECONDS = 0.1
 MIN_TAKE_SNR_DB = 10.0
 MAX_CLIPPED = 0.02
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
-# Below these ratios of `agreement` with the others, a take is another phrase, or another person.
-MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -2.0, -2.5
-# Takes that are modelled alone. More would make the work grow as the square.
-_REFERENCES = 3
 
 
-def screen_takes(takes: Sequence[Take]) -> None:
-    """Raise `EnrolmentError` for all takes that are unfit on their own, or copies of another."""
-    _refuse(_unfit(takes))
-
-
-def screen_password(model: WorldModel, takes: Sequence[Take]) -> list[Take]:
-    """The takes without what the line put into them.
-
-    Raises `EnrolmentError` for all that are then empty or cut off, or are not the others' phrase and voice.
-    """
-    whole, takes = takes, separate(takes)
-    advice = "is a sound that other takes hold too; wait for the prompt to end, and record it anew"
-    # An outside network has heard the whole take, and can hear what is left only while there is audio.
-    deaf = model.extractor.embedder and not all(len(take.recording.samples) for take in takes)
-    _refuse(
-        _fault(takes, index, "line-sound", advice)
-        for index, take in enumerate(takes)
-        if not take.surely_speech or (deaf and take is not whole[index])
-    )
-    faults = list(_cut_off(takes))
-    rest = [index for index in range(len(takes)) if index not in {fault.index for fault in faults}]
-    # One odd take lowers the others' agreement too, so they are held together again without it.
-    while len(rest) > 1:
-        voices, phrases = agreement(model, [takes[index] for index in rest])
-        if phrases.min() < MIN_PHRASE_AGREEMENT:
-            odd, code, advice = (
-                phrases.argmin(),
-                "other-phrase",
-                "is not the same phrase as {}; say the same each time",
-            )
-        elif voices.min() < MIN_VOICE_AGREEMENT:
-            odd, code, advice = (
-                voices.argmin(),
-                "other-voice",
-                "is not the same voice as {}; let one person say every take",
-            )
-        else:
-            break
-        index = rest.pop(odd)
-        others = takes[rest[0]].name if len(rest) == 1 else "the other takes"
-        faults.append(_fault(takes, index, code, advice.format(others)))
-    _refuse(faults)
-    return takes
+def screen(model: WorldModel, draft: Draft, *, complete: bool = True) -> None:
+    """Raise `EnrolmentError` unless the draft makes a good client or, if it is not `complete`, may yet."""
+    texts = [cut.words for cut in draft.earlier] + [said.words for said in draft.takes.values()]
+    words = [word for text in texts for word in text if word != PASSWORD]
+    if complete:
+        _check_enough(len(texts), words)
+    _refuse(_unfit(draft))
+    if not words:
+        _refuse(_line_sounds(draft.pieces[PASSWORD]))
+        cut_off = list(_cut_off(draft.pieces[PASSWORD]))
+        rest = [each for each in draft.pieces[PASSWORD] if each.number not in {f.index for f in cut_off}]
+        _refuse([*cut_off, *odd_passwords(model, rest)])
+    elif complete:
+        _refuse(odd_digits(model, draft))
+    draft.models if complete else draft.cuts  # noqa: B018 (making them may fail too)
 
 
 def take_fault(take: Take) -> tuple[str, str] | None:
@@ -85,53 +52,52 @@ def take_fault(take: Take) -> tuple[str, str] | None:
     if snr_db < MIN_TAKE_SNR_DB:
         return "noisy", f"too noisy, at an SNR of {snr_db:.0f} dB; record it again in a quieter place"
     if take.frames.speech_seconds > MAX_PASSWORD_SECONDS:
-        return (
-            "too-long",
-            f"has over {MAX_PASSWORD_SECONDS:.0f} s of speech; record the password alone, once a take",
-        )
+        advice = f"has over {MAX_PASSWORD_SECONDS:.0f} s of speech; record the password alone, once a take"
+        return "too-long", advice
     return None
 
 
-def _unfit(takes: Sequence[Take]) -> Iterator[Fault]:
+def _check_enough(takes: int, words: Sequence[str]) -> None:
+    if not words and takes < 2:
+        raise EnrolmentError(
+            f"enrolment needs at least two takes, and got {takes}; give three", code="too-few"
+        )
+    if words and (missing := sorted({*DIGITS} - {*map(meaning, words)})):
+        advice = f"digits missing from the takes: {' '.join(missing)}; add takes that say them"
+        raise EnrolmentError(advice, code="digits-missing")
+    if len(words) > MAX_DIGITS:
+        raise EnrolmentError(
+            f"the takes have {len(words)} digits; give at most {MAX_DIGITS}", code="too-long"
+        )
+
+
+def _unfit(draft: Draft) -> Iterator[Fault]:
+    takes = [said.answer.take for said in draft.takes.values()]
     copies = dict(find_copies(take.recording for take in takes))
-    for index, take in enumerate(takes):
+    for place, (number, take) in enumerate(zip(draft.takes, takes, strict=True)):
         if fault := take_fault(take):
-            yield _fault(takes, index, *fault)
-        elif index in copies:
-            yield _fault(
-                takes, index, "copy", f"is the same recording as {takes[copies[index]].name}; record it anew"
-            )
+            yield Fault(number, fault[0], f"{take.name}: {fault[1]}")
+        elif place in copies:
+            advice = f"is the same recording as {takes[copies[place]].name}; record it anew"
+            yield Fault(number, "copy", f"{take.name}: {advice}")
 
 
-def _cut_off(takes: Sequence[Take]) -> Iterator[Fault]:
-    for index, take in enumerate(takes):
-        usual = np.median([other.speech_seconds for other in takes if other is not take])
+def _line_sounds(pieces: Sequence[Piece]) -> Iterator[Fault]:
+    for number, _, take in pieces:
+        if not take.surely_speech or take.stale:
+            advice = "holds a sound that other takes hold too; wait for the prompt to end, and record it anew"
+            yield Fault(number, "line-sound", f"{take.name}: {advice}")
+
+
+def _cut_off(pieces: Sequence[Piece]) -> Iterator[Fault]:
+    for number, _, take in pieces if len(pieces) > 1 else ():
+        usual = np.median([other.own.speech_seconds for other in pieces if other.number != number])
         edge_db = 10 * np.log10(take.energy[[0, -1]].max())
         if edge_db > CUT_LEVEL_DB and take.speech_seconds < CUT_LENGTH * usual:
-            yield _fault(
-                takes, index, "cut-off", "is cut off; record it again, with a moment's pause at each end"
-            )
-
-
-def _fault(takes: Sequence[Take], index: int, code: str, advice: str) -> Fault:
-    return Fault(index, code, f"{takes[index].name}: {advice}")
+            advice = "is cut off; record it again, with a moment's pause at each end"
+            yield Fault(number, "cut-off", f"{take.name}: {advice}")
 
 
 def _refuse(faults: Iterable[Fault]) -> None:
     if found := list(faults):
         raise EnrolmentError.of(found)
-
-
-def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
-    """(2, N): each take's mean speaker_llr and phrase_llr against the first few others, one take each."""
-    rows = []
-    for reference in takes[:_REFERENCES]:
-        alone = make_client(model.extractor, [reference], transcriber=model.calibration.transcriber)
-        scorer = Scorer(model.extractor, alone)
-        heard = (judge(model, scorer, take) if take is not reference else None for take in takes)
-        rows.append([(each.speaker_llr, each.phrase_llr) if each else (0, 0) for each in heard])
-    scores = np.clip(rows, -20, 20).transpose(2, 0, 1)
-    # Where both of a pair have a model, both directions count.
-    square = scores[..., : len(rows)]
-    scores[..., : len(rows)] = (square + square.transpose(0, 2, 1)) / 2
-    return scores.mean(axis=1, where=np.eye(len(rows), len(takes)) == 0)

@@ -1,8 +1,10 @@
 """Which takes may change a client's model: those vouched for, and those that leave no doubt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from picasso.audio.fingerprints import Memory, fingerprint, mark
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
@@ -59,19 +61,30 @@ def _threshold(risk: Risk) -> float:
 GATE = Gate()
 
 
+class Learned(NamedTuple):
+    voiceprint: Voiceprint
+    skipped: list[str]  # the names of the takes that it had learned from before
+    fingerprints: list[bytes]  # of the others
+
+
 def learn_vouched(
-    client: Judge, enrolled: Voiceprint, takes: Sequence[Said], updating: Updating
-) -> tuple[Voiceprint, list[str]]:
-    """The new voiceprint, and the names of the takes that it had used before. Raises `EnrolmentError`."""
-    voiceprint, skipped, faults = client.voiceprint, [], []
+    client: Judge,
+    enrolled: Voiceprint,
+    takes: Sequence[Said],
+    updating: Updating,
+    memory: Memory | None = None,
+) -> Learned:
+    """`memory` is that of the client's recordings, by which copies are known. Raises `EnrolmentError`."""
+    voiceprint, memory = client.voiceprint, memory or Memory()
+    skipped, fingerprints, faults = [], [], []
     for index, (answer, words) in enumerate(takes):
         if fault := take_fault(answer.take):
             faults.append(Fault(index, fault[0], f"{answer.take.name}: {fault[1]}"))
             continue
-        if answer.take.core in voiceprint.used or answer.take.core in enrolled.used:
+        if memory.has_copy(answer.recording, among=voiceprint.learned + enrolled.learned):
             skipped.append(answer.take.name)
             continue
-        judgement, parts, digits = client.hear(answer, words)
+        judgement, parts, digits = hearing = client.hear(answer, words)
         each_digit = all(digit.phrase_llr >= MIN_DIGIT_LLR for digit in digits)
         if judgement.fault or not (judgement.phrase_llr >= MIN_PHRASE_LLR and each_digit):
             expected = f"the digits {' '.join(words)}" if words else "the enrolled password"
@@ -81,10 +94,12 @@ def learn_vouched(
         models = dict(voiceprint.models)
         for word, take, _ in parts:
             models[word] = updating(models[word], take)
-        voiceprint = Voiceprint(models, voiceprint.used.plus(answer.take.core))
+        voiceprint = replace(voiceprint, models=models).knowing([mark(answer.recording)])
+        fingerprints.append(fingerprint(answer.recording, hearing.stretches))
+        memory = memory.plus(fingerprints[-1])
     if faults:
         raise EnrolmentError.of(faults)
-    return voiceprint, skipped
+    return Learned(voiceprint, skipped, fingerprints)
 
 
 def learn_if_sure(
@@ -94,13 +109,14 @@ def learn_if_sure(
     updating: Updating,
     gate: Gate = GATE,
     risk: Risk = DEFAULT_RISK,
-) -> Voiceprint | None:
-    """The new voiceprint, or None unless the take is new, fit to enrol with, and beyond doubt."""
+    memory: Memory | None = None,
+) -> Learned | None:
+    """None unless the take is new, fit to enrol with, and beyond doubt."""
     llr = client.hear(*said).judgement.llr
     if not (gate.is_sure(llr, risk) and gate.opens(llr, enrolled.hear(*said).judgement.llr, risk)):
         return None
     try:
-        voiceprint, skipped = learn_vouched(client, enrolled.voiceprint, [said], updating)
+        learned = learn_vouched(client, enrolled.voiceprint, [said], updating, memory)
     except EnrolmentError:
         return None
-    return None if skipped else voiceprint
+    return None if learned.skipped else learned

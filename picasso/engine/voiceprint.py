@@ -1,32 +1,41 @@
 """What the store keeps of a client."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from picasso import archive
-from picasso.audio import Recording
-from picasso.audio.copies import Fingerprints
+import numpy as np
+from numpy.typing import NDArray
+
 from picasso.client import ClientModel
 from picasso.errors import SettingError
-from picasso.formats import migration
 
-FORMAT_VERSION = 2
 # The name of a password's model, which no word has.
 PASSWORD = ""
+# A take has long faded from a model that has learned from so many later ones.
+_MARKS, _MARK_BYTES = 256, 8
 
 
 @dataclass(frozen=True, eq=False)
 class Voiceprint:
     models: dict[str, ClientModel]  # a password's alone, or one for each word that may be prompted
-    used: Fingerprints
+    # The marks of the last recordings that it learned from, the newest first, and then rows of zeros.
+    marks: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((_MARKS, _MARK_BYTES), np.uint8))
+    inherited: tuple[bytes, ...] = ()  # what else stands for such recordings in the memory of them
 
     def __post_init__(self) -> None:
         if not self.models or (PASSWORD in self.models and len(self.models) > 1):
             raise SettingError("a voiceprint holds one password, or some words")
+        if self.marks.shape[1:] != (_MARK_BYTES,) or self.marks.dtype != np.uint8:
+            raise SettingError(f"a recording's mark has {_MARK_BYTES} bytes")
 
-    @staticmethod
-    def of(models: dict[str, ClientModel], used: Iterable[Recording] = ()) -> "Voiceprint":
-        return Voiceprint(models, Fingerprints.of(list(used)))
+    @property
+    def learned(self) -> tuple[bytes, ...]:
+        """What stands for each recording that it learned from."""
+        return (*self.inherited, *(row.tobytes() for row in self.marks[self.marks.any(axis=1)]))
+
+    def knowing(self, marks: Iterable[bytes]) -> "Voiceprint":
+        new = np.frombuffer(b"".join(marks), np.uint8).reshape(-1, _MARK_BYTES)[::-1]
+        return replace(self, marks=np.vstack([new, self.marks])[:_MARKS])
 
     @property
     def prompted(self) -> bool:
@@ -40,18 +49,3 @@ class Voiceprint:
     def takes(self) -> float:
         """How many takes the password, or an average word, rests on."""
         return round(sum(model.takes for model in self.models.values()) / len(self.models), 1)
-
-    @staticmethod
-    def from_bytes(data: bytes, *, name: str) -> "Voiceprint":
-        return archive.loads(
-            data,
-            Voiceprint,
-            kind="voiceprint",
-            version=FORMAT_VERSION,
-            name=name,
-            finite=True,
-            migrations=migration.VOICEPRINT,
-        )
-
-    def to_bytes(self) -> bytes:
-        return archive.dumps(self, kind="voiceprint", version=FORMAT_VERSION)

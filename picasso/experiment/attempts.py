@@ -9,9 +9,9 @@ from picasso.audio import Recording, simulate
 from picasso.audio.recording import Samples
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
-from picasso.engine.judgement import MAX_PRESENTATIONS, Judgement, conclude, judge
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import MAX_PRESENTATIONS, Judgement, conclude
 from picasso.engine.model import WorldModel
-from picasso.scoring import Scorer
 from picasso.training.speech import seeded
 from picasso.verifier import Result
 from picasso.world import Take
@@ -73,8 +73,8 @@ def write_scripts(
 class Listener:
     """Judges takes in one noise, or in none. It keeps what it has heard, so let it go after a corpus."""
 
-    def __init__(self, model: WorldModel, scorers: Mapping[str, Scorer], noise: Noise | None = None) -> None:
-        self._model, self._scorers, self._noise = model, scorers, noise
+    def __init__(self, model: WorldModel, clients: Mapping[str, Judge], noise: Noise | None = None) -> None:
+        self._model, self._clients, self._noise = model, clients, noise
         self._takes: dict[str, Take] = {}
         self._judgements: dict[tuple[str, str], Judgement] = {}
 
@@ -83,7 +83,7 @@ class Listener:
             recording = self._noise.add_to(take.load(), name=take.id) if self._noise else take.load()
             self._takes[take.id] = Take.of(self._model.extractor, recording)
         if (key := (client, take.id)) not in self._judgements:
-            self._judgements[key] = judge(self._model, self._scorers[client], self._takes[take.id])
+            self._judgements[key] = self._clients[client].hear_password(self._takes[take.id]).judgement
         return self._judgements[key]
 
     def play(self, script: Script, risk: Risk = DEFAULT_RISK) -> Result:

@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.audio import simulate
-from picasso.client import make_client
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.corpus import Corpus, Utterance
 from picasso.corpus.protocol import natural_order
+from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
 from picasso.engine.model import WorldModel
 from picasso.engine.updates import GATE, Gate, learn_if_sure, learn_vouched
-from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.training.speech import seeded
 from picasso.world.strings import Answer
@@ -145,12 +144,11 @@ class Study:
         return Said(Answer(self.model.extractor, recording), ())
 
     def _enrol(self, said: Sequence[Said]) -> Judge | None:
-        model, takes = self.model, [answer.take for answer, _ in said if answer.take.has_speech]
+        draft = Draft(self.model.extractor, said, transcriber=self.model.calibration.transcriber)
         try:
-            client = make_client(model.extractor, takes, transcriber=model.calibration.transcriber)
+            return Judge(self.model, draft.voiceprint)
         except EnrolmentError:
             return None
-        return Judge(model, Voiceprint.of({PASSWORD: client}))
 
     def _supervised(self, enrolled: Judge, takes: Sequence[Said]) -> Iterator[Judge]:
         yield (client := enrolled)
@@ -169,8 +167,8 @@ class Study:
                 trust = self.gate.trust_after(trust, self.gate.is_sure(client.hear(*said).judgement.llr))
                 if trust < self.gate.attempts:
                     continue
-                if voiceprint := learn_if_sure(client, enrolled, said, self.updating, self.gate):
-                    client = Judge(self.model, voiceprint)
+                if learned := learn_if_sure(client, enrolled, said, self.updating, self.gate):
+                    client = Judge(self.model, learned.voiceprint)
             yield client
 
 

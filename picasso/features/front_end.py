@@ -123,12 +123,6 @@ class FrontEnd(Bounded):
         shares = np.maximum(1 - np.abs(bands[:, None] - origins), 0).astype(np.float32)
         return self.to_cepstra(frames.spectrum @ Matrix(shares), frames.speech)
 
-    def reverse(self, frames: Frames) -> Frames:
-        """The frames of the same recording played backwards. Their times stay as they are."""
-        spectrum, pitch = frames.spectrum[::-1].copy(), frames.pitch[::-1].copy()
-        speech = frames.speech[::-1].copy()
-        return Frames(self.to_cepstra(spectrum, speech), spectrum, pitch, speech, frames.times, frames.snr_db)
-
     @cached_property
     def floor(self) -> NDArray[np.float32]:
         """(F,): the energy added to each band, where speech has a level of 1."""

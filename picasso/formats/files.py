@@ -2,49 +2,119 @@
 
 import os
 from dataclasses import replace
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
 
+from picasso import archive
 from picasso.engine.judge import Judge
 from picasso.engine.model import Calibration, WorldModel
 from picasso.engine.voiceprint import Voiceprint
-from picasso.errors import SettingError
+from picasso.errors import FormatError, SettingError
+from picasso.formats import earlier, migration
 
 StrPath = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 256_000_000
+VOICEPRINT_VERSION = 3
 
 
 def load_world(path: StrPath | None = None) -> WorldModel:
     """Read a file that `picasso train` wrote or, by default, the shipped model."""
-    return WorldModel.load(path)
+    source = files("picasso.models") / "default.world" if path is None else Path(path)
+    return read_world(_content(source, WorldModel.KIND), name=str(source))
 
 
 def load_calibration(path: StrPath) -> Calibration:
-    return Calibration.load(path)
+    return read_calibration(_content(Path(path), Calibration.KIND), name=str(path))
 
 
 def read_world(world: bytes, calibration: bytes | None = None, *, name: str) -> WorldModel:
     """A stored world model, with the calibration that replaces its own. Its `id` and `data` stay."""
-    model = WorldModel.from_bytes(world, name=name)
-    if not calibration:
-        return model
-    recalibrated = replace(model, calibration=Calibration.from_bytes(calibration, name=name))
-    vars(recalibrated)["data"] = world
-    return recalibrated
+    model = archive.loads(
+        world,
+        WorldModel,
+        kind=WorldModel.KIND,
+        version=WorldModel.VERSION,
+        name=name,
+        finite=True,
+        migrations=migration.WORLD_MODEL,
+    )
+    # A file keeps its identity, even if a later release would write it differently.
+    vars(model.extractor)["id"] = model.calibration.extractor_id
+    if calibration:
+        model = recalibrated(model, read_calibration(calibration, name=name))
+    vars(model)["data"] = world
+    return model
+
+
+def read_calibration(data: bytes, *, name: str) -> Calibration:
+    calibration = archive.loads(
+        data,
+        Calibration,
+        kind=Calibration.KIND,
+        version=Calibration.VERSION,
+        name=name,
+        finite=True,
+        migrations=migration.CALIBRATION,
+    )
+    vars(calibration)["data"] = data
+    return calibration
+
+
+def read_voiceprint(data: bytes, *, name: str) -> Voiceprint:
+    return archive.loads(
+        data,
+        Voiceprint,
+        kind="voiceprint",
+        version=VOICEPRINT_VERSION,
+        name=name,
+        finite=True,
+        migrations=migration.VOICEPRINT,
+    )
 
 
 def read_judge(model: WorldModel, voiceprint: bytes, *, name: str) -> Judge:
     """A stored voiceprint, laid out for scoring with the world model that made it."""
-    return Judge.from_bytes(model, voiceprint, name=name)
+    try:
+        return Judge(model, read_voiceprint(voiceprint, name=name))
+    except (ValueError, IndexError, StopIteration) as error:
+        raise FormatError(f"{name}: the voiceprint does not fit its world model; enrol it again") from error
 
 
 def write_voiceprint(voiceprint: Voiceprint) -> bytes:
-    return voiceprint.to_bytes()
+    return archive.dumps(voiceprint, kind="voiceprint", version=VOICEPRINT_VERSION)
+
+
+def recalibrated(model: WorldModel, calibration: Calibration) -> WorldModel:
+    """The same extractor with a calibration that `picasso calibrate` fitted for it."""
+    if not _is_for(calibration, model):
+        message = "the calibration was fitted for another world model; calibrate this one"
+        raise SettingError(message, code="wrong-calibration", settings=["calibration", "world"])
+    return replace(model, calibration=earlier.completed(calibration, model))
 
 
 def fits(calibration: Calibration, model: WorldModel, *, name: str) -> bool:
     """Whether the calibration was fitted for this model. Raises `SettingError` if it covers only a part."""
-    if calibration.extractor_id != model.extractor.id:
+    if not _is_for(calibration, model):
         return False
     # Clients may have enrolled with any transcriber of the world model, or may do so later.
-    if missing := model.calibration.passwords.keys() - model.recalibrated(calibration).calibration.passwords:
+    if missing := model.calibration.passwords.keys() - recalibrated(model, calibration).calibration.passwords:
         lacking = f"{name}: has no weights for the transcriber {min(missing)!r}; calibrate again"
         raise SettingError(lacking, code="wrong-calibration")
     return True
+
+
+def _is_for(calibration: Calibration, model: WorldModel) -> bool:
+    return calibration.extractor_id == model.extractor.id or earlier.is_for_converted(calibration, model)
+
+
+def _content(source: Traversable, kind: str) -> bytes:
+    try:
+        with source.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise FormatError(f"{source}: cannot be read: {error.strerror}; check the path") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise FormatError(f"{source}: is over {MAX_FILE_BYTES:,} bytes, too large for a {kind}")
+    return data

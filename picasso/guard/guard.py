@@ -18,6 +18,7 @@ from picasso.engine.judgement import Judgement
 from picasso.engine.model import WorldModel
 from picasso.engine.updates import GATE
 from picasso.errors import SettingError
+from picasso.formats.fingerprints import read_memory
 from picasso.guard.decoys import made_up, scored_as
 from picasso.guard.history import History
 from picasso.guard.learning import Learner
@@ -166,7 +167,9 @@ class Guard:
             return True
         # A client from before the guard has the fingerprints of its takes only inside its voiceprints.
         older = () if any(each.enrolled for each in known) else (self.roster.current, self.roster.enrolled)
-        return any(recording in lay_out(record).voiceprint.used for lay_out in older)
+        return read_memory((), (x for each in older for x in each(record).voiceprint.learned)).has_copy(
+            recording
+        )
 
     def _count(self, tables: Transaction, state: AttemptState, *, first: bool) -> tuple[AttemptState, Tally]:
         """An attempt counts as a failure from its first presentation, until it is accepted."""

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from picasso.audio.fingerprints import Memory
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import Risk
-from picasso.engine import replays
 from picasso.engine.updates import Update, learn_if_sure, learn_vouched
 from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import EnrolmentError, SettingError
 from picasso.formats.files import write_voiceprint
+from picasso.formats.fingerprints import read_memory
 from picasso.guard.history import History
 from picasso.guard.roster import Roster
 from picasso.store import ClientRecord, Fingerprint
@@ -33,10 +34,11 @@ class Learner:
 
         def learn(record: ClientRecord) -> tuple[Voiceprint, list[bytes]] | None:
             client, enrolled = self.roster.current(record), self.roster.enrolled(record)
-            voiceprint, skipped[:] = learn_vouched(client, enrolled.voiceprint, takes, self.updating)
-            if len(skipped) == len(takes):
-                return None
-            return voiceprint, [replays.fingerprint(said.answer.recording) for said in takes]
+            memory = self._memory(record)
+            voiceprint, skipped[:], new = learn_vouched(
+                client, enrolled.voiceprint, takes, self.updating, memory
+            )
+            return (voiceprint, new) if new else None
 
         stored, _ = self._change(record, learn, by, "supervised")
         rests_on = self.roster.current(stored).voiceprint.takes
@@ -47,12 +49,22 @@ class Learner:
 
         def learn(record: ClientRecord) -> tuple[Voiceprint, list[bytes]] | None:
             client, enrolled = self.roster.current(record), self.roster.enrolled(record)
-            if voiceprint := learn_if_sure(client, enrolled, said, self.updating, risk=risk):
+            if new := learn_if_sure(
+                client, enrolled, said, self.updating, risk=risk, memory=self._memory(record)
+            ):
                 # The guard has remembered an accepted recording already.
-                return voiceprint, [] if self.history.kept else [replays.fingerprint(said.answer.recording)]
+                return new.voiceprint, [] if self.history.kept else new.fingerprints
             return None
 
         return self._change(record, learn, by, "adapted")[1]
+
+    def _memory(self, record: ClientRecord) -> Memory:
+        with self.history.store.transaction() as tables:
+            known = tables.fingerprints.get(record.name)
+        learned = (
+            self.roster.current(record).voiceprint.learned + self.roster.enrolled(record).voiceprint.learned
+        )
+        return read_memory((each.content for each in known), learned)
 
     def _change(
         self, record: ClientRecord, learn: Lesson, by: str | None, reason: str

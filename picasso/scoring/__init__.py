@@ -1,5 +1,6 @@
 """Measurements of a take against a client, and their calibration into a ratio."""
 
+from picasso.scoring.back_end import BackEnd
 from picasso.scoring.fusion import Fusion, Llr, PromptFusion
 from picasso.scoring.measurements import MEASUREMENTS, Evidence, tabulate
 from picasso.scoring.regression import Axis, Check, Regression
@@ -8,6 +9,7 @@ from picasso.scoring.scorer import Scorer
 __all__ = [
     "MEASUREMENTS",
     "Axis",
+    "BackEnd",
     "Check",
     "Evidence",
     "Fusion",

@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SPEECH
 from picasso.numerics.logistic import Floats
+from picasso.scoring.back_end import Pair
 from picasso.scoring.phrase_check import Match, lowest_mean
 from picasso.scoring.scorer import Scorer
-from picasso.scoring.spotting import Spot, faint_ends, spot
+from picasso.scoring.spotting import Spot, spot
 from picasso.world import GARBAGE, Take
 from picasso.world.settings import Measuring
 
@@ -36,7 +38,24 @@ class Evidence(dict[str, float]):
             raise NoPathError.of(self.path.states)
 
     def __missing__(self, name: str) -> float:
-        return self.setdefault(name, float(MEASUREMENTS[name].measure(self)))
+        measurement = self.measurements(tuple(self.take.extractor.voices))[name]
+        return self.setdefault(name, float(measurement.measure(self)))
+
+    @staticmethod
+    @cache
+    def measurements(voices: tuple[str, ...]) -> dict[str, "Measurement"]:
+        """All that can be measured with an extractor that has voices of these names."""
+        of_voices = {
+            voice + suffix: Measurement(partial(_of_voice, voice, measure), sign)
+            for voice in voices
+            for suffix, (measure, sign) in VOICE_MEASUREMENTS.items()
+        }
+        if len(of_voices | MEASUREMENTS) < len(voices) * len(VOICE_MEASUREMENTS) + len(MEASUREMENTS):
+            raise SettingError("a voice has the name of a measurement; give it another")
+        return of_voices | MEASUREMENTS
+
+    def pair(self, voice: str) -> Pair | None:
+        return self.scorer.pair(voice, self.take)
 
     @property
     def stretch(self) -> tuple[float, float]:
@@ -45,24 +64,9 @@ class Evidence(dict[str, float]):
         return round(float(times[0]) - half, 3), round(float(times[-1]) + half, 3)
 
     @cached_property
-    def voiced(self) -> tuple[Take, NDArray[np.int32]]:
-        """The take and the path's mixtures (T,) by which the voice is judged.
-
-        A model that may have learned an echo along with the password is not asked about what may be one.
-        """
-        if self.scorer.model.separated or not (echo := faint_ends(self.take, self.mixtures > GARBAGE)).any():
-            return self.take, self.mixtures
-        return self.take.without(echo), np.where(echo, np.int32(GARBAGE), self.mixtures)
-
-    @cached_property
     def by_frame(self) -> Floats:
         """(models, frames): the world's, the client's and the cohort's log likelihoods along the phrase."""
-        return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.voiced[1] > GARBAGE)
-
-    @cached_property
-    def likelihoods(self) -> list[float]:
-        """The means of `by_frame`."""
-        return (self.by_frame.sum(axis=1) / self.by_frame.shape[1]).tolist()
+        return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.mixtures > GARBAGE)
 
     @cached_property
     def capped(self) -> Floats:
@@ -76,7 +80,7 @@ class Evidence(dict[str, float]):
 
 
 class Measurement(NamedTuple):
-    measure: Callable[[Evidence], float]
+    measure: Callable[[Any], float]  # of the `Evidence`
     sign: int  # 1 if more of it speaks for the client, -1 if less does, and 0 if it describes the conditions
 
 
@@ -118,10 +122,21 @@ def _forwards(e: Evidence) -> float:
     return float(np.clip(kinds[:, SPEECH] - kinds[:, BACKWARDS], -4, 4).mean())
 
 
+def _of_voice(voice: str, measure: Callable[[Pair], float], e: Evidence) -> float:
+    return measure(pair) if (pair := e.pair(voice)) else 0.0
+
+
+def _crowding(e: Evidence) -> float:
+    pair = e.pair(next(iter(e.take.extractor.voices), ""))
+    return (pair.client.crowding + pair.take.crowding) / 2 if pair else 0.0
+
+
 def _steadiness(e: Evidence) -> float:
     """The mean cosine between the voices of two takes, from the length of their mean."""
-    takes, voice = e.scorer.model.takes, e.scorer.model.voice
-    return float((takes * voice @ voice - 1) / (takes - 1)) if takes > 1 and len(voice) else 0.6
+    client = e.scorer.voices.get(next(iter(e.take.extractor.voices), ""))
+    if client is None or client.takes <= 1:
+        return 0.6
+    return float((client.takes * client.place @ client.place - 1) / (client.takes - 1))
 
 
 def _line_db(e: Evidence) -> float:
@@ -135,26 +150,21 @@ def _experience(e: Evidence) -> float:
 
 
 # A stored calibration relies on what each name means, so a changed measurement needs a new name.
+# These are taken for each of the extractor's voices, and follow its name. They are 0 without its vectors.
+VOICE_MEASUREMENTS: dict[str, tuple[Callable[[Pair], float], int]] = {
+    "": (lambda pair: float(pair.client.direction @ pair.take.direction), 1),  # the cosine
+    "_ratio": (lambda pair: pair.client.ratio(pair.take.place), 1),  # the PLDA's
+}
 MEASUREMENTS = {
-    # The synchronous client/world log ratio, for each frame of the phrase.
-    "ratio": Measurement(lambda e: e.likelihoods[1] - e.likelihoods[0], 1),
-    # The same for the cohort, whose share of the ratio says nothing of the voice.
-    "cohort": Measurement(lambda e: sum(e.likelihoods[2:]) / len(e.likelihoods[2:]) - e.likelihoods[0], -1),
-    # The same two, in which no frame counts for more than a cap.
+    # The synchronous client/world log ratio for each frame of the phrase, of which none counts beyond a cap.
+    # The second is the same for the cohort, whose share of the ratio says nothing of the voice.
     "capped_ratio": Measurement(lambda e: e.capped[0].sum() / e.capped[0].size, 1),
     "capped_cohort": Measurement(lambda e: e.capped[1:].sum() / e.capped[1:].size, -1),
-    # The PLDA ratios of the speaker network's vectors, and of the pupil's, which hear less of the line.
-    "voice_ratio": Measurement(lambda e: e.scorer.voice_ratio(e.voiced[0].voice), 1),
-    "taught_ratio": Measurement(lambda e: e.scorer.taught_ratio(e.voiced[0].taught), 1),
-    # The cosines of the voice networks' vectors, and of the outside network's.
-    "voice": Measurement(lambda e: e.voiced[0].voice @ e.scorer.voice, 1),
-    "embedding": Measurement(lambda e: e.take.embedding @ e.scorer.embedding, 1),
-    # From the client's means, state by state: of the cepstra, and of what the voice networks hear.
-    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
-    "timbre": Measurement(lambda e: e.scorer.timbre_distance(e.take, e.voiced[1]), -1),
-    # How near both voices are to the cohort's. Among many like it, a likeness means less.
-    "crowding": Measurement(lambda e: (e.voiced[0].crowding + e.scorer.crowding) / 2, -1),
-    # How well the client's own takes agree. A steady client is held to a closer match.
+    # From the client's mean cepstra, state by state.
+    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.mixtures), -1),
+    # How near both are to the cohort, by the first voice. Among many like it, a likeness means less.
+    "crowding": Measurement(_crowding, -1),
+    # How well the client's own takes agree, by that voice. A steady client is held to a closer match.
     "steadiness": Measurement(_steadiness, -1),
     # How unlike the client's the line is: the root mean square difference of the mean spectra.
     "line_db": Measurement(_line_db, 0),
@@ -162,7 +172,6 @@ MEASUREMENTS = {
     "misfit": Measurement(_misfit, -1),
     # See `Match` for these.
     "similarity": Measurement(lambda e: e.match.similarity, 1),
-    "weakest": Measurement(lambda e: e.match.weakest, 1),
     "coverage": Measurement(lambda e: e.match.coverage, 1),
     "unexplained": Measurement(lambda e: e.match.unexplained, -1),
     "pace": Measurement(lambda e: e.match.pace, -1),

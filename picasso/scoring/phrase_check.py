@@ -18,7 +18,6 @@ class Match(NamedTuple):
     """How a take's sounds match the client's own, along the path that they themselves suggest."""
 
     similarity: float  # as a mean over the states, so none can be hurried past
-    weakest: float  # the same for the worst stretch: one wrong word in several
     coverage: float  # the same as a mean over the loud frames, so no sound can be passed over
     unexplained: float  # the share of the loud speech that is no part of the phrase
     pace: float  # |log| of the phrase's length over its usual length
@@ -26,6 +25,7 @@ class Match(NamedTuple):
     similarities: NDArray  # (M - 2,) each state's mean; 0 if the path never visits it
     along: NDArray  # (T,) each frame's to its state; 0 outside the phrase
     spoken: NDArray  # (T,) whether it is inside
+    frames: NDArray  # (M - 2,) in each state
 
 
 class PhraseCheck:
@@ -33,13 +33,13 @@ class PhraseCheck:
 
     def __init__(self, model: ClientModel) -> None:
         self._phrase, template = model.phrase, model.template
-        sounds = template.sounds.astype(np.float32)
+        sounds = template.means["sounds"].astype(np.float32)
         self._sounds = Matrix(unit_length(sounds).T)
         occupancy = template.occupancy[GARBAGE + 1 :]
         # A state whose sound varied between takes, as a breath does, has a short mean, and counts for little.
         steadiness = np.square(sounds[GARBAGE + 1 :]).sum(axis=1)
         self._steadiness = steadiness
-        self._weights = np.sqrt(occupancy) * steadiness + 1e-3
+        self.weights = np.sqrt(occupancy) * steadiness + 1e-3
         self._usual_frames, self._shares = model.usual_frames, occupancy / occupancy.sum()
         self._nodes = np.zeros(len(occupancy), np.int32)
         emitters = self._phrase.topology.emitters
@@ -61,7 +61,7 @@ class PhraseCheck:
 
     def worst_word(self, match: Match, frames: float) -> float:
         """The similarity of the worst run of states that usually lasts so many `frames`."""
-        weights = self._weights * (match.similarities != 0)
+        weights = self.weights * (match.similarities != 0)
         return lowest_mean(match.similarities, weights, self._shares * self._usual_frames, frames)
 
     def worst_pace(self, mixtures: NDArray, frames: float, slowest: float) -> float:
@@ -82,25 +82,19 @@ class PhraseCheck:
         scores[:, PAUSE], scores[:, GARBAGE] = settings.sharpness * np.sqrt(take.pause) - 1, 1
         mixtures = phrase.mixtures_on(viterbi(phrase.topology, scores))
         spoken = np.bincount(mixtures, minlength=len(phrase.origins))[GARBAGE + 1 :]
-        *fit, means = _summarise(
-            similarities,
-            mixtures,
-            self._weights,
-            take.loud_speech,
-            settings.word_states,
-            settings.quiet_share,
-        )
+        *fit, means = _summarise(similarities, mixtures, self.weights, take.loud_speech, settings.quiet_share)
         passed = self._shares @ self._passed(spoken)
         along = (inside := mixtures > GARBAGE) * similarities[np.arange(len(mixtures)), mixtures]
         frames = max(int(spoken.sum()), 1)
         rhythm = np.sqrt(self._shares * spoken).sum() / math.sqrt(frames * (passed + 1e-9))
-        return Match._make((*fit, abs(math.log(frames / self._usual_frames)), rhythm, means, along, inside))
+        pace = abs(math.log(frames / self._usual_frames))
+        return Match._make((*fit, pace, rhythm, means, along, inside, spoken))
 
 
 @kernel
 def _summarise(
-    similarities: NDArray, mixtures: NDArray, weights: NDArray, speech: NDArray, word: int, quiet: float
-) -> tuple[float, float, float, float, NDArray]:
+    similarities: NDArray, mixtures: NDArray, weights: NDArray, speech: NDArray, quiet: float
+) -> tuple[float, float, float, NDArray]:
     """`similarity` to `unexplained`, and `similarities`, along the path's `mixtures` (T,)."""
     sums, frames = np.empty(len(weights)), np.empty(len(weights))
     sums[:], frames[:] = 0, 0
@@ -114,20 +108,12 @@ def _summarise(
             spoken += 1
         else:
             unexplained += speech[t]
-    # Running totals, over the states that the path visits, of weight times mean similarity, and of weight.
-    gain, mass, visited = np.empty(len(weights) + 1), np.empty(len(weights) + 1), 0
-    gain[0] = mass[0] = 0.0
+    gain, mass = 0.0, 0.0
     for m in range(len(weights)):
         if frames[m]:
             sums[m] /= frames[m]
-            gain[visited + 1] = gain[visited] + weights[m] * sums[m]
-            mass[visited + 1] = mass[visited] + weights[m]
-            visited += 1
-    span, weakest = min(word, visited), np.inf
-    for end in range(span, visited + 1):
-        weakest = min(weakest, (gain[end] - gain[end - span]) / (mass[end] - mass[end - span]))
-    coverage = covered / (heard + quiet * spoken)
-    return gain[visited] / mass[visited], weakest, coverage, unexplained / (heard + 1), sums
+            gain, mass = gain + weights[m] * sums[m], mass + weights[m]
+    return gain / mass, covered / (heard + quiet * spoken), unexplained / (heard + 1), sums
 
 
 @kernel

@@ -1,7 +1,7 @@
 """An answer against a client's word models: who says each word of the prompt, and whether it is that word."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.networks.projection import unit_length
 from picasso.numerics.logistic import Floats
+from picasso.scoring.back_end import Placed
 from picasso.scoring.fusion import Fusion, PromptFusion
 from picasso.scoring.measurements import Evidence, tabulate
 from picasso.scoring.scorer import Scorer
@@ -35,19 +35,23 @@ WORD_SIGNS = {
     "shortfall": -1,  # the share of that usual time which is missing
     "other_speech": -1,  # the seconds of loud speech that are left once the word is cut out of the piece
     "other_word": -1,  # how surely that is one of the client's words too, as a log ratio that stops at 0
-    "voice": 1,  # of the whole answer: the cosine between its words' mean voice vector and the client's
-    "taught": 1,  # the same for the pupil's vectors
     "added": -1,  # of the whole answer: how much better it fits if more digits may stand between its own
     "snr_db": 0,
 }
-# The same for `PromptFusion.summarise`.
-ANSWER_SIGNS = (
-    WORD_SIGNS | {f"most_{n}": sign for n, sign in WORD_SIGNS.items()} | {"words": 0, "every_word": 1}
-)
 
 
-def check_reads(fusion: PromptFusion) -> None:
-    if unknown := {*fusion.word.reads} - WORD_SIGNS.keys() | {*fusion.answer.reads} - ANSWER_SIGNS.keys():
+def answer_signs(voices: Iterable[str]) -> dict[str, int]:
+    """The same for `PromptFusion.summarise`.
+
+    Under each voice's name there is the cosine between its mean vector over the answer and over the client.
+    """
+    signs = WORD_SIGNS | dict.fromkeys(voices, 1)
+    return signs | {f"most_{name}": sign for name, sign in signs.items()} | {"words": 0, "every_word": 1}
+
+
+def check_reads(fusion: PromptFusion, voices: Collection[str]) -> None:
+    unknown = {*fusion.word.reads} - {*WORD_SIGNS, *voices} | {*fusion.answer.reads} - {*answer_signs(voices)}
+    if unknown:
         raise SettingError(f"there is no measurement {min(unknown)!r} of an answer")
 
 
@@ -59,21 +63,18 @@ class Heard(NamedTuple):
     evidence: dict[str, Floats]  # see `WORD_SIGNS`
 
 
-def _mean(vector: str, owners: Iterable[Take | ClientModel]) -> NDArray:
-    return unit_length(np.mean([getattr(each, vector) for each in owners], axis=0))
-
-
 class PromptScorer:
     """A client's word models laid out for scoring. Threads may share it."""
 
-    def __init__(self, extractor: Extractor, models: Mapping[str, ClientModel], fusion: Fusion) -> None:
-        self.scorers = {word: Scorer(extractor, model) for word, model in models.items()}
-        self._extractor, self._fusion = extractor, fusion
+    def __init__(
+        self, extractor: Extractor, scorers: Mapping[str, Scorer], fusion: Fusion, evidence: type[Evidence]
+    ) -> None:
+        self.scorers, models = scorers, {word: scorer.model for word, scorer in scorers.items()}
+        self._extractor, self._fusion, self._evidence = extractor, fusion, evidence
         self._hopeless = extractor.settings.cutting.hopeless
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(extractor, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
-        self._means = {vector: _mean(vector, models.values()) for vector in ("voice", "taught")}
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
@@ -89,11 +90,7 @@ class PromptScorer:
         joined = Joined.of(self._extractor, self._transcriber, spellings)
         pieces, snr_db, words, rows = joined.cut(answer), answer.take.frames.snr_db, [], []
         takes = [piece.take for piece in pieces if len(piece.take.frames)]
-        whole = (
-            self._likeness("voice", takes),
-            self._likeness("taught", takes),
-            self._added(answer, spellings, joined),
-        )
+        added = self._added(answer, spellings, joined)
         for slot, piece in zip(slots, pieces, strict=True):
             ratios, unexplained = self._weigh(piece.take, snr_db)
             best = slot[ratios[slot, 1].argmax()]
@@ -108,14 +105,24 @@ class PromptScorer:
             )
             possible = ratios[best, 1] > self._hopeless
             rows.append(
-                [*ratios[best], *leads, possible, unexplained[best], *lengths, *others, *whole, snr_db]
+                [*ratios[best], *leads, possible, unexplained[best], *lengths, *others, added, snr_db]
             )
             words.append(self._words[best])
-        return Heard(words, pieces, dict(zip(WORD_SIGNS, np.array(rows, np.float64).T, strict=True)))
+        evidence = dict(zip(WORD_SIGNS, np.array(rows, np.float64).T, strict=True))
+        evidence |= {
+            voice: np.full(len(rows), self._likeness(voice, takes)) for voice in self._extractor.voices
+        }
+        return Heard(words, pieces, evidence)
 
-    def _likeness(self, vector: str, takes: Sequence[Take]) -> float:
-        """The cosine between the means of that vector, over the `takes` and over the client's words."""
-        return float(_mean(vector, takes) @ self._means[vector]) if takes else 0.0
+    def _likeness(self, voice: str, takes: Sequence[Take]) -> float:
+        words = [scorer.voices[voice] for scorer in self.scorers.values() if voice in scorer.voices]
+        heard = [each for take in takes if words and (each := Placed.take(words[0].back_end, voice, take))]
+        if not heard:
+            return 0.0
+        ours, theirs = (
+            unit_length(np.mean([each.place for each in side], axis=0)) for side in (words, heard)
+        )
+        return float(ours @ theirs)
 
     def _added(self, answer: Answer, spellings: Sequence[Sequence[Spelling]], joined: Joined) -> float:
         """On a log scale, what a path gains if any of the client's words may also stand in each gap."""
@@ -139,7 +146,7 @@ class PromptScorer:
             trials: list[Evidence | None] = [None] * len(self.scorers)
             for number, scorer in enumerate(self.scorers.values() if len(take.frames) else ()):
                 with suppress(NoPathError):
-                    trials[number] = evidence = Evidence(scorer, take, whole=True)
+                    trials[number] = evidence = self._evidence(scorer, take, whole=True)
                     evidence["snr_db"] = snr_db  # a piece has too little pause to tell
             table = tabulate(trials, (*self._fusion.reads, "unexplained"))
             ratios = np.maximum(np.column_stack(self._fusion(table)[1:]), self._hopeless)

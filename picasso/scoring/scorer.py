@@ -1,6 +1,6 @@
 """A client's model, laid out for the kernels that measure takes against it."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.hmm import Alignment, Stack
-from picasso.networks.plda import Plda
-from picasso.networks.projection import unit_length
 from picasso.numerics.kernel import kernel
+from picasso.scoring.back_end import BackEnd, Pair, Placed
 from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import GARBAGE, Extractor, Take
 
@@ -18,34 +17,28 @@ from picasso.world import GARBAGE, Extractor, Take
 class Scorer:
     """Keep it to score many takes. Threads may share it."""
 
-    def __init__(self, extractor: Extractor, model: ClientModel) -> None:
+    def __init__(self, extractor: Extractor, model: ClientModel, back_ends: Mapping[str, BackEnd]) -> None:
         self.model, self.phrase = model, model.phrase
-        prior, template, sizes = model.phrase.hmm(extractor), model.template, extractor.sizes
+        prior, template = model.phrase.hmm(extractor), model.template
         count, _, width = prior.mixtures.means.shape
-        parts = template.occupancy, template.cepstra, template.sounds, template.timbre
-        vectors = model.voice, model.embedding, model.taught, model.line
-        shapes = [(count,), (count, width), (count, sizes.sounds), (count, sizes.timbre)]
-        shapes += [(sizes.voice,), (sizes.embedding,), (sizes.taught,)]
-        shapes += [(extractor.front_end.filters if extractor.pupil else 0,)]
-        cohort_fits = len(model.cohort) == len(extractor.settings.enrolling.cohort_warps)
-        if [part.shape for part in (*parts, *vectors)] != shapes or not cohort_fits:
-            raise SettingError(
-                "a client's template, vectors and cohort must fit its phrase and its extractor"
-            )
+        sounds = extractor.sound_space.matrix.shape[1] if extractor.sound_space else extractor.states
+        shapes = [np.shape(template.means.get(name, ())) for name in ("cepstra", "sounds")]
+        if (
+            [template.occupancy.shape, *shapes] != [(count,), (count, width), (count, sounds)]
+            or len(model.cohort) != len(extractor.settings.enrolling.cohort_warps)
+            or model.line.shape not in ((0,), (extractor.front_end.filters,))
+            or not model.voices.keys() <= extractor.voices.keys()
+        ):
+            raise SettingError("a client's template, vectors and cohort must fit its phrase and extractor")
+        self.voices = {name: Placed.client(back_ends[name], each) for name, each in model.voices.items()}
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self.check_phrase = PhraseCheck(model)
-        self.voice, self.embedding = unit_length(model.voice), unit_length(model.embedding)
-        self.voice_ratio = _against(extractor.voice_plda, model.voice)
-        self.taught_ratio = _against(extractor.taught_plda, model.taught)
-        self.crowding = extractor.crowding(self.voice)
         # The derivatives follow the pace.
         cepstra = extractor.front_end.cepstra
         self._steady = slice(min(extractor.settings.measuring.unsteady_cepstra, cepstra - 1), cepstra)
         variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)
-        usual = template.occupancy, template.cepstra[:, self._steady], 1 / variances[:, self._steady]
+        usual = template.occupancy, template.means["cepstra"][:, self._steady], 1 / variances[:, self._steady]
         self._usual = [np.array(each, np.float32, order="C") for each in usual]
-        timbre = template.occupancy, template.timbre, np.ones(template.timbre.shape)
-        self._timbre = [np.array(each, np.float32, order="C") for each in timbre]
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""
@@ -53,21 +46,21 @@ class Scorer:
         world, client, *_ = self.stack.follow(take.frames.cepstra, path)
         return Alignment(path, client, world)
 
+    def pair(self, voice: str, take: Take) -> Pair | None:
+        """The client and the take as one voice network hears them, if it has a vector for both."""
+        if (client := self.voices.get(voice)) and (heard := Placed.take(client.back_end, voice, take)):
+            if client.place.shape != heard.place.shape:
+                raise SettingError("a client's vectors must fit its extractor's networks")
+            return Pair(client, heard)
+        return None
+
     def distance(self, take: Take, mixtures: NDArray) -> float:
         """From the client's mean cepstra, however ill the world fits. `mixtures` (T,) are the path's."""
-        return _distance(take.frames.cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0)
-
-    def timbre_distance(self, take: Take, mixtures: NDArray) -> float:
-        timbre = take.timbre.reshape(len(mixtures), self._timbre[1].shape[1])
-        return _distance(timbre, mixtures, *self._timbre, 0.0)
-
-
-def _against(plda: Plda | None, client: NDArray) -> Callable[[NDArray], float]:
-    return plda.against(client) if plda else lambda _: 0.0
+        return state_distance(take.frames.cepstra[:, self._steady].copy(), mixtures, *self._usual, 1.0)
 
 
 @kernel(reorder=True)
-def _distance(
+def state_distance(
     values: NDArray, mixtures: NDArray, occupancy: NDArray, means: NDArray, precisions: NDArray, common: float
 ) -> float:
     """The log distance from the take's mean `values` to `means` (M, D), averaged over the states.

@@ -49,13 +49,3 @@ def spot(scorer: Scorer, take: Take) -> Spot:
     dropped[low : high + 1] = False
     part = take.without(dropped)
     return Spot(part, seconds, rivals, dropped) if part.has_speech else whole
-
-
-def faint_ends(take: Take, spoken: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """(T,): long, faint speech at either end of the `spoken` frames, where the echo of a prompt would lie."""
-    settings, faint = take.extractor.settings.spotting, np.zeros(len(spoken), bool)
-    level = np.where(spoken, take.level_db, -np.inf)
-    first, last = np.flatnonzero(level > level.max() - settings.echo_db)[[0, -1]]
-    for end in (slice(max(first - settings.fringe, 0)), slice(last + 1 + settings.fringe, None)):
-        faint[end] = np.count_nonzero((spoken & take.frames.speech)[end]) >= settings.echo_frames
-    return faint

@@ -11,15 +11,16 @@ from picasso.corpus import Corpus, Utterance
 from picasso.corpus.public import refuse_eval_speakers
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
+from picasso.formats.earlier import with_raw_voices
 from picasso.parallel import Workers
-from picasso.training.calibrating import calibrate, in_proportion, measure_conditions
-from picasso.training.cutting import cut_words
-from picasso.training.development import conditions
+from picasso.scoring import BackEnd
+from picasso.training.calibration.conditions import conditions
+from picasso.training.calibration.fitting import passwords_for
+from picasso.training.calibration.held_out import hold_out, of_passwords
+from picasso.training.calibration.passwords import calibrate, in_proportion, measure_conditions
+from picasso.training.calibration.prompts import calibrate_prompts
+from picasso.training.calibration.words import cut_words
 from picasso.training.extractor import Plan, train_extractor
-from picasso.training.fitting import passwords_for
-from picasso.training.holding import hold_out, of_passwords
-from picasso.training.prompting import calibrate_prompts
-from picasso.training.spaces import Spaces
 from picasso.training.speech import crowd_of
 from picasso.world import Extractor
 
@@ -71,6 +72,7 @@ def train_model(
     `keep_held_out` skips the last step, and leaves the held-out speakers free for experiments.
     """
     if base:
+        base = with_raw_voices(base)
         plan = replace(
             plan, front_end=base.extractor.front_end, phone_gaussians=0, phone_steps=0, voice_steps=0
         )
@@ -101,12 +103,7 @@ def train_model(
     if not others:
         raise SettingError("no speech is left to train on; add a corpus that is not held out")
 
-    def extractor_of(speech: Sequence[Sequence[Utterance]]) -> Extractor:
-        return train_extractor(
-            speech, plan, base=base.extractor if base else None, workers=workers, cache=cache
-        )
-
-    extractor = extractor_of(others)
+    extractor, back_ends = train_extractor(others, plan, base=base, workers=workers, cache=cache)
     speakers = tuple(sorted(speaker_keys(corpora).union(base.speakers if base else ())))
     if base and not development:
         # The calibration that is kept was not fitted for the new ALISP units, so they cannot be the default.
@@ -115,18 +112,22 @@ def train_model(
             extractor, replace(base.calibration, transcriber=default, extractor_id=""), speakers
         )
     crowd = crowd_of(list(chain(*others)))
-    model = calibrated(extractor, development, speakers, crowd=crowd, workers=workers, cache=cache)
+    model = calibrated(extractor, back_ends, development, speakers, crowd=crowd, workers=workers, cache=cache)
     if keep_held_out:
         return model
-    final = extractor_of([list(corpus.values()) for corpus in corpora])
-    if final.voice_networks and not extractor.voice_networks:
-        # Too few speakers for voice networks before, and enough now: the calibration knows nothing of them.
-        final = replace(final, voice_networks=(), pupil=None, **vars(Spaces(final.sound_space)))
-    return replace(model, extractor=final)
+    everyone = [list(corpus.values()) for corpus in corpora]
+    final, back_ends = train_extractor(everyone, plan, base=base, workers=workers, cache=cache)
+    # There may have been too few speakers for voice networks before: the calibration knows nothing of those.
+    return WorldModel(
+        replace(final, voices={name: final.voices[name] for name in extractor.voices}),
+        replace(model.calibration, back_ends={name: back_ends[name] for name in extractor.voices}),
+        speakers,
+    )
 
 
 def calibrated(
     extractor: Extractor,
+    back_ends: dict[str, BackEnd],
     development: Sequence[Corpus],
     speakers: tuple[str, ...],
     *,
@@ -143,10 +144,11 @@ def calibrated(
     ]
     if not trials:
         raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
-    start = passwords_for(extractor)
+    start = passwords_for(back_ends)
     measured = {
         name: measure_conditions(
             extractor,
+            back_ends,
             in_proportion(trials, part=1 if name == extractor.best else OTHER_TRANSCRIBERS),
             start.reads,
             [name],
@@ -156,5 +158,5 @@ def calibrated(
         )
         for name in extractor.transcribers
     }
-    model = WorldModel(extractor, calibrate(measured, start), speakers)
+    model = WorldModel(extractor, replace(calibrate(measured, start), back_ends=back_ends), speakers)
     return calibrate_prompts(model, words, crowd=crowd, workers=workers, cache=cache)

@@ -2,34 +2,21 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from picasso import archive
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND, FrontEnd
 from picasso.lazy import cached_property
-from picasso.networks.embedder import WeSpeaker
-from picasso.networks.plda import Plda
-from picasso.networks.projection import Projection, unit_length
-from picasso.networks.speech import VOICE_STRIDE, PhoneNetwork, SoundNetwork, VoiceNetwork
+from picasso.networks.projection import Projection
+from picasso.networks.speech import PhoneNetwork, SoundNetwork
 from picasso.world.settings import Settings
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
 from picasso.world.units import Units
+from picasso.world.voices import Voice
 
 Lexicon = dict[str, tuple[tuple[str, ...], ...]]
-
-
-class Sizes(NamedTuple):
-    """The widths of a take's vectors and rows of these names."""
-
-    sounds: int
-    voice: int
-    timbre: int
-    embedding: int
-    taught: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +24,7 @@ class Extractor:
     """A client is bound to the extractor that made it, and to nothing else.
 
     `units` may hold "hmm" (phones), "alisp" and "words". With a phone network, the phones can also
-    be decoded as "neural". Each space is the one in which a take's vectors of that name are compared.
-    Where there is a PLDA of that name, they are compared in its space.
+    be decoded as "neural". The sounds of frames are compared in the `sound_space`.
     """
 
     front_end: FrontEnd
@@ -46,82 +32,36 @@ class Extractor:
     lexicon: Lexicon = field(default_factory=dict)  # what it was given beyond the CMU dictionary
     sound_network: SoundNetwork | None = None
     phone_network: PhoneNetwork | None = None
-    voice_networks: tuple[VoiceNetwork, ...] = ()
-    embedder: WeSpeaker | None = None
     sound_space: Projection | None = None
-    voice_space: Projection | None = None
-    timbre_space: Projection | None = None
-    embedder_space: Projection | None = None
+    voices: dict[str, Voice] = field(default_factory=dict)  # by the name that their measurements bear
     settings: Settings = field(default_factory=Settings)
-    pupil: VoiceNetwork | None = None  # it imitates an outside network, and so is deaf to much of the line
-    voice_plda: Plda | None = None
-    taught_plda: Plda | None = None
-    cohort: NDArray[np.float32] | None = None  # (K, E) kinds of voice among the training speakers
 
     def __post_init__(self) -> None:
         if not self.units.keys() & {"hmm", "alisp"}:
             raise SettingError("an extractor needs phones or ALISP units")
         if any(units.mixtures.dimensions != self.front_end.dimensions for units in self.units.values()):
             raise SettingError("the units were trained on another front end")
+        silence = np.zeros((FRAMES_PER_SECOND // 10, self.front_end.filters + 2), np.float32)
         if self.sound_network:
-            self.sound_network.log_posteriors(self._silence)
+            self.sound_network.log_posteriors(silence)
         if self.phone_network:
             phones = len(self.units["hmm"].mixtures) if "hmm" in self.units else 0
-            if self.phone_network.log_posteriors(self._silence).shape[1] != phones:
+            if self.phone_network.log_posteriors(silence).shape[1] != phones:
                 raise SettingError("the phone network was trained for other phones")
-        self.sizes  # noqa: B018 (it checks the spaces)
+        if self.sound_space and len(self.sound_space.mean) != self.states:
+            raise SettingError("the space of sounds was fitted for other units")
+        if any(type(voice) is Voice for voice in self.voices.values()):
+            raise SettingError("a voice needs a network")
 
     @cached_property
     def id(self) -> str:
-        """A hash of its content, by which a calibration names the extractor that it was fitted for."""
+        """The name by which a calibration knows it: a hash of its content, which its file then keeps."""
         return hashlib.sha256(archive.dumps(self, kind="extractor")).hexdigest()
 
-    @cached_property
-    def sizes(self) -> Sizes:
-        """A graph may have any architecture, so they are found by running it."""
-
-        def size(space: Projection | None, inputs: int) -> int:
-            if space and len(space.mean) != inputs:
-                raise SettingError("a space was fitted for other units or another network")
-            return space.matrix.shape[1] if space else inputs
-
-        def placed(plda: Plda | None, space: Projection | None, vector: NDArray) -> int:
-            return size(plda.space, len(vector) + states) if plda else size(space, len(vector))
-
-        states = len(self.transcribers[self.best].units.mixtures)
-        voice, timbre, embedding = 0, 1, 0
-        if (self.timbre_space or self.voice_plda) and not self.voice_networks:
-            raise SettingError("a space for voices needs a voice network")
-        if self.voice_networks:
-            vector, rows = self.describe(self._silence)
-            voice = placed(self.voice_plda, self.voice_space, vector)
-            timbre = size(self.timbre_space, rows.shape[1]) if self.timbre_space else 1
-        if self.embedder:
-            second = np.zeros(self.embedder.rate, np.float32)
-            embedding = size(self.embedder_space, len(self.embedder.embed(second, self.embedder.rate).vector))
-        taught = placed(self.taught_plda, None, self.pupil.embed(self._silence).vector) if self.pupil else 0
-        if self.cohort is not None and (self.cohort.shape[1:] != (voice,) or not self.cohort.size):
-            raise SettingError("the cohort was made by other voice networks")
-        return Sizes(size(self.sound_space, states), voice, timbre, embedding, taught)
-
-    def describe(self, inputs: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """All the voice networks' vectors side by side; and their rows, beside the `network_input`."""
-        heard = [network.embed(inputs) for network in self.voice_networks]
-        rows = [each.frames for each in heard if each.frames is not None]
-        vector = np.concatenate([unit_length(each.vector) for each in heard])
-        return vector, np.concatenate([*rows, inputs[::VOICE_STRIDE]], axis=1)
-
-    def crowding(self, voice: NDArray[np.float32]) -> float:
-        """The mean cosine between a unit vector and the nearest of the cohort's. It is 0 without a cohort."""
-        if self.cohort is None:
-            return 0.0
-        return float(
-            np.sort(np.einsum("ke,e", self.cohort, voice))[-self.settings.measuring.neighbours :].mean()
-        )
-
     @property
-    def _silence(self) -> NDArray[np.float32]:
-        return np.zeros((FRAMES_PER_SECOND // 10, self.front_end.filters + 2), np.float32)
+    def states(self) -> int:
+        """Of the best transcriber's units."""
+        return len(self.transcribers[self.best].units.mixtures)
 
     @cached_property
     def transcribers(self) -> dict[str, Transcriber]:

@@ -50,9 +50,6 @@ class Hearing(Bounded):
     # A sound is left out if the network gives it this probability in this many frames.
     sure: float = within(0.8, 0.5, 1)
     sound_frames: int = within(5, 1, 1000)
-    # A take is remembered by the frames within `core_db` of its loudest, and so many seconds on each side.
-    core_db: float = within(7.0, 1, 100)
-    core_seconds: float = within(0.1, 0, 10)
     tones: ToneRemover = field(default_factory=ToneRemover)
 
 
@@ -69,9 +66,6 @@ class Spotting(Bounded):
     promising: float = within(0.35, 0, 1)
     rival_db: float = within(10.0, 0, 100)  # other speech this far below the phrase is in the background
     fringe: int = within(4, 0, 100)  # frames cleared on each side of other speech, for its onset and decay
-    # An end of a phrase may be an echo if this many of its frames lie this far below the loudest.
-    echo_frames: int = within(45, 1, 10_000)
-    echo_db: float = within(7.0, 1, 100)
 
 
 @dataclass(frozen=True)
@@ -114,8 +108,7 @@ class Measuring(Bounded):
 
     # On the template's path a frame scores this many nats for a similarity of 1.
     sharpness: float = within(6.0, 2, 100)
-    # The states and the frames of a short word, and the frames of a syllable.
-    word_states: int = within(11, 1, 1000)
+    # The frames of a short word, and of a syllable.
     word_frames: float = within(40.0, 1, 1000)
     syllable_frames: float = within(15.0, 1, 1000)
     # What a quiet frame of the phrase counts for in `coverage`, where a loud one counts about 1.
@@ -126,8 +119,6 @@ class Measuring(Bounded):
     slowest: float = within(1.3, 1, 100)
     # The most nats that one frame counts for, either way. A click can be absurdly unlikely under one model.
     frame_cap: float = within(8.0, 1, 1000)
-    # The voices of the cohort that `crowding` looks at.
-    neighbours: int = within(5, 1, 1000)
     # Numbers of takes, at which a model's `experience` goes from 0 to 1 in even steps.
     experience_takes: tuple[float, ...] = (2.0, 3.0, 4.0, 6.0)
 

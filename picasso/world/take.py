@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio.recording import RATE, Recording
+from picasso.audio.editing import edited
+from picasso.audio.recording import Recording
 from picasso.features import FRAMES_PER_SECOND, Frames, runs, widen
 from picasso.features.detail import fine_detail
 from picasso.hmm import Path
@@ -15,6 +16,7 @@ from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SOUND, SPEECH
 from picasso.world.extractor import Extractor
 from picasso.world.speaking import Speaking
+from picasso.world.voices import Vector
 
 _NOTHING = Recording(np.zeros(0, np.float32), "take")
 # Many clients find their phrases in one stretch of a take, so this many are kept.
@@ -26,8 +28,9 @@ class Kept:
     """All of a take that an enrolment needs later. It holds no audio."""
 
     frames: Frames
-    embedding: NDArray[np.float32]
+    vectors: dict[str, Vector]  # of the voices that need audio
     detail: NDArray[np.float32]
+    whole: bool  # whether the vectors are of all its speech
 
 
 class Take(Speaking):
@@ -36,6 +39,8 @@ class Take(Speaking):
     def __init__(self, extractor: Extractor, frames: Frames, recording: Recording = _NOTHING) -> None:
         super().__init__(extractor, frames, recording)
         self.recording = recording
+        self.stale = False  # whether it has vectors of speech that has since been left out
+        self._whole = True
         self._parts: dict[bytes, Take] = {}
         self.latest_path: tuple[tuple, Path] | None = None  # kept by `Phrase.decode`
 
@@ -52,7 +57,7 @@ class Take(Speaking):
             foreign[start:end] = np.count_nonzero(sound[start:end] > settings.sure) >= settings.sound_frames
         if (samples := settings.tones(recording.samples)) is not recording.samples:
             take = Take(extractor, analyse(samples), recording)
-            take._clean = Recording(samples)
+            take._clean = edited(recording, samples)
         if not foreign.any():
             return take
         rest = take.without(
@@ -64,12 +69,18 @@ class Take(Speaking):
     @classmethod
     def recall(cls, extractor: Extractor, kept: Kept, name: str) -> Self:
         take = cls(extractor, kept.frames, Recording(_NOTHING.samples, name))
-        vars(take).update(embedding=kept.embedding, detail=kept.detail)
+        take.detail, take._whole = kept.detail, kept.whole
+        take._vectors = {name: kept.vectors.get(name) for name in take._needing_audio}
         return take
 
+    def kept(self, part: "Take") -> Kept:
+        """An outside network cannot listen again later, so it hears now the `part` that is known to count."""
+        vectors = {name: each for name in self._needing_audio if (each := part.vector(name)) is not None}
+        return Kept(self.frames, vectors, self.detail, part is self)
+
     @property
-    def kept(self) -> Kept:
-        return Kept(self.frames, self.embedding, self.detail)
+    def _needing_audio(self) -> list[str]:
+        return [name for name, voice in self.extractor.voices.items() if voice.needs_audio]
 
     @property
     def name(self) -> str:
@@ -85,25 +96,22 @@ class Take(Speaking):
             )
             part._clean, self._parts[key] = self._clean, part
             if not len(self._clean.samples):  # it was recalled, and an outside network cannot listen again
-                vars(part)["embedding"] = self.embedding
+                part._vectors = {name: self._vectors.get(name) for name in self._needing_audio}
+                part.stale = self._whole and bool(part._vectors)
         return self._parts[key]
-
-    @cached_property
-    def core(self) -> Recording:
-        """The stretch of loud speech, by which a voiceprint remembers it: takes may share a faint echo."""
-        if not self.has_speech:
-            return self.recording
-        settings = self.extractor.settings.hearing
-        loud = self.frames.times[self.level_db > self.level_db.max() - settings.core_db]
-        return self._clean.part(
-            max(int((loud[0] - settings.core_seconds) * RATE), 0),
-            int((loud[-1] + settings.core_seconds) * RATE),
-        )
 
     @cached_property
     def detail(self) -> NDArray[np.float32]:
         """(T, D): see `fine_detail`. It is 0 in pauses."""
         return fine_detail(self._clean.samples, self.frames.times) * self.frames.speech[:, None]
+
+    @property
+    def tracks(self) -> dict[str, NDArray[np.float32]]:
+        """By name, the rows (T, H) that a client's template averages by state."""
+        tracks = {"sounds": self.sounds, "cepstra": self.frames.cepstra}
+        for voice in self.extractor.voices.values():
+            tracks |= voice.tracks(self)
+        return tracks
 
     @cached_property
     def energy(self) -> NDArray[np.float32]:
@@ -167,7 +175,3 @@ class Take(Speaking):
         settings = self.extractor.settings.hearing
         needed = settings.noisy_frames if self.frames.snr_db < settings.noisy_db else settings.speech_frames
         return bool(np.count_nonzero(self.frames.speech & (self.spoken > 0.5)) >= needed)
-
-    @cached_property
-    def backwards(self) -> "Take":
-        return Take(self.extractor, self.extractor.front_end.reverse(self.frames))

@@ -11,9 +11,9 @@ from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.corpus.public.finding import require_corpora
 from picasso.evaluation import cllr, min_cllr
-from picasso.formats.files import load_world
+from picasso.formats.files import load_world, recalibrated
 from picasso.parallel import Workers
-from picasso.training.population import recalibrate
+from picasso.training.calibration.population import recalibrate
 
 NAMES = ["words-zh", "commands-ar"]
 
@@ -31,7 +31,7 @@ def main(corpora: str | None = None, jobs: int = 1) -> None:
         done = recalibrate(shipped, [fitted], workers=workers)
         enrolments, trials = make_trials(tested)
         target = np.array([trial.kind == "TC" for trial in trials])
-        for label, model in (("shipped", shipped), ("fitted", shipped.recalibrated(done.calibration))):
+        for label, model in (("shipped", shipped), ("fitted", recalibrated(shipped, done.calibration))):
             rows = score_trials(System(model), tested, enrolments, trials, workers=workers)
             llr = np.array([row[0] for row in rows])
             costs = " | ".join(f"{cost(llr[target], llr[~target]):.3f}" for cost in (cllr, min_cllr))

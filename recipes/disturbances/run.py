@@ -10,22 +10,22 @@ from pathlib import Path
 
 import numpy as np
 
-from picasso.client import make_client
-from picasso.client.separating import separate
+from picasso.batch.system import System
+from picasso.client.words import Said
 from picasso.corpus import make_trials, read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
-from picasso.engine.judgement import conclude, judge
-from picasso.engine.screening import screen_password, screen_takes
+from picasso.engine.draft import Draft
+from picasso.engine.judge import Judge
+from picasso.engine.judgement import conclude
 from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
 from picasso.parallel import Workers
-from picasso.scoring import Scorer
-from picasso.training.callers import callers, passwords
-from picasso.training.development import disturbed
-from picasso.training.renditions import LINE_SOUNDS, WRONG_RATES, Rendition
+from picasso.training.calibration.callers import callers, passwords
+from picasso.training.calibration.conditions import disturbed
+from picasso.training.calibration.renditions import LINE_SOUNDS, WRONG_RATES, Rendition
 from picasso.training.speech import seeded
-from picasso.world import Take
+from picasso.world.strings import Answer
 
 IN_THE_TEST = (*LINE_SOUNDS, "music", "words", "twice", "television", "late start", "lost packets", "guesses")
 CORPORA = {
@@ -36,24 +36,25 @@ TARGETS, IMPOSTORS = 2, 4  # tests of each client
 
 
 def hear(model, rendition):
-    return Take.of(model.extractor, rendition.load(np.zeros(0)))
+    return Said(Answer(model.extractor, rendition.load(np.zeros(0))), ())
 
 
 def enrol(model, renditions):
     """As `picasso score` does: from whichever takes have speech. None if there are none."""
-    takes = [take for take in separate([hear(model, each) for each in renditions]) if take.surely_speech]
+    takes = [hear(model, each) for each in renditions]
     try:
-        client = make_client(model.extractor, takes, transcriber=model.calibration.transcriber)
+        return Judge(
+            model, Draft(model.extractor, takes, transcriber=model.calibration.transcriber).voiceprint
+        )
     except EnrolmentError:
         return None
-    return Scorer(model.extractor, client)
 
 
-def decide(model, scorer, rendition):
+def decide(model, client, rendition):
     """Whether it is over the threshold, and whether it is rejected with no second chance."""
-    if scorer is None:
+    if client is None:
         return False, False
-    result = conclude(model, [judge(model, scorer, hear(model, rendition))], DEFAULT_RISK)
+    result = conclude(model, [client.hear(*hear(model, rendition)).judgement], DEFAULT_RISK)
     return result.reliability is not None and result.llr > result.threshold, result.decision == "reject"
 
 
@@ -67,16 +68,16 @@ def clients(corpus, count):
     return [([corpus[id] for id in enrolments[n]], tests[n, "TC"][:TARGETS], tests[n, "IC"]) for n in names]
 
 
-def sounds_of(shared, client):
-    (model, speech), (takes, own, others) = shared, client
+def sounds_of(shared, caller):
+    (model, speech), (takes, own, others) = shared, caller
     plain, found = enrol(model, [Rendition((u,)) for u in takes]), defaultdict(list)
     for kind, tests in (("clients", own), ("impostors", others)):
         found["nothing", kind] = [decide(model, plain, Rendition((u,))) for u in tests]
     for sound in (*LINE_SOUNDS, *WRONG_RATES):
         on_line = partial(disturbed, disturbance=sound, speech=speech, line=takes[0].id)
-        scorer = enrol(model, map(on_line, takes))
+        client = enrol(model, map(on_line, takes))
         for kind, tests in (("clients", own), ("impostors", others)):
-            found[f"{sound}, in every take", kind] = [decide(model, scorer, on_line(u)) for u in tests]
+            found[f"{sound}, in every take", kind] = [decide(model, client, on_line(u)) for u in tests]
     for sound in IN_THE_TEST:
         for kind, tests in (("clients", own), ("impostors", others[:1])):
             found[f"{sound}, in the test", kind] = [
@@ -101,8 +102,8 @@ def sounds(model, corpora, given):
 
 
 def words_of(model, password):
-    scorer = enrol(model, password.takes)
-    return [(kind, decide(model, scorer, test)[0]) for kind, test in password.tests]
+    client = enrol(model, password.takes)
+    return [(kind, decide(model, client, test)[0]) for kind, test in password.tests]
 
 
 def words(model, corpora, given):
@@ -120,13 +121,7 @@ def words(model, corpora, given):
 
 
 def refusal(model, utterances):
-    takes = [Take.of(model.extractor, utterance.load()) for utterance in utterances]
-    try:
-        screen_takes(takes)
-        screen_password(model, takes)
-    except EnrolmentError as error:
-        return error.faults[0].code
-    return None
+    return System(model).enrol(utterances)[1]
 
 
 def enrolment(model, corpora, given):
@@ -158,13 +153,13 @@ def sentences(model, corpora, given):
     folder = require_corpora(["telephone-sentences"], given.corpora)["telephone-sentences"]
     corpus, counts = read_corpus(folder), Counter()
     enrolments = read_enrolments(folder / "enrol.tsv", corpus)
-    scorers = {
+    judges = {
         name: enrol(model, [Rendition((corpus[id],)) for id in ids]) for name, ids in enrolments.items()
     }
     for trial in read_trials(folder / "trials.tsv", corpus=corpus, enrolments=enrolments):
         if trial.kind == "TC":
             said = corpus[trial.utterance]
-            heard = judge(model, scorers[trial.model], hear(model, Rendition((said,))))
+            heard = judges[trial.model].hear(*hear(model, Rendition((said,)))).judgement
             start, end = (float(said.columns[f"password_{edge}"]) for edge in ("start", "end"))
             counts["found"] += (
                 heard.start is not None and max(abs(heard.start - start), abs(heard.end - end)) < 0.25

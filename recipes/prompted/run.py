@@ -16,8 +16,8 @@ from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
 from picasso.evaluation import eer
 from picasso.features import FrontEnd
-from picasso.training.callers import callers
-from picasso.training.renditions import Rendition
+from picasso.training.calibration.callers import callers
+from picasso.training.calibration.renditions import Rendition
 from picasso.training.speech import seeded
 from picasso.world.digits import DIGITS, meaning, read_words
 

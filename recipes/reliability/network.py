@@ -21,7 +21,7 @@ def product_rows(model, corpora, babble, *, draws):
     for corpus in corpora:
         panel = Panel(model, corpus)
         for draw in range(draws):
-            listener = Listener(model, panel.scorers, replace(babble, seed=draw))
+            listener = Listener(model, panel.clients, replace(babble, seed=draw))
             for client, kind, (take, *_) in panel.scripts:
                 if kind in ("TC", "IC") and not (heard := listener.judge(client, take)).fault:
                     speakers = panel.speakers[client], take.speaker

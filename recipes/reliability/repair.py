@@ -38,7 +38,7 @@ def noises(speech):
 
 def measure_in(model, panel, noise, *, whole):
     """Unless `whole`, only clients and impostors who know the password, and a third of the passwords."""
-    listener = Listener(model, panel.scorers, noise)
+    listener = Listener(model, panel.clients, noise)
     texts = sorted({script.takes[0].text for script in panel.scripts})[:: 1 if whole else 3]
     scripts = [s for s in panel.scripts if whole or (s.kind in ("TC", "IC") and s.takes[0].text in texts)]
     return Measured(
@@ -121,7 +121,7 @@ def impostor_table(measured):
 
 def development_attempts(model, speech):
     babble, panels = speech.babble("train"), (Panel(model, corpus) for corpus in speech.development())
-    played = (Attempts.play(panel, Listener(model, panel.scorers, babble)) for panel in panels)
+    played = (Attempts.play(panel, Listener(model, panel.clients, babble)) for panel in panels)
     return Attempts.join(attempts for attempts in played if attempts)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.corpus.public import require_corpora
+from picasso.engine.judge import Judge
 from picasso.experiment.attempts import Noise, write_scripts
 from picasso.formats.files import load_world
-from picasso.scoring import Scorer
-from picasso.training.holding import hold_out
+from picasso.training.calibration.held_out import hold_out
 from picasso.training.speech import crowd_of
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -48,15 +48,15 @@ class Panel:
 
     def __init__(self, model, corpus):
         enrolments, trials = make_trials(corpus, nontargets=NONTARGETS)
-        clients = {name: System(model).enrol([corpus[id] for id in ids]) for name, ids in enrolments.items()}
-        self.scorers = {
-            name: Scorer(model.extractor, client)
-            for name, client in clients.items()
-            if not isinstance(client, str)
+        clients = {
+            name: System(model).voiceprint([corpus[id] for id in ids]) for name, ids in enrolments.items()
+        }
+        self.clients = {
+            name: Judge(model, client) for name, client in clients.items() if not isinstance(client, str)
         }
         # A third of the wrong phrases is plenty.
         trials = [
-            t for n, t in enumerate(trials) if t.model in self.scorers and (t.kind[1] == "C" or n % 3 == 0)
+            t for n, t in enumerate(trials) if t.model in self.clients and (t.kind[1] == "C" or n % 3 == 0)
         ]
         self.speakers = {name: corpus[ids[0]].speaker for name, ids in enrolments.items()}
         self.scripts = write_scripts(corpus, enrolments, trials)

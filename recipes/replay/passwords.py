@@ -15,13 +15,11 @@ from picasso.audio.simulate import change_speed
 from picasso.corpus import read_corpus
 from picasso.corpus.public.finding import require_corpora
 from picasso.engine import replays
-from picasso.engine.enrolment import enrol_password
+from picasso.engine.enrolling import from_takes
 from picasso.engine.judge import Hearing, Judge
-from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
 from picasso.training.speech import seeded
-from picasso.world import Take
 
 LINES = ("beep", "key", "echo before", "echo throughout")
 ENROLLED, FEWEST_TAKES = 3, 8
@@ -38,9 +36,7 @@ def clients(folder, split, count):
 
 
 def enrol(model, takes):
-    recordings = [Recording(samples) for samples in takes]
-    client, _ = enrol_password("client", model, [Take.of(model.extractor, each) for each in recordings])
-    return Judge(model, Voiceprint.of({PASSWORD: client}, recordings))
+    return Judge(model, from_takes(model, "client", map(Recording, takes))[0].voiceprint)
 
 
 def memories(takes, heard, line):

@@ -8,7 +8,7 @@ from picasso.batch.cache import Cache
 from picasso.corpus import read_corpus
 from picasso.corpus.public import require_corpora
 from picasso.training.model import training_part
-from picasso.training.sounds import train_sounds
+from picasso.training.networks.sounds import train_sounds
 
 # A corpus that is named twice is drawn from twice as often.
 SPEECH = [

@@ -23,7 +23,7 @@ def test_every_format_holds_what_the_engine_hears(command, demo, hear, shipped, 
     for name, archive, heard in (
         ("features", "feats", take.frames.cepstra),
         ("times", "times", take.frames.times),
-        ("voice", "voices", take.voice),
+        ("voice", "voices", shipped.calibration.back_ends["voice"].place(take.vector("voice"))),
     ):
         assert arrays[name] == pytest.approx(heard, abs=1e-5)
         assert np.array_equal(dict(read_scp(tmp_path / f"kaldi/{archive}.scp"))["../one"], arrays[name])

@@ -27,11 +27,11 @@ def test_a_prompted_take_with_another_digits_text_is_noticed(corpora, shipped):
 
 def test_a_fixed_text_is_read_as_phones_unless_only_whole_words_fit(corpora, shipped):
     takes = list(read_corpus(corpora / "words").select(speaker="wrd01", text="project").values())[:3]
-    assert System(shipped, "fixed").enrol(takes).phrase.transcriber == "neural"
+    assert System(shipped, "fixed").voiceprint(takes).transcriber == "neural"
     # As in another language: the whole word was learned under a name that English says otherwise.
     units = shipped.extractor.units
     words = replace(units["words"], names=tuple(n.replace("project", "moon2") for n in units["words"].names))
     system = System(
         replace(shipped, extractor=replace(shipped.extractor, units=units | {"words": words})), "fixed"
     )
-    assert system.enrol([replace(take, text="moon2") for take in takes]).phrase.transcriber == "words"
+    assert system.voiceprint([replace(take, text="moon2") for take in takes]).transcriber == "words"

@@ -7,8 +7,8 @@ from picasso import Verifier
 from picasso.audio import RATE, Recording
 from picasso.batch.system import System
 from picasso.corpus import Corpus, Utterance, make_trials
+from picasso.engine.judge import Judge
 from picasso.experiment.attempts import Listener, Noise, Script, write_scripts
-from picasso.scoring import Scorer
 
 WHITE = np.random.default_rng(0).standard_normal(10 * RATE).astype(np.float32)
 
@@ -39,9 +39,7 @@ def test_each_take_gets_its_own_noise_within_the_range():
 def test_playing_a_script_gives_what_verify_gives(shipped, demo, tmp_path, snr_db):
     takes = [Utterance(f"client-{n}", demo(f"client-{n}")) for n in range(1, 6)]
     noise = Noise(WHITE, snr_db, snr_db)
-    listener = Listener(
-        shipped, {"alice": Scorer(shipped.extractor, System(shipped).enrol(takes[:3]))}, noise
-    )
+    listener = Listener(shipped, {"alice": Judge(shipped, System(shipped).voiceprint(takes[:3]))}, noise)
     with Verifier.open(tmp_path / "clients.db", guarded=False) as verifier:
         verifier.enroll("alice", [take.path for take in takes[:3]])
         heard = [noise.add_to(take.load(), name=take.id) for take in takes[3:]]

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from picasso.scoring import MEASUREMENTS, Axis, Check, Fusion, Regression
-from picasso.training.fitting import AXES, PHRASE, fit_fusion, fit_regression
+from picasso.scoring import Axis, Check, Evidence, Fusion, Regression
+from picasso.training.calibration.fitting import AXES, PHRASE, fit_fusion, fit_regression
+
+MEASUREMENTS = Evidence.measurements(("voice", "taught"))
 
 
 def random_evidence(count, rng):
@@ -19,7 +21,7 @@ def fusion():
     axes = Axis("seconds", (0.25, 2), logarithmic=True), Axis("depth_db", (20, 30, 50))
     voice, *words = (
         Check(names, rng.standard_normal((len(names) + 1, 6)))
-        for names in (("voice", "ratio"), ("misfit",), ("pace", "similarity"))
+        for names in (("voice", "capped_ratio"), ("misfit",), ("pace", "similarity"))
     )
     return Fusion(Regression((voice,), axes), Regression(tuple(words), axes))
 
@@ -52,9 +54,9 @@ def test_the_fit_finds_the_true_ratio_and_lets_nothing_count_backwards():
     # Unit Gaussians at 1 and -1 have a log ratio of 2x.
     evidence["voice"] += np.where(kinds == "IC", -1, 1)
     evidence["similarity"] += np.where(kinds == "TW", -1, 1)
-    evidence["timbre"] += kinds == "TC"  # a distance that is, absurdly, greater for the client
+    evidence["distance"] += kinds == "TC"  # a distance that is, absurdly, greater for the client
     start = Fusion(
-        Regression.blank(("ratio", "voice", "timbre", "taught_ratio"), axes=AXES),
+        Regression.blank(("capped_ratio", "voice", "distance", "taught_ratio"), axes=AXES),
         Regression.blank(*PHRASE, axes=AXES),
     )
     llr = fit_fusion(start, evidence, kinds, np.ones(len(kinds)))(evidence)

@@ -10,14 +10,14 @@ from scipy.signal import butter, sosfilt
 
 from picasso.audio import RATE, Recording, load
 from picasso.audio.simulate import add_noise
-from picasso.client import make_client
+from picasso.client import enrol as adapt
 from picasso.client.template import state_means
 from picasso.errors import SettingError
 from picasso.hmm import follow, viterbi
 from picasso.networks.projection import unit_length
-from picasso.scoring import MEASUREMENTS, Evidence, Scorer
+from picasso.scoring import Evidence
 from picasso.scoring.phrase_check import lowest_mean
-from picasso.world import GARBAGE, Take
+from picasso.world import GARBAGE, Take, infer_phrase
 
 DEMO = Path(__file__).parents[2] / "demo" / "takes"
 TAKES = ["client-4", "impostor-1", "client-wrong-phrase"]
@@ -25,14 +25,16 @@ TAKES = ["client-4", "impostor-1", "client-wrong-phrase"]
 
 def measure(scorer, take):
     evidence = Evidence(scorer, take)
-    return SimpleNamespace(**{name: evidence[name] for name in MEASUREMENTS})
+    return SimpleNamespace(
+        **{name: evidence[name] for name in Evidence.measurements(tuple(take.extractor.voices))}
+    )
 
 
 @pytest.fixture(scope="module")
 def enrol(shipped, hear):
     def client(*names):
         takes = [hear(name) for name in names]
-        return make_client(shipped.extractor, takes, transcriber=shipped.calibration.transcriber)
+        return adapt(shipped.extractor, infer_phrase(shipped.extractor, takes), takes)
 
     return client
 
@@ -45,19 +47,17 @@ def client(enrol):
 @pytest.mark.parametrize("name", TAKES)
 def test_the_measures_of_the_voice(shipped, client, hear, name):
     take, phrase, template = hear(name), client.phrase, client.template
-    evidence = measure(Scorer(shipped.extractor, client), take)
+    evidence = measure(shipped.scorer(client), take)
     prior, path, cepstra = phrase.hmm(shipped.extractor), phrase.decode(take), take.frames.cepstra
     mixtures = phrase.mixtures_on(path)
     models = [each.hmm(prior) for each in (client.client, *client.cohort)]
     ratios = np.array([follow(each, cepstra, path) - follow(prior, cepstra, path) for each in models])
-    for prefix, cap in (("", np.inf), ("capped_", 8)):
-        own, *cohort = ratios[:, mixtures > GARBAGE].clip(-cap, cap).mean(axis=1)
-        measured = [getattr(evidence, prefix + name) for name in ("ratio", "cohort")]
-        assert measured == pytest.approx([own, np.mean(cohort)], abs=1e-4)
+    own, *cohort = ratios[:, mixtures > GARBAGE].clip(-8, 8).mean(axis=1)
+    assert [evidence.capped_ratio, evidence.capped_cohort] == pytest.approx([own, np.mean(cohort)], abs=1e-4)
 
     frames, means = state_means(cepstra, mixtures, len(template.occupancy))
     weights = np.sqrt(np.minimum(frames, template.occupancy)) * (np.arange(len(frames)) > GARBAGE)
-    gaps = (means - template.cepstra)[:, 3:20]
+    gaps = (means - template.means["cepstra"])[:, 3:20]
     gaps -= np.average(gaps, axis=0, weights=weights)
     variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)[:, 3:20]
     distance = np.average(np.log(np.mean(gaps**2 / variances, axis=1) + 1e-3), weights=weights)
@@ -67,17 +67,15 @@ def test_the_measures_of_the_voice(shipped, client, hear, name):
 @pytest.mark.parametrize("name", TAKES)
 def test_the_measures_of_the_phrase(shipped, client, hear, name):
     take, template = hear(name), client.template
-    similarities = take.sounds @ unit_length(template.sounds).T
+    similarities = take.sounds @ unit_length(template.means["sounds"]).T
     scores = np.column_stack([6 * np.sqrt(take.pause) - 1, np.ones(len(take.pause)), 6 * similarities[:, 2:]])
     mixtures = client.phrase.mixtures_on(viterbi(client.phrase.topology, scores))
     visited = np.unique(mixtures[mixtures > GARBAGE])
     by_state = np.array([similarities[mixtures == m, m].mean() for m in visited])
-    weights = (np.sqrt(template.occupancy) * np.square(template.sounds).sum(axis=1) + 1e-3)[visited]
-    stretches = [np.average(by_state[at:][:11], weights=weights[at:][:11]) for at in range(len(visited) - 10)]
+    weights = (np.sqrt(template.occupancy) * np.square(template.means["sounds"]).sum(axis=1) + 1e-3)[visited]
     speech, usual = take.loud_speech, template.occupancy[GARBAGE + 1 :].sum() / 3
-    evidence = measure(Scorer(shipped.extractor, client), take)
+    evidence = measure(shipped.scorer(client), take)
     assert evidence.similarity == pytest.approx(np.average(by_state, weights=weights), abs=1e-4)
-    assert evidence.weakest == pytest.approx(min(stretches), abs=1e-4)
     assert evidence.unexplained == pytest.approx(speech[mixtures <= GARBAGE].sum() / (speech.sum() + 1))
     spoken = mixtures > GARBAGE
     loud, along = speech + 0.05 * spoken, similarities[np.arange(len(spoken)), mixtures]
@@ -90,17 +88,20 @@ def test_the_measures_of_the_phrase(shipped, client, hear, name):
 
 def test_only_what_a_calibration_reads_is_measured(shipped, client, hear):
     take, fusion = hear("client-4"), shipped.calibration.fusion(shipped.calibration.transcriber)
-    evidence = Evidence(Scorer(shipped.extractor, client), take)
+    evidence = Evidence(shipped.scorer(client), take)
     assert fusion.phrase(evidence) > 0
-    assert evidence.keys() == set(fusion.phrase.reads) and "voice" not in vars(take)
+    assert evidence.keys() == set(fusion.phrase.reads) and not take._vectors
 
 
 def test_the_alternatives_that_a_take_leaves_aside_do_not_spoil_its_rhythm(shipped, hear):
     takes = [hear(name) for name in ("client-1", "client-2", "client-3", "impostor-1")]
     sequence, graph = (
-        Scorer(
-            shipped.extractor,
-            make_client(shipped.extractor, takes, transcriber="alisp", graph=graph),
+        shipped.scorer(
+            adapt(
+                shipped.extractor,
+                infer_phrase(shipped.extractor, takes, transcriber="alisp", graph=graph),
+                takes,
+            )
         )
         for graph in (False, True)
     )
@@ -128,14 +129,16 @@ def test_a_path_is_shared_only_by_clients_of_one_phrase(shipped, client, enrol, 
     other, take = enrol("client-wrong-phrase"), hear("client-4")
     assert client.phrase.decode(take) is replace(client.phrase).decode(take)
     for model in (other, client):
-        scorer = Scorer(shipped.extractor, model)
+        scorer = shipped.scorer(model)
         assert measure(scorer, take) == measure(scorer, hear("client-4"))
 
 
 def test_a_template_of_another_phrase_is_refused(shipped, client):
-    short = replace(client.template, cepstra=client.template.cepstra[:-1])
+    short = replace(
+        client.template, means=client.template.means | {"cepstra": client.template.means["cepstra"][:-1]}
+    )
     with pytest.raises(SettingError, match="template"):
-        Scorer(shipped.extractor, replace(client, template=short))
+        shipped.scorer(replace(client, template=short))
 
 
 @pytest.mark.parametrize("span", [0.5, 4, 100])

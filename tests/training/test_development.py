@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from picasso.corpus import Corpus, Utterance
-from picasso.training.calibrating import Measured, _attempts, _weights
-from picasso.training.development import conditions, thinned
-from picasso.training.holding import hold_out
+from picasso.training.calibration.conditions import conditions, thinned
+from picasso.training.calibration.held_out import hold_out
+from picasso.training.calibration.passwords import Measured, _attempts, _weights
 
 
 def corpus_of(sessions, gender="", takes=2):

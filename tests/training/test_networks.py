@@ -5,10 +5,10 @@ from picasso.audio import RATE
 from picasso.features import FrontEnd
 from picasso.networks.projection import unit_length
 from picasso.networks.speech import INPUT_SCALE, INPUT_SHIFT, VoiceNetwork
-from picasso.training.augmentation import Augmenter, Harshness
-from picasso.training.crops import Crops
-from picasso.training.reel import Reel, Voice
-from picasso.training.teaching import Lessons
+from picasso.training.networks.augmentation import Augmenter, Harshness
+from picasso.training.networks.crops import Crops
+from picasso.training.networks.distillation import Lessons
+from picasso.training.networks.examples import Examples, Talker
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +18,7 @@ def torch():
 
 @pytest.mark.parametrize("centred", [False, True])
 def test_a_graph_gives_what_pytorch_gives_at_any_length(torch, centred):
-    from picasso.training.architectures import VoiceEncoder, export
+    from picasso.training.networks.architectures import VoiceEncoder, export
 
     torch.manual_seed(0)
     network = VoiceEncoder(15, 8, width=16, dilations=(1, 2), centred=centred)
@@ -35,7 +35,7 @@ def test_a_graph_gives_what_pytorch_gives_at_any_length(torch, centred):
 
 
 def test_the_phone_network_learns_its_labels_from_those_that_are_known():
-    from picasso.training.networks import Labelled, train_phone_network
+    from picasso.training.networks.classifiers import Labelled, train_phone_network
 
     rng = np.random.default_rng(0)
     labels = rng.integers(4, size=200).repeat(9)
@@ -49,16 +49,16 @@ def test_the_phone_network_learns_its_labels_from_those_that_are_known():
 @pytest.fixture
 def crops(monkeypatch):
     """Six passages of each of four voices, each with one crop of its 40 voiced frames."""
-    monkeypatch.setattr("picasso.training.voices.BATCH_FRAMES", 800)
+    monkeypatch.setattr("picasso.training.networks.speakers.BATCH_FRAMES", 800)
     rng, speakers = np.random.default_rng(0), np.arange(24) % 4
     inputs = rng.standard_normal((4, 12))[speakers.repeat(50)] * rng.choice([-1, 1], (1200, 1))
     inputs = (inputs + 0.3 * rng.standard_normal((1200, 12))).astype(np.float16)
     passages, cuts = ([(speakers[n], n, 50) for n in range(24)], [(n, 0, 40) for n in range(24)])
     voiced = np.arange(1200) % 50 >= 10
-    reel = Reel(
+    examples = Examples(
         np.stack([inputs, -inputs], axis=1), np.zeros(1200), voiced, np.array(passages), np.array(cuts)
     )
-    return Crops(reel, [Voice(0, str(speaker), 1.0, ()) for speaker in range(4)])
+    return Crops(examples, [Talker(0, str(speaker), 1.0, ()) for speaker in range(4)])
 
 
 def vectors_of(network, crops):
@@ -72,18 +72,20 @@ def as_floats(crops):
 
 def test_a_crop_is_the_voiced_frames_of_its_passage_as_heard_on_the_chosen_line(crops):
     found = crops.inputs(np.array([3, 5]), np.array([False, True]))
-    np.testing.assert_array_equal(found, [crops.reel.inputs[160:200, 0], crops.reel.inputs[260:300, 1]])
+    np.testing.assert_array_equal(
+        found, [crops.examples.inputs[160:200, 0], crops.examples.inputs[260:300, 1]]
+    )
 
 
 def test_the_speaker_network_puts_a_speakers_crops_together(crops):
-    from picasso.training.voices import train_speaker_network
+    from picasso.training.networks.speakers import train_speaker_network
 
     vectors = vectors_of(train_speaker_network(crops, None, as_floats, steps=40), crops)
     assert (crops.voices[(vectors @ vectors.T - np.eye(24)).argmax(axis=1)] == crops.voices).all()
 
 
 def test_a_pupil_gives_its_teachers_vectors(crops):
-    from picasso.training.voices import train_pupil
+    from picasso.training.networks.speakers import train_pupil
 
     wanted = (np.eye(4, dtype=np.float32) - 0.25)[crops.voices]
     lessons = Lessons(wanted, wanted.repeat(20, axis=0).astype(np.float16))

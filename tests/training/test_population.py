@@ -8,7 +8,7 @@ from picasso import Verifier
 from picasso.corpus import read_corpus, read_scores, write_table
 from picasso.formats.files import load_calibration
 from picasso.scoring import Axis, Check, Regression
-from picasso.training.rescaling import Change, Rescaling
+from picasso.training.calibration.rescaling import Change, Rescaling
 
 TRUSTING = Regression.trusting("x")
 

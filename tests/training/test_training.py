@@ -13,19 +13,18 @@ from picasso.batch.cache import Cache, digest, identity
 from picasso.batch.scoring import score_trials
 from picasso.batch.system import System
 from picasso.corpus import Corpus, make_trials, read_corpus
-from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.evaluation import eer
-from picasso.formats.files import load_world
+from picasso.formats.files import load_world, read_world
 from picasso.networks.embedder import WeSpeaker
 from picasso.parallel import Workers
-from picasso.training import calibrating
-from picasso.training.cutting import cut_words
-from picasso.training.development import conditions
+from picasso.training.calibration import passwords
+from picasso.training.calibration.conditions import conditions
+from picasso.training.calibration.embedder import add_embedder
+from picasso.training.calibration.held_out import hold_out
+from picasso.training.calibration.words import cut_words
 from picasso.training.extractor import Plan
-from picasso.training.holding import hold_out
 from picasso.training.model import train_model
-from picasso.training.outside import add_embedder
 from picasso.world import Take
 from picasso.world.pronunciation import spellings_of
 
@@ -44,7 +43,7 @@ def test_a_small_world_trained_from_scratch_verifies_new_speakers(words):
     plan = Plan(phone_gaussians=4, alisp_gaussians=0, word_gaussians=0, phone_steps=0, voice_steps=0)
     speech = part(words, "train", ["open", "signal", "print"], 5)
     trained = train_model([speech], plan, workers=Workers(2), cache=Cache())
-    model = WorldModel.from_bytes(trained.data, name="small")
+    model = read_world(trained.data, name="small")
     assert set(model.speakers) == {f"words/{utterance.speaker}" for utterance in speech.values()}
 
     new = part(words, "eval", ["open", "signal"], 4)
@@ -61,7 +60,7 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
     shared, corpora, demo, tmp_path, monkeypatch
 ):
     pytest.importorskip("torch", reason="training the networks needs the `train` extra")
-    monkeypatch.setattr(calibrating, "MIN_MODELS", 0)
+    monkeypatch.setattr(passwords, "MIN_MODELS", 0)
     teacher = WeSpeaker.load(shared("peers/xvector.onnx"))
     steps = {"phone_steps": 30, "voice_steps": 12, "pupil_steps": 12}
     plan = Plan(phone_gaussians=2, alisp_gaussians=0, word_gaussians=0, teacher=teacher, **steps)
@@ -74,9 +73,13 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
 
     model = load_world(tmp_path / "taught.world")
     assert "taught_ratio" in model.calibration.fusion("neural").speaker.reads
-    assert model.extractor.embedder is None and teacher.graph.onnx[-5000:-4000] not in model.data
+    assert (
+        list(model.extractor.voices) == ["voice", "taught"]
+        and teacher.graph.onnx[-5000:-4000] not in model.data
+    )
     takes = [Take.of(model.extractor, load(demo(name))) for name in ("client-1", "client-2", "impostor-1")]
-    assert takes[0].taught @ takes[1].taught > takes[0].taught @ takes[2].taught
+    own, again, other = (model.calibration.back_ends["taught"].place(take.vector("taught")) for take in takes)
+    assert own @ again > own @ other
 
 
 def test_a_teacher_needs_new_networks_and_enough_speakers(command, shared, corpora, tmp_path):
@@ -206,7 +209,7 @@ def test_an_outside_network_joins_the_evidence(shared, corpora, shipped, demo, t
     model = load_world(tmp_path / "x.world")
     (check,) = model.calibration.fusion("neural").speaker.checks
     assert check.weights[check.measures.index("embedding")].mean() > 0.5
-    assert model.extractor.embedder.rate == 8000
+    assert model.extractor.voices["embedding"].embedder.rate == 8000
     with Verifier.open(tmp_path / "clients.db", world=tmp_path / "x.world", guarded=False) as verifier:
         verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
         assert verifier.verify("alice", demo("client-4")) and not verifier.verify("alice", demo("impostor-1"))

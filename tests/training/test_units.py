@@ -4,9 +4,9 @@ import pytest
 from picasso.features import Frames
 from picasso.hmm import Mixtures, NoPathError, viterbi
 from picasso.parallel import Workers
-from picasso.training import inventories
-from picasso.training.inventories import Spoken
-from picasso.training.units import align_examples, train_units
+from picasso.training.units import inventories
+from picasso.training.units.estimation import align_examples, train_units
+from picasso.training.units.inventories import Spoken
 from picasso.world import GARBAGE, PAUSE, Units, phrase_graph
 from picasso.world.password import _alternatives
 from picasso.world.pronunciation import pronounce, split_words, transcript_words

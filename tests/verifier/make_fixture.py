@@ -4,42 +4,32 @@
 
 Run it once for each new format of the world model, and never for one that is released.
 
-The voices are the demo's synthetic ones. The extractor is format 2's, which was cut far down from a shipped
-one. Its voice network stands in for a pupil too, and it has a made-up outside network, spaces that are fitted
-on the demo's takes, and the shipped calibration. It is of no use for telling voices apart.
+The voices are the demo's synthetic ones. The world model is format 3's, which was cut far down from a shipped
+one, with raw vectors and a made-up outside network. It is of no use for telling voices apart.
 """
 
 import json
 import math
 import tempfile
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
-from onnx import parser
 from pinned import AUDIO, PROMPT, presentations
 
 from picasso import Verifier
 from picasso.audio import RATE, load
-from picasso.engine.judge import Judge
-from picasso.engine.model import WorldModel
-from picasso.formats.files import load_world
-from picasso.networks.embedder import WeSpeaker
-from picasso.networks.graph import Graph
-from picasso.scoring import MEASUREMENTS, Evidence
+from picasso.engine.model import Calibration, WorldModel
+from picasso.formats.earlier import with_raw_voices
+from picasso.formats.files import read_judge, read_world
+from picasso.scoring import Evidence
 from picasso.store import read_export
-from picasso.training.spaces import Spaces, fit_spaces
+from picasso.training.calibration.back_ends import fit_back_ends
 from picasso.training.speech import Spoken
-from picasso.world.settings import Settings
 from picasso.world.strings import Answer
 
 HERE = Path(__file__).with_name(f"format-{WorldModel.VERSION}")
 TAKES = HERE.parents[2] / "demo" / "takes"
-# Each band's spread over time.
-EMBEDDER = """
-<ir_version: 8, opset_import: ["" : 17]>
-spread (float[1, T, 80] feats) => (float[1, 80] embs) { embs = ReduceL2 <axes = [1], keepdims = 0> (feats) }
-"""
 
 
 def exported(path):
@@ -48,16 +38,20 @@ def exported(path):
 
 
 def small_model():
-    earlier = WorldModel.from_bytes(exported(HERE.with_name("format-2") / "updated.client").world, name="")
-    embedder = WeSpeaker(Graph(parser.parse_model(EMBEDDER).SerializeToString()))
-    added = {"pupil": earlier.extractor.voice_networks[0], "settings": Settings()}
-    extractor = replace(earlier.extractor, **added, **vars(Spaces()))
-    analyse = extractor.front_end.analyse
+    model = with_raw_voices(
+        read_world(exported(HERE.with_name("format-3") / "updated.client").world, name="")
+    )
+    voices = model.extractor.voices | {"voice": model.extractor.voices["taught"]}
+    back_ends = model.calibration.back_ends
+    calibration = Calibration(
+        **{each.name: getattr(model.calibration, each.name) for each in fields(Calibration)}
+    )
+    extractor = replace(model.extractor, voices=voices)
     speech = [
-        Spoken("", p.stem.split("-")[0], analyse(load(p).samples)) for p in sorted(TAKES.glob("*.flac"))
+        Spoken("", p.stem.split("-")[0], extractor.front_end.analyse(load(p).samples))
+        for p in sorted(TAKES.glob("*.flac"))
     ]
-    spaces = replace(fit_spaces(extractor, speech), sound_space=earlier.extractor.sound_space)
-    return WorldModel(replace(extractor, embedder=embedder, **vars(spaces)), load_world().calibration)
+    return WorldModel(extractor, replace(calibration, back_ends=back_ends | fit_back_ends(extractor, speech)))
 
 
 def pin(judge, recording):
@@ -70,7 +64,10 @@ def pin(judge, recording):
         }
     elif math.isfinite(heard.llr):
         evidence = Evidence(judge.scorers[""], answer.take)
-        row["evidence"] = {name: round(evidence[name], 4) for name in MEASUREMENTS}
+        row["evidence"] = {
+            name: round(evidence[name], 4)
+            for name in Evidence.measurements(tuple(judge.model.extractor.voices))
+        }
     return {key: value for key, value in row.items() if value == value}
 
 
@@ -106,7 +103,7 @@ def main():
             rows = []
             for client in ("password", "updated", "prompted"):
                 verifier.export_client(client, path := Path(folder) / "one.client")
-                judge = Judge.from_bytes(model, exported(path).record.voiceprint, name=client)
+                judge = read_judge(model, exported(path).record.voiceprint, name=client)
                 rows += [
                     f'"{client}: {name}": {json.dumps(pin(judge, recording))}'
                     for name, recording in presentations().items()

@@ -16,18 +16,16 @@ import pytest
 
 from picasso import PicassoError
 from picasso.audio import load
-from picasso.client import make_client
 from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import Risk
+from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
 from picasso.engine.judgement import conclude
-from picasso.engine.model import WorldModel
 from picasso.engine.updates import learn_vouched
-from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
+from picasso.formats.files import read_judge, read_world
 from picasso.store import Store
-from picasso.world import Take
 from picasso.world.strings import Answer
 
 FIXTURE = Path(__file__).with_name("format-1")
@@ -108,7 +106,7 @@ def changed(data, path, new):
 
 def use(model, voiceprint, prompt):
     """Verify an impostor and learn from the client. Returns whether the impostor was accepted."""
-    client = Judge.from_bytes(model, voiceprint, name="client")
+    client = read_judge(model, voiceprint, name="client")
     judgement = client.hear(Answer(model.extractor, RECORDINGS["impostor"]), prompt).judgement
     result = conclude(model, [judgement] * 2, RISK)
     json.dumps(result.to_dict(), allow_nan=False)
@@ -120,17 +118,16 @@ def use(model, voiceprint, prompt):
 
 def use_world(data, voiceprints, *, retuned=False):
     """A world that is `retuned` has other numbers in the same places, and may rightly judge otherwise."""
-    model = WorldModel.from_bytes(data, name="world")
+    model = read_world(data, name="world")
     for name, prompt in PROMPTS.items():
         with suppress(PicassoError):
             assert not use(model, voiceprints[name], prompt) or retuned
-    take = Take.of(model.extractor, RECORDINGS["client"])
+    said = Said(Answer(model.extractor, RECORDINGS["client"]), ())
     for transcriber in model.calibration.passwords:
-        client = make_client(model.extractor, [take], transcriber=transcriber)
-        Judge(model, Voiceprint.of({PASSWORD: client})).hear(Answer(model.extractor, RECORDINGS["client"]))
+        Judge(model, Draft(model.extractor, [said], transcriber=transcriber).voiceprint).hear(*said)
 
 
-@pytest.fixture(scope="module", params=["format-1", "format-2", "format-3"])
+@pytest.fixture(scope="module", params=sorted(each.name for each in FIXTURE.parent.glob("format-*")))
 def files(request, tmp_path_factory):
     """The bytes of the world model, and of the voiceprints by name."""
     store = Store(
@@ -148,7 +145,7 @@ def some_changes(data, count):
 
 def test_the_files_as_they_are_raise_nothing(files):
     world, voiceprints = files
-    model = WorldModel.from_bytes(world, name="world")
+    model = read_world(world, name="world")
     assert not any(use(model, voiceprints[name], prompt) for name, prompt in PROMPTS.items())
     use_world(world, voiceprints)
 
@@ -164,7 +161,7 @@ def test_an_inconsistent_world_is_refused_or_harmless(files):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", PROMPTS)
 def test_an_inconsistent_voiceprint_is_refused_or_harmless(files, name):
-    model = WorldModel.from_bytes(files[0], name="world")
+    model = read_world(files[0], name="world")
     for data, _ in some_changes(files[1][name], 100):
         with suppress(PicassoError):
             assert not use(model, data, PROMPTS[name])

@@ -9,7 +9,8 @@ import soundfile
 
 from picasso import PicassoError, Verifier
 from picasso.audio import RATE, load
-from picasso.client.words import Said, learn_words
+from picasso.client.words import Said
+from picasso.engine.draft import Draft
 from picasso.scoring.fusion import against_other_strings
 from picasso.scoring.prompted import WORD_SIGNS
 from picasso.world import Take
@@ -82,10 +83,10 @@ def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
 
 def test_embedded_training_finds_the_digits_without_time_marks(shipped, say):
     takes = [Said(Answer(shipped.extractor, load(say(text, take))), tuple(text)) for text, take in STRINGS]
-    words = learn_words(shipped.extractor, takes, transcriber=shipped.calibration.transcriber)
+    words = Draft(shipped.extractor, takes, transcriber=shipped.calibration.transcriber).pieces
     for digit in DIGITS:
         alone = [Take.of(shipped.extractor, load(say(digit, take))).speech_seconds for take in (1, 2, 3)]
-        assert [take.speech_seconds for take in words[digit].takes] == pytest.approx(alone, abs=0.2)
+        assert [piece.own.speech_seconds for piece in words[digit]] == pytest.approx(alone, abs=0.2)
 
 
 def test_a_take_is_limited_by_its_seconds_and_not_by_its_digits(verifier, say):

@@ -9,10 +9,10 @@ import soundfile
 
 from picasso import PicassoError, Risk, Verifier
 from picasso.audio import RATE, load
-from picasso.audio.copies import SLOTS, Fingerprints
 from picasso.client import enrol
 from picasso.client.updating import Updating
 from picasso.engine.updates import Gate
+from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.store import Store
 from picasso.world import GARBAGE, Take, infer_phrase
 from picasso.world.settings import Enrolling, Settings
@@ -54,8 +54,8 @@ def test_updates_give_what_enrolling_on_all_takes_gives(shipped, takes, relevanc
         means = [each.hmm(phrase.hmm(extractor)).mixtures.means for each in (ours, theirs)]
         np.testing.assert_allclose(*means, rtol=3e-3, atol=0.02)
         np.testing.assert_allclose(ours.occupancy.gaussians, theirs.occupancy.gaussians, atol=1e-3)
-    np.testing.assert_allclose(model.template.sounds, batch.template.sounds, atol=2e-3)
-    np.testing.assert_allclose(model.voice, batch.voice, atol=1e-5)
+    np.testing.assert_allclose(model.template.means["sounds"], batch.template.means["sounds"], atol=2e-3)
+    np.testing.assert_allclose(model.voices["voice"].takes, batch.voices["voice"].takes, atol=1e-5)
     assert model.takes == 5
 
 
@@ -88,7 +88,10 @@ def test_the_cap_holds_the_occupancies_and_lets_old_takes_fade(shipped, takes, h
     assert (capped.takes, free.takes) == (4, 23)
     frames = goal.client.occupancy.gaussians.sum()
     assert capped.client.occupancy.gaussians.sum() == pytest.approx(4 * frames, rel=0.01)
-    gaps = [np.abs(each.template.cepstra - goal.template.cepstra)[GARBAGE + 1 :] for each in (capped, free)]
+    gaps = [
+        np.abs(each.template.means["cepstra"] - goal.template.means["cepstra"])[GARBAGE + 1 :]
+        for each in (capped, free)
+    ]
     assert np.median(gaps[0]) < np.median(gaps[1]) / 10
 
 
@@ -121,14 +124,12 @@ def test_a_recording_counts_once_even_when_recoded(verifier, stored, demo):
     assert stored() == updated
 
 
-def test_fingerprints_forget_only_the_oldest(demo):
-    first, second = load(demo("client-1")), load(demo("client-2"))
-    used = Fingerprints.of([]).plus(first)
-    for _ in range(SLOTS - 1):
-        used = used.plus(second)
-    assert first in used
-    assert first not in used.plus(second)
-    assert first in Fingerprints.of([first, *[second] * SLOTS])  # all that enrol are remembered
+def test_a_voiceprint_forgets_only_its_oldest_recordings(shipped, takes):
+    model = enrol(shipped.extractor, infer_phrase(shipped.extractor, takes), takes[:2])
+    marks = [number.to_bytes(8) for number in range(1, 300)]
+    voiceprint = Voiceprint({PASSWORD: model}).knowing(marks[:3])
+    assert set(voiceprint.learned) == set(marks[:3])
+    assert set(voiceprint.knowing(marks[3:]).learned) == set(marks[-256:])
 
 
 def test_concurrent_updates_are_all_kept(corpora, tmp_path):

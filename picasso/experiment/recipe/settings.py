@@ -14,7 +14,7 @@ from picasso.experiment.estimation import Estimation
 from picasso.experiment.recipe.strategies import ALIGNERS, PATHS, VARIANCES, chain, pick, suggestion
 from picasso.features import FrontEnd
 from picasso.hmm import maximise
-from picasso.training.inventories import FRAMES_A_WORD_STATE
+from picasso.training.units.inventories import FRAMES_A_WORD_STATE
 
 _FRONT_END = FrontEnd()
 

@@ -17,9 +17,9 @@ from picasso.experiment.variances import Prior
 from picasso.features import Frames, FrontEnd
 from picasso.hmm import Hmm, Mixtures, Topology, train
 from picasso.parallel import Workers
-from picasso.training import inventories
-from picasso.training.inventories import Spoken
-from picasso.training.units import train_units
+from picasso.training.units import inventories
+from picasso.training.units.estimation import train_units
+from picasso.training.units.inventories import Spoken
 from picasso.world import GARBAGE, Extractor, Lexicon, Take, Units, infer_phrase, look_up_phrase
 
 # A word gets a model if this many speakers say it this often in all.

@@ -1,18 +1,10 @@
 """Files of earlier formats, read as today's. Each step changes a header's `value` in place."""
 
-from typing import Any
-
-import numpy as np
-
-from picasso.archive import Migration, ReadArray
-from picasso.formats.migration import format_1, format_2
-
-
-def _voiceprint_1(voiceprint: dict[str, Any], read: ReadArray) -> None:
-    for model in voiceprint["models"].values():
-        model |= {"embedding": np.zeros(0, np.float32), "separated": False}
-
+from picasso.archive import Migration
+from picasso.formats.migration import voiceprints, world_1, world_2, world_3
 
 # By the version that each one reads.
-WORLD_MODEL: dict[int, Migration] = {1: format_1.migrate, 2: format_2.migrate}
-VOICEPRINT: dict[int, Migration] = {1: _voiceprint_1}
+WORLD_MODEL: dict[int, Migration] = {1: world_1.migrate, 2: world_2.migrate, 3: world_3.migrate}
+# Version 1 has `sure_phrase`, by which it is built as an `EarlierCalibration`.
+CALIBRATION: dict[int, Migration] = {1: lambda calibration, read: None}
+VOICEPRINT: dict[int, Migration] = {1: voiceprints.migrate_1, 2: voiceprints.migrate_2}

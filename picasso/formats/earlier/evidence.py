@@ -1,0 +1,116 @@
+"""What only the calibrations and clients of world models 1 and 2 measure and weigh."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.client import ClientModel
+from picasso.engine.model import Calibration
+from picasso.errors import SettingError
+from picasso.lazy import cached_property
+from picasso.numerics.logistic import Floats
+from picasso.scoring import Evidence, Llr
+from picasso.scoring.back_end import Pair
+from picasso.scoring.measurements import Measurement
+from picasso.scoring.phrase_check import lowest_mean
+from picasso.scoring.scorer import state_distance
+from picasso.world import GARBAGE, Take
+
+# An end of a phrase may be an echo if this many of its frames lie this far below the loudest.
+_ECHO_FRAMES, _ECHO_DB = 45, 7.0
+_WORD_STATES = 11
+
+
+@dataclass(frozen=True, eq=False)
+class UnseparatedClient(ClientModel):
+    """One of voiceprint 1, whose takes still held the line's sounds. It may have learned an echo."""
+
+    unseparated: bool
+
+
+class EarlierEvidence(Evidence):
+    @staticmethod
+    @cache
+    def measurements(voices: tuple[str, ...]) -> dict[str, Measurement]:
+        return Evidence.measurements(voices) | _MEASUREMENTS
+
+    @cached_property
+    def voiced(self) -> tuple[Take, NDArray[np.int32]]:
+        """The take and the path's mixtures by which the voice is judged: without what may be an echo."""
+        if isinstance(self.scorer.model, UnseparatedClient) and (echo := _faint_ends(self)).any():
+            return self.take.without(echo), np.where(echo, np.int32(GARBAGE), self.mixtures)
+        return self.take, self.mixtures
+
+    @cached_property
+    def by_frame(self) -> Floats:
+        return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.voiced[1] > GARBAGE)
+
+    def pair(self, voice: str) -> Pair | None:
+        return self.scorer.pair(voice, self.voiced[0])
+
+
+@dataclass(frozen=True, eq=False)
+class EarlierCalibration(Calibration):
+    evidence = EarlierEvidence
+
+    # One that does not read `forwards` has a take below this `phrase_llr` heard backwards too.
+    sure_phrase: float | None = None
+
+    def weigh(self, evidence: Evidence) -> Llr:
+        total, speaker, phrase = llr = super().weigh(evidence)
+        if self.sure_phrase is None or not (total > 0 and phrase < self.sure_phrase):
+            return llr
+        # If the take is the phrase backwards too, it must fit better as it came.
+        fusion = self.fusion(evidence.scorer.phrase.transcriber)
+        backwards = EarlierEvidence(evidence.scorer, _backwards(evidence.take), whole=True)
+        phrase = phrase - max(fusion.phrase(backwards).item(), 0)
+        return Llr(fusion.total(speaker, phrase), speaker, phrase)
+
+
+def _backwards(take: Take) -> Take:
+    if _backwards not in take.derived:
+        turned = {name: getattr(take.frames, name)[::-1].copy() for name in ("spectrum", "pitch", "speech")}
+        cepstra = take.extractor.front_end.to_cepstra(turned["spectrum"], turned["speech"])
+        take.derived[_backwards] = Take(take.extractor, replace(take.frames, cepstra=cepstra, **turned))
+    return take.derived[_backwards]
+
+
+def _faint_ends(e: Evidence) -> NDArray[np.bool_]:
+    """(T,): long, faint speech at either end of the phrase, where the echo of a prompt would lie."""
+    spoken, fringe = e.mixtures > GARBAGE, e.take.extractor.settings.spotting.fringe
+    level, faint = np.where(spoken, e.take.level_db, -np.inf), np.zeros(len(spoken), bool)
+    first, last = np.flatnonzero(level > level.max() - _ECHO_DB)[[0, -1]]
+    for end in (slice(max(first - fringe, 0)), slice(last + 1 + fringe, None)):
+        faint[end] = np.count_nonzero((spoken & e.take.frames.speech)[end]) >= _ECHO_FRAMES
+    return faint
+
+
+def _timbre(e: EarlierEvidence) -> float:
+    template, mixtures = e.scorer.model.template, e.voiced[1]
+    heard = e.take.tracks.get("timbre", np.zeros((len(mixtures), 1), np.float32))
+    usual = np.array(
+        template.means.get("timbre", np.zeros((len(template.occupancy), 1))), np.float32, order="C"
+    )
+    if usual.shape != (len(template.occupancy), heard.shape[1]):
+        raise SettingError("a client's template must fit its extractor")
+    return state_distance(
+        heard, mixtures, np.array(template.occupancy, np.float32), usual, np.ones_like(usual), 0.0
+    )
+
+
+def _weakest(e: Evidence) -> float:
+    """The similarity of the worst run of a word's worth of the states that the path visits."""
+    visited = e.match.frames > 0
+    weights = e.scorer.check_phrase.weights[visited]
+    return lowest_mean(e.match.similarities[visited], weights, np.ones(len(weights)), _WORD_STATES)
+
+
+_MEASUREMENTS = {
+    "ratio": Measurement(lambda e: (e.by_frame[1] - e.by_frame[0]).mean(), 1),
+    "cohort": Measurement(lambda e: (e.by_frame[2:] - e.by_frame[0]).mean(), -1),
+    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
+    "timbre": Measurement(_timbre, -1),
+    "weakest": Measurement(_weakest, 1),
+}

@@ -1,0 +1,1 @@
+"""The second stage: the networks for kinds of sound, for phones and for voices."""

@@ -1,0 +1,1 @@
+"""The first stage: phones, ALISP units and whole words, as HMMs."""
