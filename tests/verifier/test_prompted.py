@@ -71,7 +71,11 @@ def test_the_ratio_of_a_string_is_that_of_every_wrong_string_enumerated():
 
 def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
     right = dict(
-        zip(WORD_SIGNS, np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0.9, 0.8, 0, 40], (5, 1)).T, strict=True)
+        zip(
+            (*WORD_SIGNS, "voice", "taught"),
+            np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0, 40, 0.9, 0.8], (5, 1)).T,
+            strict=True,
+        )
     )
     assert shipped.calibration.prompts(right).total > 4
     longer = shipped.calibration.prompts(right | {"added": np.full(5, 5.0)})
