@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,6 +16,19 @@ import httpx
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def program(name, *folders):
+    """The path of an installed program. A test skips without it, except in CI."""
+    import pytest
+
+    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, folders)]))
+    return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 
 
 def bearer(secret):

@@ -1,21 +1,23 @@
 """A PostgreSQL database, which several machines may share."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from picasso.errors import StoreError
+from picasso.store.connections import Connections
 from picasso.store.database import VERSION, WAIT_SECONDS, Cursor, Mode, schema
 
 TYPES = {"name": 'TEXT COLLATE "C"', "bytes": "BYTEA", "integer": "BIGINT", "real": "FLOAT8", "padding": ""}
 # Every writer takes this advisory lock, so writers take turns as they do in SQLite.
 LOCK = int.from_bytes(b"PCSO", "big")
-CONNECT_SECONDS = 10
-MAX_IDLE_CONNECTIONS = 8
+# SQL_ASCII keeps whatever bytes it is given. Every other encoding lacks the letters of some names.
+ENCODINGS = ("UTF8", "SQL_ASCII")
+USE_UTF8 = "use a database made with `createdb --encoding UTF8 --template template0`"
+READ_ONLY = "the server is read-only, as a standby is; name the primary"
 
 READ = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 # The timeouts free the lock if its holder's machine dies, and a commit is flushed whatever the default is.
@@ -23,8 +25,7 @@ WRITE = f"""
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL lock_timeout = '{WAIT_SECONDS}s';
     SET LOCAL idle_in_transaction_session_timeout = '{WAIT_SECONDS // 2}s';
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
-    SELECT pg_advisory_xact_lock({LOCK})
+    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
 """
 
 
@@ -39,7 +40,7 @@ class _Connection:
 
 
 class PostgreSQL:
-    """The tables live in the schema `picasso`. Connections are kept for reuse, each process's apart."""
+    """The tables live in the schema `picasso`. Nothing outlasts a transaction, so PgBouncer may pool them."""
 
     needs_key = True
 
@@ -54,14 +55,20 @@ class PostgreSQL:
                 "the PostgreSQL URL cannot be read; in a password, write @ as %40, / as %2F and % as %25"
             )
             raise StoreError(unreadable, settings=["store"])
-        self._settings: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, **parts}
-        self._idle: dict[int, list[psycopg.Connection]] = {}
+        self._connections = Connections(parts)
         self.name = f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[_Connection]:
         with self._begun(READ if mode == "read" else WRITE) as connection:
+            if mode != "read":
+                connection.execute(f"SELECT pg_advisory_xact_lock({LOCK})")
             version = self._version(connection)
+            if (
+                not version
+                and (encoding := connection.info.parameter_status("server_encoding")) not in ENCODINGS
+            ):
+                raise StoreError(f"{self.name}: the encoding is {encoding}, and names need UTF-8; {USE_UTF8}")
             if version < VERSION:
                 lasting = mode == "create" or (version > 0 and mode == "write")
                 _migrate(connection, version, lasting=lasting)
@@ -75,30 +82,25 @@ class PostgreSQL:
     def check_writable(self) -> None:
         with self._begun(READ) as connection:
             if connection.execute("SHOW transaction_read_only").fetchall()[0][0] == "on":
-                standby = "the server is read-only, as a standby is; name the primary"
-                raise StoreError(f"{self.name}: {standby}", code="read-only-store")
+                raise psycopg.errors.ReadOnlySqlTransaction
 
     def scrub(self) -> None:
         """The server alone decides when old rows are overwritten, which is why they must be encrypted."""
 
     def close(self) -> None:
-        for connection in self._idle.pop(os.getpid(), []):
-            connection.close()
+        self._connections.close()
 
     @contextmanager
     def _begun(self, start: str) -> Iterator[psycopg.Connection]:
-        idle = self._idle.setdefault(os.getpid(), [])
         try:
-            connection = self._begin(idle, start)
-            try:
+            with self._connections.begun(f"{start}; SET LOCAL search_path = picasso") as connection:
                 yield connection
-            finally:
-                with suppress(psycopg.Error):
-                    connection.rollback()  # does nothing after a commit
-                if connection.closed or len(idle) >= MAX_IDLE_CONNECTIONS:
-                    connection.close()
-                else:
-                    idle.append(connection)
+        except psycopg.errors.ReadOnlySqlTransaction as error:
+            self._connections.close()  # after a failover, new connections may reach the new primary
+            raise StoreError(f"{self.name}: {READ_ONLY}", code="read-only-store") from error
+        except psycopg.errors.UntranslatableCharacter:  # its message quotes the text
+            lacking = f"the database is not UTF-8, and cannot hold these letters; {USE_UTF8}"
+            raise StoreError(lacking, code="bad-name") from None
         except psycopg.errors.LockNotAvailable as error:
             busy = f"another program has kept the store locked for {WAIT_SECONDS} s"
             raise StoreError(f"{self.name}: {busy}", code="store-busy") from error
@@ -106,23 +108,6 @@ class PostgreSQL:
             code = "store-unavailable" if isinstance(error, psycopg.OperationalError) else None
             cause = str(error).partition("\n")[0]
             raise StoreError(f"{self.name}: PostgreSQL failed: {cause}", code=code) from error
-
-    def _begin(self, idle: list[psycopg.Connection], start: str) -> psycopg.Connection:
-        """A kept connection may have been cut by a restart of the server. Then the next one is tried."""
-        while True:
-            try:
-                connection, new = idle.pop(), False
-            except IndexError:
-                connection, new = psycopg.connect(**self._settings, autocommit=True), True
-            try:
-                connection.execute(f"{start}; SET LOCAL search_path = picasso", prepare=False)
-            except psycopg.Error:
-                cut = connection.broken
-                connection.close()
-                if new or not cut:
-                    raise
-            else:
-                return connection
 
     def _version(self, connection: psycopg.Connection) -> int:
         """The format, or 0 for a database that holds no store."""
