@@ -4,6 +4,9 @@ Like the decoder, these raise errors that give the cause alone: `load` adds the 
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from picasso.audio.recording import MAX_SECONDS
@@ -12,7 +15,25 @@ from picasso.errors import AudioError
 MIN_RATE, MAX_RATE = 4000, 384_000
 MAX_CHANNELS = 32
 MAX_VALUES = 48_000_000  # frames × channels: a take of the greatest length in 8 channels at 48 kHz fits
+MAX_KEPT_VALUES = 16_000_000  # the same, for a file that has been brought down to 16 kHz
 OVERSHOOT_SECONDS = 0.5  # corpora round their segment times, so one may end a little after its file
+BRIEF_SECONDS, BRIEF_VALUES = 30, 2_000_000  # more than any password needs
+
+_brief_only = ContextVar("brief_only", default=False)
+
+
+class NotBriefError(AudioError):
+    code = "not-brief"
+
+
+@contextmanager
+def brief_only() -> Iterator[None]:
+    """Inside, reading stops with `NotBriefError` as soon as a recording proves to be costly."""
+    before = _brief_only.set(True)
+    try:
+        yield
+    finally:
+        _brief_only.reset(before)
 
 
 def check_layout(rate: float, channels: int) -> None:
@@ -29,6 +50,8 @@ def check_length(frames: int, rate: float, channels: int) -> None:
         )
     if frames * channels > MAX_VALUES:
         raise AudioError(f"holds more than {MAX_VALUES:,} samples; save it in mono or at a lower rate")
+    if (frames > BRIEF_SECONDS * rate or frames * channels > BRIEF_VALUES) and _brief_only.get():
+        raise NotBriefError("is not brief")
 
 
 @dataclass(frozen=True)

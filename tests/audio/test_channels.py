@@ -1,5 +1,11 @@
+import io
+import tracemalloc
+
+import av
 import numpy as np
 import pytest
+import soundfile
+import soxr
 from audio.encoders import sndfile
 
 from picasso.audio import load
@@ -38,3 +44,54 @@ def test_two_voices_need_a_choice(speech, other_speech, gain):
 def test_a_channel_that_is_not_there(speech, channel):
     with pytest.raises(AudioError, match="choose channel 1 to 2"):
         load((np.stack([speech, speech]), 8000), channel=channel)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("echo", "delay", "caller"), [(0.3, 900, 1), (0.1, 100, 0.2), (0.5, 0, 0.3)])
+def test_an_echo_does_not_make_one_voice_of_a_call(speech, other_speech, echo, delay, caller, order):
+    agent = np.pad(other_speech, (0, len(speech)))
+    line = caller * np.pad(speech, (len(other_speech), 0)) + echo * np.roll(agent, delay)
+    with pytest.raises(AudioError, match="choose one"):
+        load((np.stack([agent, line][::order], axis=1), 8000))
+
+
+def tracks(*parts, container="mp4"):
+    """A file with a track for each (samples at 8 kHz, rate)."""
+    file = io.BytesIO()
+    with av.open(file, "w", container) as output:
+        streams = [output.add_stream("aac", rate, layout="mono") for _, rate in parts]
+        for stream, (samples, rate) in zip(streams, parts, strict=True):
+            frame = av.AudioFrame.from_ndarray(soxr.resample(samples, 8000, rate)[None], "flt", "mono")
+            frame.rate, frame.pts = rate, 0
+            output.mux(stream.encode(frame) + stream.encode(None))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska"])
+def test_the_tracks_of_a_file_are_its_channels(speech, other_speech, container):
+    def power(file, **options):
+        return np.square(load(file, **options).samples).sum()
+
+    quiet_first = tracks((0 * speech[:4000], 48000), (speech, 16000), container=container)
+    assert power(quiet_first) == pytest.approx(speech @ speech, rel=0.1)
+    call = tracks((other_speech, 8000), (0.5 * speech, 44100), container=container)
+    with pytest.raises(AudioError, match="channels 1 and 2"):
+        load(call)
+    assert power(call, channel=2) == pytest.approx(0.25 * speech @ speech, rel=0.1)
+
+
+@pytest.mark.parametrize(("rate", "channels", "subtype"), [(384_000, 1, "PCM_16"), (96_000, 2, "PCM_24")])
+def test_a_long_take_at_a_high_rate_needs_little_memory(speech, rate, channels, subtype):
+    loud = np.tile(soxr.resample(speech, 8000, rate)[:, None], channels)
+    with soundfile.SoundFile(file := io.BytesIO(), "w", rate, channels, subtype, format="FLAC") as output:
+        for block in [loud, *[np.zeros((rate, channels), np.int16)] * 60, loud]:
+            output.write(block)
+    tracemalloc.start()
+    try:
+        samples, peak = load(file.getvalue()).samples, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 60e6
+    assert len(samples) == 2 * len(speech) + 60 * 8000
+    for part in (samples[: len(speech)], samples[-len(speech) :]):
+        assert part == pytest.approx(speech, abs=0.01)
