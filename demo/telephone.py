@@ -55,7 +55,7 @@ twilio = FastAPI()
 async def signed_form(request: Request) -> dict[str, str]:
     """A webhook's fields, if Twilio signed them."""
     form = parse_qsl((await request.body()).decode(), keep_blank_values=True)
-    url = os.environ["PUBLIC_URL"] + request.url.path
+    url = os.environ["PUBLIC_URL"] + request.url.path + (f"?{request.url.query}" if request.url.query else "")
     signed = url + "".join(name + value for name, value in sorted(form))
     digest = hmac.digest(os.environ["TWILIO_AUTH_TOKEN"].encode(), signed.encode(), "sha1")
     if not hmac.compare_digest(
@@ -66,8 +66,9 @@ async def signed_form(request: Request) -> dict[str, str]:
 
 
 Form = Annotated[dict[str, str], Depends(signed_form)]
-# The attempt of each call in progress. An application with several processes keeps these in its database.
+# The attempt of each recent call. An application with several processes keeps these in its database.
 calls: dict[str, dict] = {}
+MAX_CALLS = 10_000
 
 
 def twiml(verbs: str) -> Response:
@@ -94,15 +95,18 @@ def answer(_: Form) -> Response:
 @twilio.post("/account")
 def ask(form: Form) -> Response:
     calls[form["CallSid"]] = attempt = start(form["Digits"])
+    if len(calls) > MAX_CALLS:
+        del calls[next(iter(calls))]
     return listen(attempt)
 
 
 @twilio.post("/heard")
 def decide(form: Form) -> Response:
-    decision, attempt = read(calls[form["CallSid"]]["id"])
+    """Twilio may ask twice, and then gets the same answer."""
+    ticket = calls.get(form["CallSid"], {"id": ""})
+    decision, attempt = read(ticket["id"])
     if decision == "repeat":
-        return listen(calls[form["CallSid"]], "Sorry, once more. ")
-    del calls[form["CallSid"]]
+        return listen(ticket, "Sorry, once more. ")
     if decision == "accept":
         print(f"call {form['CallSid']} is from account {attempt['name']}")
         return twiml("<Say>Thank you. You are verified.</Say>")

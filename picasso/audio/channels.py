@@ -56,7 +56,7 @@ def _has_own_speech(levels: np.ndarray, others: np.ndarray) -> bool:
     here = sliding_window_view(np.pad(levels, DELAY, "edge"), 2 * DELAY + 1).max(axis=1)
     gain = np.median((here - near)[others >= others.max() - 10])
     speaking = levels > max(levels.max() - DEAD_DB, np.quantile(levels, 0.1) + OWN_DB)
-    return np.count_nonzero(speaking & (levels > reach + gain + OWN_DB)) >= OWN_FRAMES
+    return int(np.sum(speaking & (levels > reach + gain + OWN_DB))) >= OWN_FRAMES
 
 
 def _power(channels: Samples) -> np.ndarray:

@@ -26,12 +26,13 @@ def serve(
     attempt_seconds: Annotated[float, Option(metavar="S", help="How long an attempt stays open.")] = 300,
     enrolment_seconds: Annotated[float, Option(metavar="S", help="How long an enrolment stays open.")] = 900,
     history_days: Annotated[float, Option(metavar="N", help="How long the history is kept.")] = 90,
+    log_json: Annotated[bool, Option("--log-json", help="Log JSON lines, with a request id.")] = False,
     world: o.WorldFile = None,
     key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
     """Serve enrolments and attempts over HTTP, streams and telephone lines, with a page to try them on."""
-    if not all(map(find_spec, ["fastapi", "prometheus_client", "uvicorn", "websockets"])):
+    if not all(map(find_spec, ["fastapi", "prometheus_client", "python_multipart", "uvicorn", "websockets"])):
         raise SettingError("the service is not installed; in a clone, run `pip install '.[service]'`")
     if demo and store is not None:
         raise SettingError("the demo needs no key, so it only runs on a throwaway store", settings=["store"])
@@ -49,6 +50,7 @@ def serve(
         origins=tuple(origin or ()),
         audiosocket_port=audiosocket_port,
         demo=demo,
+        log_json=log_json,
         rate=rate,
         streams=streams,
         limits=Limits(

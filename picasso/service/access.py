@@ -1,7 +1,7 @@
-"""What routes ask of a request: its worker, the right kind of secret, and its audio."""
+"""What routes ask of a request: its worker, and the right kind of secret."""
 
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -11,15 +11,6 @@ from picasso.service.worker import Kind, Session, Worker
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="secret", description="A key, or a session's token.")
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-
-# For OpenAPI: the body of a route that reads a recording.
-AUDIO_BODY: dict[str, Any] = {
-    "requestBody": {
-        "description": "An audio file's bytes, in any format that Picasso reads.",
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
 
 
 async def _worker(request: Request) -> Worker:

@@ -20,7 +20,8 @@ from picasso.service import clients, demo, sessions, sockets, twilio
 from picasso.service.access import AnyKey, ThisWorker
 from picasso.service.audiosocket import answer_call
 from picasso.service.gate import Gate
-from picasso.service.problems import Problem, documented, log, respond
+from picasso.service.logs import log
+from picasso.service.problems import Problem, documented, respond
 from picasso.service.schemas import Key
 from picasso.service.settings import Settings
 from picasso.service.worker import Worker
@@ -36,10 +37,10 @@ which docs/live.md describes."""
 operations = APIRouter(tags=["operations"])
 
 
-@operations.get("/healthz", responses={each: documented()[each] for each in (429, 503)})
+@operations.get("/healthz", responses={503: documented()[503]})
 async def check_health(worker: ThisWorker) -> dict[str, str]:
-    """Needs no secret. It succeeds while the store answers."""
-    await worker.ask(worker.verifier.check)
+    """Needs no secret. It succeeds while the store answers and can be written, however busy the worker is."""
+    await worker.check()
     return {"status": "ok"}
 
 
@@ -90,6 +91,7 @@ def create_app(settings: Settings) -> FastAPI:
             allow_origins=settings.origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "Content-Type"],
+            expose_headers=["Link", "Retry-After"],
         )
     return app
 
@@ -133,7 +135,7 @@ async def _sweep(worker: Worker) -> None:
     """Erase what has expired, even while nobody calls."""
     while True:
         try:
-            await worker.ask(worker.verifier.sessions.sweep)
+            await worker.tidy(worker.verifier.sessions.sweep)
         except PicassoError as error:
             log.error("expired sessions could not be erased: %s", error)
         await asyncio.sleep(_SWEEP_SECONDS)

@@ -5,19 +5,29 @@ from itertools import islice
 from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import APIRouter, Depends, Path, Query
 
-from picasso.service.access import AUDIO_BODY, AnyKey, AppKey, ThisWorker
+from picasso.service.access import AnyKey, AppKey, ThisWorker
 from picasso.service.evidence import Evidence, gather_evidence
-from picasso.service.problems import documented
+from picasso.service.problems import BadRequest, documented
 from picasso.service.schemas import Client, Event, Listed
+from picasso.service.uploads import AUDIO_BODY, Upload
 
 router = APIRouter(prefix="/v1/clients", tags=["clients"], responses=documented(404))
 
 
-async def _name(name: Annotated[str, Path(description="Percent-encoded.", examples=["alice"])]) -> str:
-    # The gate leaves this part of the path encoded, so that a name may hold a slash.
-    return unquote(name)
+async def _name(
+    name: Annotated[str, Path(description="Percent-encoded, or `-` with `?name=`.", examples=["alice"])],
+    queried: Annotated[
+        str | None, Query(alias="name", description="For a name that no path can hold.")
+    ] = None,
+) -> str:
+    # The gate leaves this part of the path encoded, so that a name's slash is not taken for the route's.
+    if queried is None:
+        return unquote(name)
+    if name != "-":
+        raise BadRequest("the name is given twice; with ?name=, put - in the path")
+    return queried
 
 
 Name = Annotated[str, Depends(_name)]
@@ -40,26 +50,14 @@ async def find_clients(
     return await worker.ask(find)
 
 
-@router.get("/{name}")
-async def read_client(name: Name, _: AnyKey, worker: ThisWorker) -> Client:
-    """Needs an `app` or a `desk` key."""
-    return Client(**asdict(await worker.ask(worker.verifier.client, name)))
-
-
-@router.delete("/{name}", status_code=204)
-async def delete_client(name: Name, key: AppKey, worker: ThisWorker) -> None:
-    """Needs an `app` key. It erases the voiceprint, the fingerprints and the history."""
-    await worker.ask(worker.verifier.delete, name, by=key.label)
-
-
-@router.post("/{name}/unlock")
+@router.post("/{name:path}/unlock")
 async def unlock_client(name: Name, key: AnyKey, worker: ThisWorker) -> Client:
     """Needs an `app` or a `desk` key. It ends a lock, and clears the count of failures."""
     await worker.ask(worker.verifier.unlock, name, by=key.label)
     return await read_client(name, key, worker)
 
 
-@router.get("/{name}/history")
+@router.get("/{name:path}/history")
 async def read_history(
     name: Name, _: AnyKey, worker: ThisWorker, limit: Annotated[int, Query(ge=1, le=10_000)] = 1000
 ) -> list[Event]:
@@ -67,9 +65,23 @@ async def read_history(
     return [Event(**asdict(each)) for each in await worker.ask(worker.verifier.history, name, limit=limit)]
 
 
-@router.post("/{name}/evidence", responses=documented(408, 413), openapi_extra=AUDIO_BODY)
+@router.post("/{name:path}/evidence", responses=documented(408, 413), openapi_extra=AUDIO_BODY)
 async def explain_recording(
-    request: Request, name: Name, _: AppKey, worker: ThisWorker, prompt: str | None = None
+    name: Name, _: AppKey, upload: Upload, worker: ThisWorker, prompt: str | None = None
 ) -> Evidence:
     """Needs an `app` key. It decides nothing, and is not counted as an attempt: never show it to a caller."""
-    return await worker.compute(gather_evidence, worker.verifier, name, await request.body(), prompt)
+    recording = await upload.read()
+    return await worker.lane_for(recording)(gather_evidence, worker.verifier, name, recording, prompt)
+
+
+# These come last, since a name may hold the slashes that a proxy has decoded.
+@router.get("/{name:path}")
+async def read_client(name: Name, _: AnyKey, worker: ThisWorker) -> Client:
+    """Needs an `app` or a `desk` key."""
+    return Client(**asdict(await worker.ask(worker.verifier.client, name)))
+
+
+@router.delete("/{name:path}", status_code=204)
+async def delete_client(name: Name, key: AppKey, worker: ThisWorker) -> None:
+    """Needs an `app` key. It erases the voiceprint, the fingerprints and the history."""
+    await worker.ask(worker.verifier.delete, name, by=key.label)

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
-from picasso.audio import load
+from picasso.audio import Recording
 from picasso.features import FRAMES_PER_SECOND, FrontEnd
 from picasso.verifier import Verifier
 
@@ -20,8 +20,7 @@ class Evidence(BaseModel):
     spectrogram: list[list[int]] = Field(description="Each frame's mel bands, from 0 to 60 dB.")
 
 
-def gather_evidence(verifier: Verifier, name: str, audio: bytes, prompt: str | None) -> Evidence:
-    recording = load(audio)
+def gather_evidence(verifier: Verifier, name: str, recording: Recording, prompt: str | None) -> Evidence:
     trace = verifier.trace(name, recording, prompt=prompt)
     decibels = 10 * np.log10(FrontEnd().mel_energies(recording.samples) + 1e-12)
     frames = np.clip((trace.frame_times * FRAMES_PER_SECOND).astype(int) - 1, 0, len(decibels) - 1)

@@ -1,6 +1,8 @@
 """What every request passes: the check of its origin, its limits, its headers and its log line."""
 
 import asyncio
+import re
+import secrets
 import time
 from urllib.parse import urlsplit
 
@@ -8,11 +10,20 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from picasso.service.problems import Refusal, log, respond
-from picasso.service.settings import BODY_SECONDS, MAX_AUDIO_BYTES, MAX_JSON_BYTES, Settings, is_loopback
+from picasso.service.logs import log, request_id
+from picasso.service.problems import Refusal, respond
+from picasso.service.settings import (
+    BODY_SECONDS,
+    MAX_AUDIO_BYTES,
+    MAX_HEADER_BYTES,
+    MAX_JSON_BYTES,
+    Settings,
+    is_loopback,
+)
 from picasso.service.worker import Worker
 
-_AUDIO_ROUTES = ("/takes", "/presentations", "/evidence")
+_AUDIO_ROUTES = ("/takes", "/presentations", "/evidence", "/updates")
+_REQUEST_ID, _PREFIX = re.compile(r"[\w.:-]{1,64}", re.ASCII), re.compile(r"(/[\w~-][\w.~-]*)+", re.ASCII)
 _METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -32,9 +43,16 @@ class Gate:
         self._app, self._worker = app, worker
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        headers = Headers(scope=scope)
+        given = headers.get("x-request-id", "")
+        request_id.set(given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(16))
+        _find_path(scope, headers.get("x-forwarded-prefix", "").rstrip("/"))
         if scope["type"] == "http":
             await self._answer(scope, receive, send)
-        elif scope["type"] == "websocket" and _is_foreign(scope, self._worker.settings):
+        elif _is_foreign(scope, self._worker.settings):
             await send({"type": "websocket.close"})
         else:
             await self._app(scope, receive, send)
@@ -46,19 +64,21 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, message["headers"] = message["status"], [*message["headers"], *_HEADERS]
+                if self._worker.settings.log_json:
+                    MutableHeaders(scope=message)["x-request-id"] = str(request_id.get())
             await send(message)
 
         try:
             if _is_foreign(scope, self._worker.settings):
                 raise Refusal("foreign-origin")
-            if scope["path"].startswith("/v1/clients/"):
-                scope["path"] = scope["raw_path"].decode("latin-1")
+            # The parser stops headers that go on and on, but not those that arrive in one piece.
+            if sum(len(name) + len(value) for name, value in scope["headers"]) > MAX_HEADER_BYTES:
+                raise Refusal("headers-too-large")
             if scope["path"].endswith(_AUDIO_ROUTES):
                 limited = _limited(scope, receive, MAX_AUDIO_BYTES)
             else:
                 limited = await _read_json(scope, _limited(scope, receive, MAX_JSON_BYTES))
-            with self._worker.requests.taken():
-                await self._app(scope, limited, send_with_headers)
+            await self._app(scope, limited, send_with_headers)
         except ClientDisconnect:
             status = 499  # as nginx logs it
         except Exception as error:
@@ -69,20 +89,42 @@ class Gate:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # A route's template stands for its path, which holds a client's name or a session's id.
-        route = getattr(scope.get("route"), "path", None) or "other"
+        route = getattr(scope.get("route"), "path_format", None) or "other"
         method = scope["method"] if scope["method"] in _METHODS else "other"
         self._worker.metrics.requests.labels(method, route, status).inc()
         self._worker.metrics.seconds.labels(route).observe(seconds)
         key = scope.get("state", {}).get("key")
-        log.info("%s %s %d %.0f ms%s", method, route, status, seconds * 1000, f" key={key!r}" if key else "")
+        fields = {
+            "method": method,
+            "route": route,
+            "status": status,
+            "ms": round(seconds * 1000, 1),
+            "key": key,
+        }
+        line = f"{method} {route} {status} {seconds * 1000:.0f} ms" + (f" key={key!r}" if key else "")
+        log.info("%s", line, extra={"fields": fields})
+
+
+def _find_path(scope: Scope, prefix: str) -> None:
+    """Take off a proxy's prefix, if the proxy has not, and leave a client's name encoded."""
+    scope["prefix"] = prefix = prefix if _PREFIX.fullmatch(prefix) else ""
+    raw = scope["raw_path"].decode("latin-1")
+    if prefix and raw.startswith(f"{prefix}/"):
+        raw, scope["path"] = raw.removeprefix(prefix), scope["path"].removeprefix(prefix)
+    if raw.startswith("/v1/clients/"):
+        scope["path"] = raw
 
 
 def _is_foreign(scope: Scope, settings: Settings) -> bool:
     """Whether a page of another site made this request, and is not allowed to."""
     headers = Headers(scope=scope)
     host, origin = headers.get("host", "").lower(), headers.get("origin")
-    if origin is not None and origin.partition("://")[2] != host and origin not in settings.origins:
-        return True
+    if origin is not None and origin not in settings.origins:
+        own = origin.partition("://")[2]
+        # nginx's `$host` has no port. Without a proxy, only a request to port 80 has none.
+        portless = (scope.get("server") or ("", 80))[1] != 80 and re.sub(r":\d+$", "", own) == host
+        if own != host and not portless:
+            return True
     if not settings.demo:
         return False
     # The demo has no key to stop two more ways in: a site whose name was pointed at this machine, and

@@ -1,6 +1,5 @@
 """Errors as RFC 9457 problem details. They carry Picasso's codes, and never a path or a secret."""
 
-import logging
 from http import HTTPStatus
 from typing import Any
 
@@ -10,9 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from picasso.errors import AudioError, EnrolmentError, PicassoError, SettingError, StoreError
+from picasso.service.logs import log
 
 MEDIA_TYPE = "application/problem+json"
-log = logging.getLogger("picasso.service")
 
 # Each code's status and words. The engine's own messages for these can name the store's path or a client.
 _KNOWN = {
@@ -26,8 +25,10 @@ _KNOWN = {
     "too-slow": (408, "the rest did not arrive in time; send it again"),
     "client-exists": (409, "a client has this name already; set `replace` to enrol it anew"),
     "session-over": (409, "this attempt or enrolment is over; start a new one"),
+    "stream-replaced": (409, "a newer stream has taken over this attempt or enrolment"),
     "session-expired": (410, "this attempt or enrolment has expired; start a new one"),
     "too-large": (413, "the body is past the limit of 25 MB for audio, or 16 kB for JSON"),
+    "headers-too-large": (431, "the headers are past the limit of 32 kB"),
     "too-many-requests": (429, "this secret is used too often; wait a moment"),
     "too-many-sessions": (429, "too many attempts or enrolments are open; wait until some end"),
     "busy": (429, "this worker is full; try again in a moment"),
@@ -93,7 +94,9 @@ def _describe(error: Exception) -> tuple[int, str, str]:
     if isinstance(error, PicassoError) and error.code in _KNOWN:
         return _KNOWN[error.code][0], error.code, _KNOWN[error.code][1]
     if isinstance(error, AudioError | EnrolmentError | SettingError):
-        return 422, error.code, str(error)
+        # A request cannot give a raw format, and chooses a channel in its query.
+        words = str(error).replace("give its raw format", "send it as a WAV file")
+        return 422, error.code, words + " with ?channel=N" * (error.code == "different-channels")
     if isinstance(error, StoreError):
         if error.code == "bad-name":
             return 422, error.code, str(error)

@@ -1,10 +1,12 @@
 """Runs the service under uvicorn, until it is told to stop."""
 
 import json
+import multiprocessing
 import os
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -15,9 +17,11 @@ from fastapi import FastAPI
 
 from picasso.errors import PicassoError, SettingError
 from picasso.formats.files import load_world
+from picasso.service import logs
 from picasso.service.app import create_app
+from picasso.service.connections import Connection, allow_files
 from picasso.service.metrics import FOLDER_VARIABLE
-from picasso.service.settings import MAX_MESSAGE_BYTES, Settings
+from picasso.service.settings import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, Settings
 from picasso.verifier import Limits, Verifier
 
 # Workers are new processes, and read their settings from here.
@@ -25,14 +29,6 @@ _SETTINGS_VARIABLE = "PICASSO_WORKER_SETTINGS"
 _STOP_SECONDS = 10
 # A worker that is silent for this long is replaced. On a busy machine, starting one outlasts uvicorn's 5 s.
 _HUNG_SECONDS = 60
-_LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s [%(process)d] %(levelname)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"picasso.service": {"level": "INFO"}},
-}
 
 
 def serve(settings: Settings, announce: Callable[[str], None] = print) -> None:
@@ -59,8 +55,17 @@ def serve(settings: Settings, announce: Callable[[str], None] = print) -> None:
 
 
 def worker_app() -> FastAPI:
+    allow_files()
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
     values = json.loads(os.environ[_SETTINGS_VARIABLE])
     return create_app(Settings(**values | {"limits": Limits(**values["limits"])}))
+
+
+def _stop_after(parent: multiprocessing.process.BaseProcess) -> None:
+    """A parent that was killed cannot stop its workers, and they would keep the port."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _run(settings: Settings) -> None:
@@ -71,7 +76,9 @@ def _run(settings: Settings) -> None:
         port=settings.port,
         workers=settings.workers,
         lifespan="on",
-        log_config=_LOGGING,
+        http=Connection,
+        h11_max_incomplete_event_size=MAX_HEADER_BYTES,
+        log_config=logs.configuration(settings.log_json),
         log_level="warning",  # uvicorn's own lines would show paths, with their names and ids
         access_log=False,
         server_header=False,
@@ -107,4 +114,4 @@ def _check(settings: Settings) -> None:
                 code="no-keys",
                 settings=["demo"],
             )
-        verifier.check()
+        verifier.check(writable=True)

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 
 from picasso.decision import Risk
-from picasso.service.access import AUDIO_BODY, AnyKey, AppKey, ThisAttempt, ThisEnrolment, ThisWorker
+from picasso.service.access import AnyKey, AppKey, ThisAttempt, ThisEnrolment, ThisWorker
 from picasso.service.problems import documented
 from picasso.service.schemas import (
     Costs,
@@ -17,6 +17,7 @@ from picasso.service.schemas import (
     StartedEnrolment,
     Step,
 )
+from picasso.service.uploads import AUDIO_BODY, Upload
 
 router = APIRouter(prefix="/v1")
 _JSON_FAULTS, _AUDIO_FAULTS = documented(400, 408, 409, 413), documented(404, 408, 409, 410, 413)
@@ -37,9 +38,9 @@ async def start_enrolment(body: NewEnrolment, key: AppKey, worker: ThisWorker) -
     responses=_AUDIO_FAULTS,
     openapi_extra=AUDIO_BODY,
 )
-async def add_take(request: Request, enrolment: ThisEnrolment, worker: ThisWorker) -> object:
+async def add_take(enrolment: ThisEnrolment, upload: Upload, worker: ThisWorker) -> object:
     """Needs an `app` key or the enrolment's token. A take that will not do is no error: it has a `reason`."""
-    return await worker.hear(enrolment, await request.body())
+    return await worker.hear(enrolment, await upload.read(enrolment.id))
 
 
 @router.get("/enrolments/{id}", tags=["enrolments"], responses=documented(404, 409, 410))
@@ -63,9 +64,9 @@ async def start_attempt(body: NewAttempt, key: AppKey, worker: ThisWorker) -> St
     responses=_AUDIO_FAULTS,
     openapi_extra=AUDIO_BODY,
 )
-async def present(request: Request, attempt: ThisAttempt, worker: ThisWorker) -> object:
+async def present(attempt: ThisAttempt, upload: Upload, worker: ThisWorker) -> object:
     """Needs an `app` key or the attempt's token."""
-    return await worker.hear(attempt, await request.body())
+    return await worker.hear(attempt, await upload.read(attempt.id))
 
 
 @router.get("/attempts/{id}", tags=["attempts"], responses=documented(404, 410))

@@ -9,8 +9,13 @@ from picasso.verifier import Limits
 
 # Two minutes of 16-bit stereo at 48 kHz fit in one body.
 MAX_AUDIO_BYTES, MAX_JSON_BYTES, MAX_MESSAGE_BYTES = 25_000_000, 16_000, 1_000_000
-# How long a body may take to arrive, and a stream to send its token.
-BODY_SECONDS, GREETING_SECONDS = 60.0, 5.0
+MAX_HEADER_BYTES = 32_000
+# How long headers and a body may take to arrive, and a stream to send its token.
+HEADER_SECONDS, BODY_SECONDS, GREETING_SECONDS = 10.0, 60.0, 5.0
+# What each worker holds at most: HTTP connections, and streams that have not yet shown a token.
+MAX_CONNECTIONS, MAX_GREETINGS = 4096, 500
+# A session's uploads at a time, and the bytes of all uploads. One at less than this pace is falling behind.
+UPLOADS_EACH, UPLOADED_BYTES, SLOW_BYTES_A_SECOND = 4, 200_000_000, 4000
 # A token may send this many recordings a second, after a burst of this many.
 TOKEN_RATE, TOKEN_BURST = 1.0, 30.0
 
@@ -28,8 +33,9 @@ class Settings:
     origins: tuple[str, ...] = ()  # of other sites whose pages may call the service
     audiosocket_port: int | None = None
     demo: bool = False  # a request with no secret counts as an application's
+    log_json: bool = False
     rate: float = 500.0  # requests a second for one key
-    requests: int = 200  # in progress at a time
+    requests: int = 200  # being worked on at a time, and as many being uploaded
     streams: int = 200  # open at a time
     limits: Limits = field(default_factory=Limits)
 

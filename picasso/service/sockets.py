@@ -1,16 +1,16 @@
 """Picasso's own stream: a WebSocket of 16-bit samples, with an answer for each take."""
 
-import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Literal, TypeVar
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, Field, ValidationError
 
 from picasso.audio.endpointing import MAX_RATE, MIN_RATE
-from picasso.service.problems import BadRequest, Problem, Refusal
-from picasso.service.settings import GREETING_SECONDS
-from picasso.service.streams import HungUp, Samples16, Sound, answers, open_stream
+from picasso.service.problems import BadRequest, Problem
+from picasso.service.samples import SampleReader
+from picasso.service.streams import HungUp, Sound, greeted, hear_stream, open_stream
 from picasso.service.worker import Kind, Worker
 
 M = TypeVar("M", bound=BaseModel)
@@ -28,12 +28,12 @@ class _Key(BaseModel):
 
 class _SampleLine:
     def __init__(self, socket: WebSocket, rate: int) -> None:
-        self._socket, self._rate, self._samples = socket, rate, Samples16()
+        self._socket, self._rate, self._samples = socket, rate, SampleReader()
 
     async def receive(self) -> Sound | str:
         message = await receive_message(self._socket)
         if isinstance(message, bytes):
-            return Sound(self._samples.read(message), self._rate)
+            return Sound(self._samples.read(message, self._rate), self._rate)
         return parse(_Key, message, 'send samples in binary messages, or {"key": "#"} to end a take').key
 
 
@@ -51,16 +51,11 @@ async def _stream(socket: WebSocket, kind: Kind, id: str) -> None:
     worker: Worker = socket.app.state.worker
     await socket.accept()
     with open_stream(worker, "websocket") as ending:
-        try:
-            first = await asyncio.wait_for(receive_message(socket), GREETING_SECONDS)
-        except TimeoutError:
-            raise Refusal("too-slow") from None
+        first = await greeted(worker, partial(receive_message, socket))
         wanted = f'first send the text {{"token", "rate"}}, with a rate from {MIN_RATE} to {MAX_RATE}'
         greeting = parse(_Greeting, first, wanted)
         session = await worker.admit_sender(greeting.token, kind, id)
-        with worker.streams.taken():
-            async for answer in answers(worker, session, _SampleLine(socket, greeting.rate)):
-                await _send(socket, answer)
+        await hear_stream(worker, session, _SampleLine(socket, greeting.rate), partial(_send, socket))
     if ending.problem:
         with suppress(HungUp):
             await _send(socket, ending.problem)

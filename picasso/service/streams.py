@@ -1,24 +1,29 @@
 """Live audio to answers. Each protocol is a `Line`, which only turns its messages into sound and keys."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple, Protocol
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from typing import NamedTuple, Protocol, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import Recording
 from picasso.audio.endpointing import EndPointer
-from picasso.service.problems import Problem, Refusal, log
+from picasso.service.logs import log
+from picasso.service.problems import Problem, Refusal
+from picasso.service.rates import Place
 from picasso.service.schemas import Decision, Step
+from picasso.service.settings import GREETING_SECONDS
 from picasso.service.worker import Session, Worker
+
+T = TypeVar("T")
 
 # Some lines send nothing during silence. After this long without a message, a take that has begun is over.
 _GAP_SECONDS = 1.5
 _IDLE_SECONDS = 15.0
 # A stream that had to wait this long for its message has caught up. A shorter nap than this gains nothing.
 _CAUGHT_UP_SECONDS, _NAP_SECONDS = 0.002, 0.05
+_PAID = 2  # A stream that brings half as much audio as time has passed keeps up.
 _SLICE = 8000  # samples that are heard before other streams get their turn
 
 
@@ -36,23 +41,38 @@ class Line(Protocol):
         """The next sound, or the key that was pressed. It raises `HungUp`, and loses nothing if cancelled."""
 
 
-async def answers(worker: Worker, session: Session, line: Line) -> AsyncIterator[Decision | Step]:
-    """An answer each time the speaker stops or presses #, until the attempt or enrolment is over."""
-    async for take in _takes(line, prompted=await worker.is_prompted(session)):
-        worker.count_take(session)
-        yield (answer := await worker.hear(session, take))
-        if answer.final:
-            return
+async def greeted(worker: Worker, greeting: Callable[[], Awaitable[T]]) -> T:
+    """A stream's first message, which holds its token. Until then anyone may be at the other end."""
+    async with worker.greetings.held(seconds=GREETING_SECONDS):
+        return await greeting()
 
 
-async def hear_call(worker: Worker, token: str, line: Line) -> None:
-    """Hear one take of a telephone call. Its application reads the answer with a key."""
-    session = await worker.admit_call(token)
-    with worker.streams.taken():
-        await anext(answers(worker, session, line))
+async def hear_stream(
+    worker: Worker,
+    session: Session,
+    line: Line,
+    tell: Callable[[Decision | Step], Awaitable[None]] | None = None,
+) -> None:
+    """`tell` an answer each time the speaker stops or presses #, until the attempt or enrolment is over.
+
+    A telephone call cannot be told, so one take is heard. Its application reads the answer with a key.
+    """
+    prompted, seconds = await worker.terms(session)
+    async with (
+        worker.streams.held(session.id, seconds, "session-expired") as place,
+        aclosing(_takes(line, place, prompted=prompted)) as takes,
+    ):
+        async for take in takes:
+            worker.count_take(session)
+            with place.served():
+                answer = await worker.hear(session, take)
+            if tell:
+                await tell(answer)
+            if answer.final or not tell:
+                return
 
 
-async def _takes(line: Line, *, prompted: bool) -> AsyncIterator[Recording]:
+async def _takes(line: Line, place: Place, *, prompted: bool) -> AsyncGenerator[Recording, None]:
     end_pointer, clock = None, asyncio.get_running_loop().time
     last_heard = clock()
     while clock() - last_heard < _IDLE_SECONDS:
@@ -64,6 +84,7 @@ async def _takes(line: Line, *, prompted: bool) -> AsyncIterator[Recording]:
             event = "#"
         if isinstance(event, Sound) and len(event.samples):
             last_heard = clock()
+            place.pay(len(event.samples) / event.rate * _PAID)
             end_pointer = end_pointer or EndPointer(event.rate, prompted=prompted)
             for start in range(0, len(event.samples), _SLICE):
                 if start:
@@ -76,18 +97,6 @@ async def _takes(line: Line, *, prompted: bool) -> AsyncIterator[Recording]:
         elif event == "#" and end_pointer and (take := end_pointer.finish()) is not None:
             yield take
     raise Refusal("too-slow")
-
-
-class Samples16:
-    """Reads 16-bit little-endian samples from messages that may end in the middle of one."""
-
-    def __init__(self) -> None:
-        self._half = b""
-
-    def read(self, data: bytes) -> NDArray[np.int16]:
-        data = self._half + data
-        self._half = data[len(data) & ~1 :]
-        return np.frombuffer(data, "<i2", len(data) // 2)
 
 
 class Ending:
@@ -108,4 +117,12 @@ def open_stream(worker: Worker, protocol: str) -> Iterator[Ending]:
         ending.problem = Problem.of(error)
         outcome = ending.problem.code
     worker.metrics.streams.labels(protocol, outcome).inc()
-    log.info("stream %s %s", protocol, outcome)
+    # A switch shows no one what it was told, so the log has to say what is wrong with its audio.
+    advice = f": {ending.problem.detail}" if ending.problem and outcome == "wrong-codec" else ""
+    log.info(
+        "stream %s %s%s",
+        protocol,
+        outcome,
+        advice,
+        extra={"fields": {"protocol": protocol, "outcome": outcome}},
+    )

@@ -4,24 +4,17 @@ A stream hears one take and then closes, so that the call goes on to its next Tw
 back, since Twilio takes only audio, marks and clears.
 """
 
-import asyncio
-
-import numpy as np
 from fastapi import APIRouter, WebSocket
 from pydantic import Base64Bytes, BaseModel
 
-from picasso.service.problems import Refusal
-from picasso.service.settings import GREETING_SECONDS
+from picasso.service.samples import SampleReader
 from picasso.service.sockets import close, parse, receive_message
-from picasso.service.streams import HungUp, Sound, hear_call, open_stream
+from picasso.service.streams import HungUp, Sound, greeted, hear_stream, open_stream
 from picasso.service.worker import Worker
 
 router = APIRouter(prefix="/v1")
 
-# G.711 µ-law, which Twilio always sends at 8 kHz: each byte is an inverted sign, exponent and mantissa.
-_BITS = 255 - np.arange(256)
-_MAGNITUDES = ((((_BITS & 15) << 3) + 132) << (_BITS >> 4 & 7)) - 132
-MU_LAW = np.where(_BITS & 128, -_MAGNITUDES, _MAGNITUDES).astype(np.int16)
+_RATE = 8000  # of µ-law, which is all that Twilio sends
 
 
 class _Start(BaseModel):
@@ -46,15 +39,11 @@ class _Message(BaseModel):
 
 class _TwilioLine:
     def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
+        self._socket, self._samples = socket, SampleReader(mu_law=True)
 
     async def token(self) -> str:
-        try:
-            async with asyncio.timeout(GREETING_SECONDS):
-                while (start := (await self._message()).start) is None:
-                    pass
-        except TimeoutError:
-            raise Refusal("too-slow") from None
+        while (start := (await self._message()).start) is None:
+            pass
         return start.customParameters.get("token", "")
 
     async def receive(self) -> Sound | str:
@@ -62,7 +51,7 @@ class _TwilioLine:
             message = await self._message()
             # The outbound track holds what is played to the caller.
             if message.media and message.media.track == "inbound":
-                return Sound(MU_LAW[np.frombuffer(message.media.payload, np.uint8)], 8000)
+                return Sound(self._samples.read(message.media.payload, _RATE), _RATE)
             if message.dtmf:
                 return message.dtmf.digit
 
@@ -79,5 +68,5 @@ async def stream_twilio(socket: WebSocket) -> None:
     await socket.accept()
     line = _TwilioLine(socket)
     with open_stream(worker, "twilio") as ending:
-        await hear_call(worker, await line.token(), line)
+        await hear_stream(worker, await worker.admit_call(await greeted(worker, line.token)), line)
     await close(socket, ending.problem)

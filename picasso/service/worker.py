@@ -1,22 +1,33 @@
 """What one worker process holds: its verifier, its threads and its limits. Every protocol goes through it."""
 
 import asyncio
+import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
-from picasso.audio import Source
+from picasso.audio import Recording, load
+from picasso.audio.limits import BRIEF_SECONDS, NotBriefError, brief_only
 from picasso.service.metrics import Metrics
 from picasso.service.problems import Refusal
-from picasso.service.rates import Buckets, Places
+from picasso.service.rates import Buckets, Places, Room
 from picasso.service.schemas import Decision, Key, Step
-from picasso.service.settings import TOKEN_BURST, TOKEN_RATE, Settings
+from picasso.service.settings import (
+    MAX_GREETINGS,
+    TOKEN_BURST,
+    TOKEN_RATE,
+    UPLOADED_BYTES,
+    UPLOADS_EACH,
+    Settings,
+)
 from picasso.verifier import Verifier, for_caller
 
 T = TypeVar("T")
 Kind = Literal["attempt", "enrolment"]
 KEY_PREFIX = "pk_"
+_BRIEF_BYTES, _LONG_WAITING = 4_000_000, 8
 
 
 class Session(NamedTuple):
@@ -27,31 +38,56 @@ class Session(NamedTuple):
     token: str | None
 
 
+class _Lane:
+    """Threads, with room for so many calls to wait for them."""
+
+    def __init__(self, threads: int, room: Room) -> None:
+        self.threads, self._room = ThreadPoolExecutor(threads), room
+
+    async def __call__(self, call: Callable[..., T], *arguments: object, **options: object) -> T:
+        with self._room.taken():
+            job = partial(contextvars.copy_context().run, call, *arguments, **options)
+            return await asyncio.get_running_loop().run_in_executor(self.threads, job)
+
+
 class Worker:
+    """`ask` makes a call to the store, `compute` one on audio, and `tidy` one that no caller waits for."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings, self.metrics = settings, Metrics()
         self.verifier = Verifier.open(
             settings.store, world=settings.world, key_file=settings.key_file, limits=settings.limits
         )
-        self.requests, self.streams = Places(settings.requests), Places(settings.streams)
+        self.requests, self.streams = Room(settings.requests), Places(settings.streams)
+        self.uploads = Places(settings.requests, each=UPLOADS_EACH, size=UPLOADED_BYTES)
+        self.greetings = Places(MAX_GREETINGS, grace=0)
         self._keys, self._tokens = Buckets(settings.rate, 2 * settings.rate), Buckets(TOKEN_RATE, TOKEN_BURST)
-        # Recordings have threads of their own, so that a queue of them holds up no other request.
-        self._asking, self._hearing = ThreadPoolExecutor(4), ThreadPoolExecutor(2)
+        # Each kind of work has threads of its own, so that a queue of one kind holds up no other.
+        self.ask, self.compute = _Lane(4, self.requests), _Lane(2, self.requests)
+        self._compute_long, self._check = _Lane(1, Room(_LONG_WAITING)), _Lane(1, Room(1))
+        self.tidy = _Lane(1, Room(1))
+        self._checking: asyncio.Task[None] | None = None
 
     def close(self) -> None:
-        self._asking.shutdown()
-        self._hearing.shutdown()
+        for lane in (self.ask, self.compute, self.tidy, self._compute_long, self._check):
+            lane.threads.shutdown()
         self.verifier.close()
 
-    async def ask(self, call: Callable[..., T], *arguments: object, **options: object) -> T:
-        """Make a call that waits for the store."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._asking, partial(call, *arguments, **options))
+    async def check(self) -> None:
+        """Raise unless the store can be written. Those who ask meanwhile share the answer."""
+        if self._checking is None or self._checking.done():
+            self._checking = asyncio.create_task(self._check(self.verifier.check, writable=True))
+        await asyncio.shield(self._checking)
 
-    async def compute(self, call: Callable[..., T], *arguments: object, **options: object) -> T:
-        """Make a call that works on audio."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._hearing, partial(call, *arguments, **options))
+    async def decode(self, content: bytes, channel: int | None) -> Recording:
+        """A small file can hold minutes of audio. Once decoding shows that, it waits with the long ones."""
+        if len(content) <= _BRIEF_BYTES:
+            with brief_only(), suppress(NotBriefError):
+                return await self.compute(load, content, channel=channel)
+        return await self._compute_long(load, content, channel=channel)
+
+    def lane_for(self, recording: Recording) -> _Lane:
+        return self.compute if recording.seconds <= BRIEF_SECONDS else self._compute_long
 
     async def admit_key(self, secret: str | None, *roles: str) -> Key:
         """The key, if it has one of the roles and is within its rate."""
@@ -90,18 +126,24 @@ class Worker:
         """A stream's takes count towards its token's rate, as requests would."""
         self._tokens.use(session.id)
 
-    async def is_prompted(self, session: Session) -> bool:
+    async def terms(self, session: Session) -> tuple[bool, float | None]:
+        """Whether the speaker reads a prompt, and the seconds that a token has left."""
         sessions = self.verifier.sessions
-        read: Callable = sessions.attempt if session.kind == "attempt" else sessions.enrolment
-        return (await self.ask(read, session.id, token=session.token)).prompt is not None
 
-    async def hear(self, session: Session, audio: Source) -> Decision | Step:
+        def read() -> tuple[bool, float | None]:
+            find = sessions.attempt if session.kind == "attempt" else sessions.enrolment
+            prompted = find(session.id, token=session.token).prompt is not None
+            return prompted, getattr(self.verifier.limits, f"{session.kind}_seconds")
+
+        return await self.ask(read)
+
+    async def hear(self, session: Session, audio: Recording) -> Decision | Step:
         """Add one recording to a session. The answer is safe to show to the caller."""
-        sessions = self.verifier.sessions
+        sessions, compute = self.verifier.sessions, self.lane_for(audio)
         if session.kind == "enrolment":
-            step = await self.compute(sessions.add_take, session.id, audio, token=session.token)
+            step = await compute(sessions.add_take, session.id, audio, token=session.token)
             self.metrics.takes.labels(step.state, step.reason or "good").inc()
             return Step.model_validate(step, from_attributes=True)
-        result = await self.compute(sessions.present, session.id, audio, token=session.token)
+        result = await compute(sessions.present, session.id, audio, token=session.token)
         self.metrics.decisions.labels(result.decision, result.reason).inc()
         return Decision.model_validate(for_caller(result))

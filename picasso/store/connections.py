@@ -39,7 +39,7 @@ class _Watched(psycopg.Connection):
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
         return super().wait(self._watch(gen), *arguments, **options)
 
-    def _watch(self, steps: Generator) -> Generator:
+    def _watch(self, steps: Any) -> Generator[Any, Any, Any]:
         """psycopg resumes `steps` once the socket is ready, and ten times a second while it is not."""
         ready, doubted, heard = None, False, time.monotonic()
         while True:

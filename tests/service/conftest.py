@@ -85,6 +85,7 @@ def served(tmp_path_factory):
         key, desk = verifier.keys.create("shop", "app"), verifier.keys.create("help", "desk")
     with Served("--store", store, "--audiosocket-port", port, "--origin", f"http://localhost:{other}") as it:
         it.app, it.desk, it.audiosocket_port, it.allowed_port = it.application(key), desk, port, other
+        it.store = store
         yield it
 
 

@@ -1,8 +1,10 @@
+import json
 import logging
 
 import pytest
 from serving import bearer
 
+from picasso.service.logs import JsonFormatter
 from picasso.service.problems import Refusal
 from picasso.service.rates import Buckets
 from picasso.verifier import Limits
@@ -153,6 +155,7 @@ def test_open_sessions_and_requests_in_progress_are_limited(start):
     refused = app.call("POST", "/v1/attempts", json={"name": "carol"})
     assert (code(refused, 429), refused.headers["retry-after"]) == ("too-many-sessions", "1")
     with app.worker.requests.taken():
+        assert app.http.get("/healthz").is_success
         assert code(app.call("GET", "/v1/key"), 429) == "busy"
     assert app.call("GET", "/v1/key").is_success
 
@@ -199,3 +202,18 @@ def test_logs_and_metrics_hold_no_secret_id_or_name(app, demo, caplog):
     assert 'picasso_decisions_total{decision="accept",reason="match"} 1.0' in metrics
     for private in (app.key, ticket["token"], ticket["id"], "alice"):
         assert private not in logged + metrics
+
+
+def test_a_json_log_ties_each_line_to_its_request(start, demo, monkeypatch, caplog):
+    app = start(log_json=True)
+    caplog.set_level(logging.INFO, "picasso.service")
+    monkeypatch.setattr(caplog.handler, "formatter", JsonFormatter())
+    monkeypatch.setattr(app.worker.verifier, "client", lambda _: 1 / 0)
+    caplog.clear()
+    for given, kept in [("call-7", True), ('"\tx', False)]:
+        answer = app.http.get("/v1/clients/alice", headers=bearer(app.key) | {"X-Request-ID": given})
+        failure, request = map(json.loads, caplog.text.splitlines()[-2:])
+        assert failure["request_id"] == request["request_id"] == answer.headers["x-request-id"]
+        assert (request["request_id"] == given) == kept
+        assert "ZeroDivisionError" in failure["traceback"]
+        assert (request["route"], request["status"], request["key"]) == ("/v1/clients/{name}", 500, "shop")

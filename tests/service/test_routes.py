@@ -111,6 +111,36 @@ def test_any_name_can_be_found_read_and_deleted(app, enrolling, name):
     assert app.get("/v1/clients/alice")["takes"] == 3
 
 
+@pytest.mark.parametrize("name", ["..", "-", "x/../alice"])
+def test_a_name_that_no_path_can_hold_goes_in_the_query(app, enrolling, name):
+    app.enrol(name, enrolling)
+    assert app.call("POST", "/v1/clients/-/unlock", params={"name": name}).json()["name"] == name
+    assert app.call("DELETE", "/v1/clients/alice", params={"name": name}).status_code == 422
+    assert app.call("DELETE", "/v1/clients/-", params={"name": name}).status_code == 204
+    assert [each["name"] for each in app.get("/v1/clients")] == ["alice"]
+
+
+def test_a_form_with_one_file_is_taken(app, demo):
+    ticket, audio = app.start("attempts", "alice"), demo("client-4").read_bytes()
+
+    def post(**body):
+        return app.call("POST", f"{ticket['path']}/presentations", ticket["token"], **body).json()
+
+    for wrong in ({"a": ("a", audio), "b": ("b", audio)}, {"audio": (None, "take.wav")}):
+        assert "exactly one file" in post(files=wrong)["detail"]
+    assert "raw format" not in post(content=b"no audio")["detail"]
+    assert post(files={"any": ("blob", audio)}, data={"note": "é"})["decision"] == "accept"
+
+
+def test_a_call_with_two_sides_is_heard_on_the_chosen_one(app, spoken, wav):
+    agent, caller = spoken("impostor-1"), spoken("client-4")
+    call = wav(np.stack([np.pad(agent, (0, len(caller))), np.pad(caller, (len(agent), 0))], axis=1))
+    path = app.start("attempts", "alice")["path"] + "/presentations"
+    assert app.call("POST", path, content=call).json()["detail"].endswith("choose one with ?channel=N")
+    assert app.call("POST", f"{path}?channel=3", content=call).json()["code"] == "no-channel"
+    assert app.call("POST", f"{path}?channel=2", content=call).json()["decision"] == "accept"
+
+
 def test_the_evidence_lies_where_the_phrase_does(app, demo, wav, silence):
     def evidence(take):
         audio = wav(np.pad(load(demo(take)).samples, 16000))

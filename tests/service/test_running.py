@@ -9,10 +9,18 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psutil
 import pytest
-from serving import Served, bearer, wait_for
+from serving import Served, bearer, listens, wait_for
 
 from picasso import Verifier
+
+
+def is_running(process):
+    try:
+        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_two_workers_keep_the_limit_and_survive_crashes(request, location, enrolling, demo, silence):
@@ -72,7 +80,11 @@ def test_two_workers_keep_the_limit_and_survive_crashes(request, location, enrol
                 postgres.start()
             wait_for(lambda: app.send(attempt, demo("client-4")).status_code != 503, 60)
             assert app.get(attempt["path"])["decision"] == "accept"
-        assert served.stop() == 0
+            assert served.stop() == 0
+        else:
+            served.process.kill()
+            wait_for(lambda: not listens(app.http.base_url.port), 30)
+            wait_for(lambda: not any(map(is_running, served.workers)), 30)
 
 
 def test_a_stop_finishes_the_request_in_hand_and_erases_the_demo(tmp_path, enrolling, demo):
@@ -87,12 +99,7 @@ def test_a_stop_finishes_the_request_in_hand_and_erases_the_demo(tmp_path, enrol
         line.request("POST", f"{ticket['path']}/presentations", audio[:1000], headers)
         app.get("/healthz")
         served.process.terminate()
-
-        def refuses():
-            with socket.socket() as probe:
-                return probe.connect_ex(address) != 0
-
-        wait_for(refuses)
+        wait_for(lambda: not listens(address[1]))
         line.send(audio[1000:])
         assert json.load(line.getresponse())["decision"] == "accept"
         line.close()

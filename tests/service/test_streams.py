@@ -19,7 +19,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from picasso.service import streams
-from picasso.service.twilio import MU_LAW
+from picasso.service.samples import MU_LAW
 
 ACCEPT, REJECT = {"decision": "accept", "reason": None}, {"decision": "reject", "reason": None}
 # The demo's fourth take up to its last sound, with none of the pause that would end it.
@@ -112,18 +112,24 @@ def test_a_stream_from_another_site_is_refused(served):
         converse(f"{served.ws}/v1/attempts/x/stream", [], origin="https://other.example")
 
 
-def test_streams_are_limited_and_an_idle_one_makes_room(start, monkeypatch):
+def test_an_idle_stream_is_closed(app, monkeypatch):
     monkeypatch.setattr(streams, "_GAP_SECONDS", 0.05)
     monkeypatch.setattr(streams, "_IDLE_SECONDS", 0.1)
-    app = start(streams=1)
     ticket = app.start("attempts", "alice")
-    with app.worker.streams.taken(), app.http.websocket_connect(f"{ticket['path']}/stream") as line:
+    with app.http.websocket_connect(f"{ticket['path']}/stream") as line:
         line.send_json({"token": ticket["token"], "rate": 8000})
-        assert line.receive_json()["code"] == "busy"
-    for _ in range(2):
-        with app.http.websocket_connect(f"{ticket['path']}/stream") as line:
-            line.send_json({"token": ticket["token"], "rate": 8000})
-            assert line.receive_json()["code"] == "too-slow"
+        assert line.receive_json()["code"] == "too-slow"
+
+
+def test_a_stream_of_wav_files_is_heard_as_its_samples_are(served, enrolling, spoken, wav):
+    def ratio(messages):
+        served.app.enrol(name := str(uuid.uuid4()), enrolling)
+        ticket = served.app.start("attempts", name)
+        converse(f"{served.ws}{ticket['path']}/stream", [{"token": ticket["token"], "rate": 8000}, *messages])
+        return served.app.get(ticket["path"])["llr"]
+
+    parts = pieces(spoken("client-4"), 800)
+    assert ratio(map(wav, parts)) == ratio(each.tobytes() for each in parts) > 0
 
 
 def twilio_call(token, samples, track="inbound", keys=""):
@@ -158,7 +164,9 @@ def call_asterisk(served, token, samples, keys="", hang_up=False, kind=0x10):
             b"".join(struct.pack(">BH", each, len(body)) + body for each, body in messages), 1000
         ):
             line.sendall(piece)
-        assert line.recv(10) == b"\0\0\0"
+        frames = line.makefile("rb")
+        while (header := frames.read(3)) != b"\0\0\0":
+            assert (header, frames.read(320)) == (b"\x10\x01\x40", bytes(320))
 
 
 calls = pytest.mark.parametrize("call", [call_twilio, call_asterisk])
@@ -203,6 +211,21 @@ def test_asterisk_may_send_wide_band_audio(served, name, spoken):
     assert served.app.get(ticket["path"])["decision"] == "accept"
 
 
+def test_asterisk_is_never_left_two_seconds_without_a_frame(served):
+    with socket.create_connection(("127.0.0.1", served.audiosocket_port), 2) as line:
+        line.sendall(b"\x01\0\x10" + uuid.UUID(served.app.start("attempts", "x")["token"]).bytes)
+        frames = line.makefile("rb")
+        assert [frames.read(323) for _ in range(5)] == [b"\x10\x01\x40" + bytes(320)] * 5
+
+
+@pytest.mark.parametrize("codec", ["ULAW", "ALAW", "GSM610"])
+def test_a_call_in_its_own_codec_is_named_and_costs_no_presentation(served, name, spoken, codec):
+    soundfile.write(coded := io.BytesIO(), spoken("client-4", pause=8), 8000, format="RAW", subtype=codec)
+    ticket, before = served.app.start("attempts", name), served.log.count("c(slin)")
+    call_asterisk(served, ticket["token"], np.frombuffer(coded.getvalue(), np.uint8))
+    assert (served.log.count("c(slin)") - before, served.app.get(ticket["path"])["presentations"]) == (1, 0)
+
+
 def test_mu_law_is_decoded_as_libsndfile_does():
     options = {"format": "RAW", "subtype": "ULAW", "samplerate": 8000, "channels": 1, "dtype": "int16"}
     assert np.array_equal(MU_LAW, soundfile.read(io.BytesIO(bytes(range(256))), **options)[0])
@@ -236,6 +259,9 @@ def test_the_twilio_example_asks_again_and_then_verifies(served, example, spoken
         verbs = webhook(verbs.findtext("Redirect"))
         said.append(verbs.findtext("Say"))
     assert said == ["Sorry, once more. Please say your password.", "Thank you. You are verified."]
+    assert webhook("/heard?again=a%20b&n=1").findtext("Say") == "Thank you. You are verified."
+    example["calls"].clear()
+    assert webhook("/heard").find("Hangup") is not None
 
 
 def test_the_asterisk_example_verifies(served, example, spoken):
