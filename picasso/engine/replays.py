@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import MAX_SECONDS, RATE, Recording
-from picasso.audio.phase_match import SCORE, Match, best_matches
-from picasso.audio.phases import BANDS, BLOCK, MAX_BLOCKS, STEP_RATE, Sound
+from picasso.audio.fingerprints.phase_match import SCORE, Match, best_matches
+from picasso.audio.fingerprints.phases import BANDS, BLOCK, MAX_BLOCKS, STEP_RATE, Sound
 from picasso.engine.judge import Hearing
 from picasso.errors import FormatError
 

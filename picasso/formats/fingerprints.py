@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import Recording
-from picasso.audio.copies import BITS, Fingerprints
+from picasso.audio.fingerprints.copies import BITS, Fingerprints
 from picasso.audio.fingerprints import Memory, Stretch, Verdict
 
 _HASHED, _HASH_BYTES = b"\1", BITS // 8

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from tally import hear
 
 from picasso.audio import RATE
-from picasso.audio.phase_match import phasors
-from picasso.audio.phases import BANDS, BLOCK, STEP_RATE, Sound
+from picasso.audio.fingerprints.phase_match import phasors
+from picasso.audio.fingerprints.phases import BANDS, BLOCK, STEP_RATE, Sound
 from picasso.corpus.public.finding import require_corpora
 from picasso.decision import DEFAULT_RISK
 from picasso.engine.judgement import conclude

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from picasso.audio import RATE
-from picasso.audio.phase_match import match
-from picasso.audio.phase_search import search
-from picasso.audio.phases import BANDS, BLOCK, FINE, STEP_RATE, Sound
+from picasso.audio.fingerprints.phase_match import match
+from picasso.audio.fingerprints.phase_search import search
+from picasso.audio.fingerprints.phases import BANDS, BLOCK, FINE, STEP_RATE, Sound
 
 
 def noise(seed, seconds=0.6):

@@ -3,7 +3,7 @@
 docs/replays.md explains the method, and gives its error rates.
 """
 
-from picasso.audio.copies import find_copies
+from picasso.audio.fingerprints.copies import find_copies
 from picasso.audio.fingerprints.memory import Memory, Stretch, Verdict, fingerprint, mark
 
 __all__ = ["Memory", "Stretch", "Verdict", "find_copies", "fingerprint", "mark"]

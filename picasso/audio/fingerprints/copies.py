@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from picasso.audio.phase_match import best_matches
-from picasso.audio.phases import Sound
+from picasso.audio.fingerprints.phase_match import best_matches
+from picasso.audio.fingerprints.phases import Sound
 from picasso.audio.recording import Recording, Samples
 from picasso.errors import SettingError
 from picasso.numerics.matrix import Matrix

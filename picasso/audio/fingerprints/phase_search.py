@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from picasso.audio.phases import BANDS, BLOCK, FINE
+from picasso.audio.fingerprints.phases import BANDS, BLOCK, FINE
 from picasso.numerics.kernel import kernel
 from picasso.numerics.simd import intrinsic
 
@@ -35,8 +35,8 @@ def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> t
                 word, at = words[block, band], offsets[block - first]
                 for step in range(length):
                     # The real part is summed in the low half of a count, and the imaginary in the high.
-                    real = BLOCK - _count_bits(word ^ straight[band, step])
-                    imaginary = BLOCK - _count_bits(word ^ turned[band, step])
+                    real = BLOCK - count_bits(word ^ straight[band, step])
+                    imaginary = BLOCK - count_bits(word ^ turned[band, step])
                     counts[at + np.uint64(step)] += real + (imaginary << 32)
             for lag in range(lags):
                 x, y = np.float32(np.int32(counts[lag])), np.float32(np.int32(counts[lag] + (1 << 31) >> 32))
@@ -72,5 +72,5 @@ def _words(flat: NDArray) -> tuple[NDArray, NDArray]:
 
 
 @intrinsic
-def _count_bits(_: Any, word: Any) -> Any:
+def count_bits(_: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio.phase_search import search
-from picasso.audio.phases import BANDS, BLOCK, FINE, Sketch, Sound
+from picasso.audio.fingerprints.phase_search import search
+from picasso.audio.fingerprints.phases import BANDS, BLOCK, FINE, Sketch, Sound
 
 # The thresholds on a `Match` were chosen on `train` speakers: see docs/replays.md.
 # A higher score than this would miss more of the replays that are good enough to pass as the voice.
