@@ -1,6 +1,6 @@
 """Files to samples: decoding, mixing to mono and resampling to 8 kHz."""
 
-from picasso.audio.fingerprints.copies import same_recording
+from picasso.audio.fingerprints import same_recording
 from picasso.audio.loading import Source, load
 from picasso.audio.recording import MAX_SECONDS, RATE, Recording
 

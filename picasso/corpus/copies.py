@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from picasso.audio.fingerprints.copies import find_copies
+from picasso.audio.fingerprints import find_copies
 from picasso.audio.recording import RATE, Recording, Samples
 
 Vectors = NDArray[np.float32]

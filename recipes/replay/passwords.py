@@ -1,101 +1,94 @@
-"""Replays and fresh takes of a password, against 250 remembered recordings of that word by that speaker."""
+"""Replays, edited replays and fresh takes of a password, against 250 remembered recordings."""
 
-from collections import defaultdict
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
+from phrases import ENROLLED, clients, some_clients, span
 from sounds import LEAD, Sounds
-from tally import REMEMBERED, Tally, hear, speeds
+from tally import REMEMBERED, Tally, hear
 
 from picasso.audio import RATE, Recording
-from picasso.audio.simulate import change_speed
-from picasso.corpus import read_corpus
+from picasso.audio.fingerprints import Stretch, fingerprint
 from picasso.corpus.public.finding import require_corpora
-from picasso.engine import replays
 from picasso.engine.enrolling import from_takes
-from picasso.engine.judge import Hearing, Judge
+from picasso.engine.judge import Judge
 from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
 from picasso.training.speech import seeded
 
 LINES = ("beep", "key", "echo before", "echo throughout")
-ENROLLED, FEWEST_TAKES = 3, 8
-
-
-def clients(folder, split, count):
-    """So many (speaker, word) pairs, drawn at random, each with all its takes."""
-    groups = defaultdict(list)
-    for utterance in read_corpus(folder).select(split=split).values():
-        groups[utterance.speaker, utterance.text].append(utterance)
-    keys = sorted(key for key, takes in groups.items() if len(takes) >= FEWEST_TAKES)
-    for index in seeded("replay", folder.name).permutation(len(keys))[:count]:
-        yield keys[index], [utterance.load().samples for utterance in groups[keys[index]]]
 
 
 def enrol(model, takes):
-    return Judge(model, from_takes(model, "client", map(Recording, takes))[0].voiceprint)
+    """The judge, and the fingerprints that the guard would store."""
+    enrolled, _ = from_takes(model, "client", [(samples, RATE) for samples in takes])
+    return Judge(model, enrolled.voiceprint), list(enrolled.fingerprints)
 
 
-def memories(takes, heard, line):
-    """A function that gives 250 fingerprints, none of which comes from the take that it is told to skip.
-
-    The real takes come first, and the enrolment's are remembered whole, as the guard does. No corpus has
-    250 takes of a word, so the same takes at other speeds fill the rest.
-    """
-    made = [
-        (index, replays.fingerprint(recording, hearing if index >= ENROLLED else None))
-        for index, (recording, hearing) in enumerate(heard)
+def fillers(folder, split, words):
+    """(client, fingerprint) of enough recordings to fill any client's memory with those of others."""
+    every = ((key, samples) for key, takes in clients(folder, split, words) for samples in takes)
+    return [
+        (key, fingerprint(Recording(samples), [Stretch(*np.divide(span(samples), RATE))]))
+        for key, samples in islice(every, REMEMBERED + 30)
     ]
-    for speed in islice(speeds(), REMEMBERED // (len(takes) - 1)):
-        for index, (samples, (recording, hearing)) in enumerate(zip(takes, heard, strict=True)):
-            start, end = hearing.judgement.start or 0, hearing.judgement.end or recording.seconds
-            moved = Hearing(hearing.judgement._replace(start=start / speed, end=end / speed))
-            made.append((index, replays.fingerprint(Recording(line(change_speed(samples, speed))), moved)))
-    return lambda skip=None: [each for index, each in made if index != skip][:REMEMBERED]
 
 
-def try_client(model, takes, sounds, tally, rng, kind=None):
+def presentations(judge, takes, sounds, rng, line, kind):
+    """(row, what was heard). All the takes count as remembered."""
+    for name, attack in (sounds.attacks(rng) | sounds.edits(rng)).items():
+        if not kind or name in ("loudspeaker, room and codec", "tempo, up to 12%"):
+            for _ in range(3 if name.startswith("loudspeaker") else 1):
+                yield name, hear(judge, line(attack(takes[rng.integers(len(takes))])))
+    for name, attack in ({} if kind else sounds.blends(rng)).items():
+        yield name, hear(judge, attack(*(takes[at] for at in rng.choice(len(takes), 3, replace=False))))
+
+
+def prepare(takes, sounds, rng, kind):
     """With a `kind` of line, the same sound is in every call."""
     line = sounds.line(kind, takes[0], rng) if kind else np.asarray
     if kind:
         takes = [np.pad(samples, (LEAD + rng.integers(RATE // 4), 0)) for samples in takes]
-    judge = enrol(model, map(line, takes[:ENROLLED]))
-    heard = [hear(judge, line(samples)) for samples in takes]
-    memory, suffix = memories(takes, heard, line), f", {kind} in every call" if kind else ""
-    for index in range(ENROLLED, len(takes)):
-        tally.add(f"fresh take{suffix}", judge, heard[index], memory(index))
+    return [line(samples) for samples in takes], line
+
+
+def try_client(model, takes, others, sounds, tally, rng, kind):
+    takes, line = prepare(takes, sounds, rng, kind)
+    judge, own = enrol(model, takes[:ENROLLED])
+    heard = [hear(judge, samples) for samples in takes[ENROLLED:]]
+    own += [fingerprint(each.recording, each.stretches or [Stretch(0, np.inf)]) for each in heard]
+    suffix = ", a sound in every call" if kind else ""
+    for index, each in enumerate(heard, ENROLLED):
+        tally.add(f"fresh take{suffix}", each, [*own[:index], *own[index + 1 :], *others][:REMEMBERED])
         if kind:
-            tally.add("fresh take, any of these, 3 remembered", judge, heard[index], memory()[:ENROLLED])
-    for name, attack in sounds.attacks(rng).items():
-        if not kind or name.startswith("loudspeaker"):
-            for index in rng.choice(len(takes), 4 if name.startswith("loudspeaker") else 2, replace=False):
-                samples = line(attack(heard[index][0].samples))
-                tally.add(name + suffix, judge, hear(judge, samples), memory())
-    if not kind:
-        faster = hear(judge, change_speed(takes[-1], 1.01))
-        tally.add("played 1% faster, only real takes remembered", judge, faster, memory()[: len(takes)])
+            tally.add("fresh take, that sound in one remembered call", each, [own[0], *others][:REMEMBERED])
+    for row, each in presentations(judge, takes, sounds, rng, line, kind):
+        tally.add(row + suffix, each, [*own, *others][:REMEMBERED])
 
 
 def main(
     names: Annotated[list[str], typer.Argument(help="Corpora with eight or more takes of a word.")],
     corpora: Path | None = None,
     split: str = "eval",
+    words: Annotated[int, typer.Option(help="In a password.")] = 1,
     count: Annotated[int, typer.Option(help="Clients from each corpus.")] = 40,
     lines: Annotated[int, typer.Option(help="How many of them also call on a line with a sound.")] = 8,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)
     model, tally, refused = load_world(), Tally(), 0
     for folder in folders.values():
-        for number, (key, takes) in enumerate(clients(folder, split, count)):
+        pool = fillers(folder, split, words)
+        for number, (key, takes) in enumerate(some_clients(folder, split, words, count)):
+            others = [each for whose, each in pool if whose != key]
             for kind in (None, LINES[number % len(LINES)])[: 1 + (number < lines)]:
                 try:
-                    try_client(model, takes, sounds, tally, seeded("replay", key, kind), kind)
+                    try_client(model, takes, others, sounds, tally, seeded("replay", key, kind), kind)
                 except EnrolmentError:
                     refused += 1
-    tally.print()
+    tally.print(f"words: {words}")
     print(f"\n{refused} enrolments were refused, and are left out.")
 
 

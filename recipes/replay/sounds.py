@@ -1,6 +1,9 @@
 """What happens to a recording on its way back in, and what a line adds to every call."""
 
+from functools import partial
+
 import numpy as np
+from edits import change_pitch, cut, join, middle, mix, overlap_add, vocode
 
 from picasso.audio import RATE, simulate
 from picasso.audio.codecs import CODECS, through_codec
@@ -29,46 +32,77 @@ class Sounds:
 
     def attacks(self, rng):
         """By name, each a function of a take's samples."""
-
-        def pick(choices):
-            return choices[rng.integers(len(choices))]
-
-        def coded(samples):
-            return through_codec(samples, pick(list(CODECS)))
-
-        def padded(samples):
-            return np.pad(samples, rng.integers(RATE // 10, RATE // 2, 2))
-
-        def played(samples, room=simulate.reverberate):
-            """The loudspeaker is driven into soft clipping, and the two clocks differ by up to 100 ppm."""
-            samples = np.tanh(np.float32(rng.uniform(0.3, 2)) * padded(samples) / np.abs(samples).max())
-            samples = simulate.change_speed(samples, 1 + rng.uniform(-1e-4, 1e-4))
-            samples = room(simulate.convolve(samples, pick(self.loudspeakers)), rng)
-            samples = simulate.handset(simulate.convolve(samples, pick(self.microphones)), rng)
-            return samples * np.float32(0.5 / np.abs(samples).max())
-
-        def noisy(samples):
-            return simulate.add_noise(samples, pick(self.noises), rng.uniform(10, 30), rng)
+        coded, played, noisy = (partial(each, rng=rng) for each in (recode, self.play, self.add_noise))
 
         def trimmed(samples):
             """From 5 to 15% of the energy is lost at each end."""
-            energy = np.cumsum(np.square(samples, dtype=float))
-            shares = rng.uniform(0.05, 0.15), rng.uniform(0.85, 0.95)
-            return samples[slice(*np.searchsorted(energy / energy[-1], shares))]
+            return samples[middle(samples, rng.uniform(0.05, 0.15)) : middle(samples, rng.uniform(0.85, 0.95))]
 
         def among(samples):
-            sounds = (self.speech(0.8, rng), pick(self.noises)[: RATE // 2])
+            sounds = (self.speech(0.8, rng), pick(self.noises, rng)[: RATE // 2])
             others = [level(sounds[at], samples, rng.uniform(-6, 0)) for at in rng.permutation(2)]
             return np.concatenate([others[0], samples, others[1]])
 
         return {
-            "padded, through a codec": lambda samples: coded(padded(samples)),
+            "padded, through a codec": lambda samples: coded(pad(samples, rng)),
             "trimmed, through a codec": lambda samples: coded(trimmed(samples)),
             "among words and noise, through a codec": lambda samples: coded(among(samples)),
             "loudspeaker, room and codec": lambda samples: coded(played(samples)),
             "the same, with noise": lambda samples: coded(noisy(played(samples))),
-            "the same, with noise, from afar": lambda samples: coded(noisy(played(samples, far_room))),
+            "the same, with noise, from afar": lambda samples: coded(noisy(played(samples, room=far_room))),
         }
+
+    def edits(self, rng):
+        """The same for an editor's changes. Each factor is drawn anew."""
+
+        def either(most):
+            return 1 + rng.choice([-1, 1]) * rng.uniform(0.01, most)
+
+        def edited(samples):
+            return pick([simulate.change_speed, overlap_add, change_pitch], rng)(samples, either(0.12))
+
+        return {
+            "0.1% faster": lambda samples: simulate.change_speed(samples, 1.001),
+            "1 to 5% faster or slower": lambda samples: simulate.change_speed(samples, either(0.05)),
+            "pitch up by 1 to 5%": lambda samples: change_pitch(samples, rng.uniform(1.01, 1.05)),
+            "tempo up by 3%": lambda samples: overlap_add(samples, 1.03),
+            "tempo up by 5%": lambda samples: overlap_add(samples, 1.05),
+            "20 ms cut from its middle": cut,
+            "20 ms cut at four places": lambda samples: cut(samples, (0.2, 0.4, 0.6, 0.8)),
+            "speed, up to 12%": lambda samples: simulate.change_speed(samples, either(0.12)),
+            "tempo, up to 12%": lambda samples: overlap_add(samples, either(0.12)),
+            "pitch, up to 12%": lambda samples: change_pitch(samples, either(0.12)),
+            "tempo and pitch, up to 12% each": lambda samples: overlap_add(
+                simulate.change_speed(samples, pitch := either(0.12)), either(0.12) / pitch
+            ),
+            "tempo by a phase vocoder": lambda samples: vocode(samples, either(0.12)),
+            "pitch by a phase vocoder": lambda samples: change_pitch(samples, either(0.12), vocode),
+            "edited, then a codec": lambda samples: recode(edited(samples), rng),
+            "edited, then noise": lambda samples: self.add_noise(edited(samples), rng),
+            "edited, then a loudspeaker": lambda samples: recode(self.play(edited(samples), rng), rng),
+        }
+
+    def blends(self, rng):
+        """By name, each a function of three takes."""
+        return {
+            "joined with another take": lambda a, b, _: join(a, b),
+            "mixed with another take": lambda a, b, _: mix(a, b),
+            "three takes mixed": mix,
+            "joined, 5% faster, then a codec": lambda a, b, _: recode(
+                simulate.change_speed(join(a, b), 1.05), rng
+            ),
+        }
+
+    def play(self, samples, rng, room=simulate.reverberate):
+        """The loudspeaker is driven into soft clipping, and the two clocks differ by up to 100 ppm."""
+        samples = np.tanh(np.float32(rng.uniform(0.3, 2)) * pad(samples, rng) / np.abs(samples).max())
+        samples = simulate.change_speed(samples, 1 + rng.uniform(-1e-4, 1e-4))
+        samples = room(simulate.convolve(samples, pick(self.loudspeakers, rng)), rng)
+        samples = simulate.handset(simulate.convolve(samples, pick(self.microphones, rng)), rng)
+        return samples * np.float32(0.5 / np.abs(samples).max())
+
+    def add_noise(self, samples, rng):
+        return simulate.add_noise(samples, pick(self.noises, rng), rng.uniform(10, 30), rng)
 
     def speech(self, seconds, rng):
         voice, length = self.voices[rng.integers(len(self.voices))], int(seconds * RATE)
@@ -90,6 +124,18 @@ class Sounds:
             return samples + np.pad(sound, (0, len(samples)))[: len(samples)]
 
         return add
+
+
+def pick(choices, rng):
+    return choices[rng.integers(len(choices))]
+
+
+def recode(samples, rng):
+    return through_codec(samples, pick(list(CODECS), rng))
+
+
+def pad(samples, rng):
+    return np.pad(samples, rng.integers(RATE // 10, RATE // 2, 2))
 
 
 def level(sound, take, decibels):

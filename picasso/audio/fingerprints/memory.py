@@ -1,48 +1,25 @@
-"""Whether a recording was heard before.
-
-A fingerprint is a byte that names its format, a hash of the recording, and a sketch of each stretch that
-was judged: the password, or each digit. docs/replays.md explains the method, and gives its error rates.
-"""
+"""Makes fingerprints, and says whether a recording, or the part of it that was judged, is among them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from enum import Enum
+from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from picasso.audio.fingerprints.phase_match import SCORE, Match, best_matches
-from picasso.audio.fingerprints.phases import BANDS, BLOCK, MAX_BLOCKS, STEP_RATE, Sound
-from picasso.audio.recording import MAX_SECONDS, RATE, Recording
-from picasso.errors import FormatError
+from picasso.audio.fingerprints import layout, shortlist
+from picasso.audio.fingerprints.layout import DIGIT_ROOM, NO_DIGIT, PASSWORD_ROOM, STRING_ROOM, Kept, Room
+from picasso.audio.fingerprints.movement_match import best_alignments, judge_movements
+from picasso.audio.fingerprints.movements import Movements
+from picasso.audio.fingerprints.phase_match import Found, best_matches, judge_phases
+from picasso.audio.fingerprints.phases import Sound
+from picasso.audio.fingerprints.verdict import Verdict
+from picasso.audio.recording import RATE, Recording, Samples
 
-FORMAT = b"\2"
-# The thresholds on a `Match` were chosen on `train` speakers, with recipes/replay.
-LOUD = 0.4  # With less, the match is of something behind the voice.
-RIVAL = 1.7  # If a second remembered take scores this, the two may share a sound of the line's.
-CLEAN = 0.95  # So much of the loud sound is explained only by a copy of the voice itself.
 # An answer is spliced if so many of its digits were heard before.
 SPLICED_DIGITS = 2
-
-# The blocks that are kept of a password, and of a digit.
-_PASSWORD_BLOCKS, _DIGIT_BLOCKS = 12, 8
 # Seconds around a stretch that are searched too, since a replay's phrase is found a little differently.
 _MARGIN = 0.06
-_NO_DIGIT, _DIGEST_BYTES = 255, 8
-_PLACES = (MAX_SECONDS + 1) * STEP_RATE // BLOCK
-_HEAD = len(FORMAT) + _DIGEST_BYTES
-_BLOCK = np.dtype([("first", "?"), ("digit", "u1"), ("place", "<u2"), ("words", "<u8", BANDS)])
-
-
-class _Stretch(NamedTuple):
-    start: float
-    end: float
-    blocks: int
-    digit: int = _NO_DIGIT
-
-    def sound(self, recording: Recording, margin: float = 0.0) -> Sound:
-        start, end = (max(0, round(RATE * at)) for at in (self.start - margin, self.end + margin))
-        return Sound.of(recording.samples[start:end])
 
 
 class Stretch(NamedTuple):
@@ -52,32 +29,27 @@ class Stretch(NamedTuple):
     end: float
     digit: str | None = None
 
-
-class Verdict(Enum):
-    FRESH = "fresh"
-    DOUBTFUL = "doubtful"
-    REPLAYED = "replayed"
+    def cut(self, recording: Recording, margin: float = 0.0) -> Samples:
+        start, end = np.clip([self.start - margin, self.end + margin], 0, recording.seconds) * RATE
+        return recording.samples[round(start) : round(end)]
 
 
 def mark(recording: Recording) -> bytes:
-    """The id under which the recording's fingerprint is filed."""
-    return recording.digest[:_DIGEST_BYTES]
+    """The id under which the recording's fingerprint is filed: a hash of its very samples."""
+    return recording.digest[: layout.MARK_BYTES]
 
 
 def fingerprint(recording: Recording, stretches: Sequence[Stretch] | None = None) -> bytes:
     """What is remembered of these stretches of a recording, or else of all of it."""
-    parts = [_head(recording)]
-    for stretch in _stretches(recording, stretches):
-        sketch = stretch.sound(recording).sketch(stretch.blocks)
-        blocks = np.zeros(len(sketch.places), _BLOCK)
-        blocks["digit"], blocks["place"], blocks["words"] = stretch.digit, sketch.places, sketch.words
-        blocks["first"][:1] = True
-        parts.append(blocks.tobytes())
-    return b"".join(parts)
+    parts = [_keep(recording.samples, NO_DIGIT, STRING_ROOM)] if stretches is None else []
+    for stretch in stretches or ():
+        digit, room = (NO_DIGIT, PASSWORD_ROOM) if stretch.digit is None else (int(stretch.digit), DIGIT_ROOM)
+        parts.append(_keep(stretch.cut(recording), digit, room))
+    return b"".join([layout.FORMAT, mark(recording), *parts])
 
 
 class Memory:
-    """The fingerprints of one client's recordings."""
+    """The fingerprints of one client's recordings. A damaged one raises `FormatError` when it is asked."""
 
     def __init__(self, fingerprints: Iterable[bytes] = ()) -> None:
         self.fingerprints = tuple(fingerprints)
@@ -85,78 +57,73 @@ class Memory:
     def plus(self, fingerprint: bytes) -> "Memory":
         return Memory((*self.fingerprints, fingerprint))
 
-    def has_copy(self, recording: Recording, among: Collection[bytes] | None = None) -> bool:
-        """Whether the recording is a remembered one again; with `among`, one of those with these marks."""
-        if among is not None and mark(recording) in among:
-            return True
-        chosen = [each for each in self.fingerprints if among is None or each[1:_HEAD] in among]
-        if not chosen or _same_samples(recording, chosen):
-            return bool(chosen)
-        return any(each.is_copy for each in _matches(Sound.of(recording.samples), _blocks(chosen)))
-
     def check(self, recording: Recording, stretches: Sequence[Stretch]) -> Verdict:
         """Whether the stretches that were judged come from remembered recordings."""
         if not self.fingerprints:
             return Verdict.FRESH
-        if _same_samples(recording, self.fingerprints):
+        if mark(recording) in self._marks:
             return Verdict.REPLAYED
-        blocks, heard = _blocks(self.fingerprints), 0
-        for stretch in _stretches(recording, stretches):
-            alike = (blocks["digit"] == stretch.digit) | (blocks["digit"] == _NO_DIGIT)
-            chosen = blocks if stretch.digit == _NO_DIGIT else blocks[alike]
-            heard += _is_the_voice(_matches(stretch.sound(recording, _MARGIN), chosen))
-            if heard >= min(SPLICED_DIGITS, len(stretches)):
+        verdicts, enough = [], min(SPLICED_DIGITS, max(len(stretches), 1))
+        for stretch in stretches:
+            verdicts.append(_Search(stretch.cut(recording, _MARGIN), self._kept, stretch.digit).verdict)
+            if verdicts.count(Verdict.REPLAYED) == enough:
                 return Verdict.REPLAYED
-        return Verdict.FRESH
+        return Verdict.DOUBTFUL if len(verdicts) - verdicts.count(Verdict.FRESH) >= enough else Verdict.FRESH
+
+    def has_copy(self, recording: Recording, among: Collection[bytes] | None = None) -> bool:
+        """Whether the recording is a remembered one again; with `among`, one of those with these marks."""
+        if among is None:
+            return self.original(recording) is not None
+        chosen = Memory(compress(self.fingerprints, (each in among for each in self._marks)))
+        return mark(recording) in among or chosen.has_copy(recording)
+
+    def original(self, recording: Recording) -> int | None:
+        """The index of a fingerprint of this recording, which may since have been re-encoded or edited."""
+        if not self.fingerprints:
+            return None
+        if (own := mark(recording)) in self._marks:
+            return self._marks.index(own)
+        search = _Search(recording.samples, self._kept)
+        copies = [each.stretch for each in search.aligned if each.alignment.is_copy]
+        copies = copies or [each.stretch for each in search.matched if each.match.is_copy]
+        return int(self._kept.owners[copies[0]]) if copies else None
+
+    @cached_property
+    def _marks(self) -> list[bytes]:
+        return layout.marks(self.fingerprints)
+
+    @cached_property
+    def _kept(self) -> Kept:
+        return layout.read(self.fingerprints)
 
 
-def _is_the_voice(found: list[Match]) -> bool:
-    """Remembered recordings are different takes, so what two of them match is the line's, such as an echo.
-
-    One must then explain clearly more of the loud sound than any other does.
-    """
-    for each in found:
-        rivals = [other.explained for other in found if other is not each and other.score > RIVAL]
-        stands_out = not rivals or each.explained > min(max(rivals) + LOUD, CLEAN)
-        if each.score > SCORE and each.loud > LOUD and stands_out:
-            return True
-    return False
+def _keep(samples: Samples, digit: int, room: Room) -> bytes:
+    sketch, track = Sound.of(samples).sketch(room.blocks), Movements.of(samples, warps=1).track(room.words)
+    return layout.write_stretch(digit, sketch, track)
 
 
-def _matches(sound: Sound, blocks: NDArray) -> list[Match]:
-    places, words = blocks["place"].astype(np.int64), np.array(blocks["words"], np.uint64, order="C")
-    return best_matches(sound, places, words, np.append(np.flatnonzero(blocks["first"]), len(blocks)))
+class _Search:
+    """A sound among the kept stretches. A digit meets earlier takes of that digit, and what has no label."""
 
+    def __init__(self, samples: Samples, kept: Kept, digit: str | None = None) -> None:
+        self.samples, self.kept, self.movements = samples, kept, Movements.of(samples)
+        self.chosen = np.arange(len(kept.digits))
+        if digit is not None:
+            self.chosen = self.chosen[(kept.digits == int(digit)) | (kept.digits == NO_DIGIT)]
+        picked = shortlist.for_movements(self.movements, kept, self.chosen)
+        self.aligned = best_alignments(self.movements, kept, picked)
 
-def _stretches(recording: Recording, stretches: Sequence[Stretch] | None) -> list[_Stretch]:
-    if stretches is None:
-        return [_Stretch(0.0, recording.seconds, MAX_BLOCKS)]
-    return [
-        _Stretch(start, min(end, recording.seconds), _PASSWORD_BLOCKS)
-        if digit is None
-        else _Stretch(start, end, _DIGIT_BLOCKS, int(digit))
-        for start, end, digit in stretches
-    ]
+    @cached_property
+    def sound(self) -> Sound:
+        return Sound.of(self.samples)
 
+    @cached_property
+    def matched(self) -> list[Found]:
+        picked = {*shortlist.for_phases(self.movements, self.kept, self.chosen).tolist()}
+        picked |= {each.stretch for each in self.aligned}
+        return best_matches(self.sound, self.kept, np.array(sorted(picked), np.int64))
 
-def _head(recording: Recording) -> bytes:
-    return FORMAT + recording.digest[:_DIGEST_BYTES]
-
-
-def _same_samples(recording: Recording, fingerprints: Sequence[bytes]) -> bool:
-    return _head(recording) in (each[:_HEAD] for each in fingerprints)
-
-
-def _blocks(fingerprints: Sequence[bytes]) -> NDArray:
-    """Of each recording once: one that was accepted and then used for an update must not be its own rival."""
-    if all(each.startswith(FORMAT) and len(each) % _BLOCK.itemsize == _HEAD for each in fingerprints):
-        bodies = {each[:_HEAD]: each[_HEAD:] for each in fingerprints}
-        blocks = np.frombuffer(b"".join(bodies.values()), _BLOCK)
-        # The search checks no indices, and relies on places that rise within each sketch.
-        places = blocks["place"].astype(int)
-        rising = blocks["first"] | (np.diff(places, prepend=_PLACES) > 0)
-        if rising.all() and places.max(initial=0) < _PLACES:
-            return blocks
-    raise FormatError(
-        "a remembered fingerprint is damaged, or from a later version; upgrade, or delete the client"
-    )
+    @property
+    def verdict(self) -> Verdict:
+        moved = judge_movements(self.movements, self.aligned)
+        return moved if moved is Verdict.REPLAYED else max(moved, judge_phases(self.sound, self.matched))

@@ -1,20 +1,27 @@
-"""How closely a sound follows a sketch, once the search has found where the sketch fits best."""
+"""How closely a sound follows a sketch, and whether that is the voice or the line."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.audio.fingerprints.layout import Kept
 from picasso.audio.fingerprints.phase_search import search
 from picasso.audio.fingerprints.phases import BANDS, BLOCK, FINE, Sketch, Sound
+from picasso.audio.fingerprints.verdict import Verdict
 
 # The thresholds on a `Match` were chosen on `train` speakers: see docs/replays.md.
 # A higher score than this would miss more of the replays that are good enough to pass as the voice.
-SCORE = 2.3
+_SCORE = 2.3
+_LOUD = 0.4  # With less, the match is of something behind the voice.
+_RIVAL = 1.7  # If a second remembered take scores this, the two may share a sound of the line's.
+_CLEAN = 0.95  # So much of the loud sound is explained only by a copy of the voice itself.
+_UNRELATED = 1.3  # Two sketches that score less with each other share no sound.
 # A copy explains this much of the loud sound, and at least this share of its mean coherence.
 _COPY, _EVEN = 0.55, 0.9
-# The search's best few are measured closely, unless chance would give their rough score.
-_SHORTLIST, _ROUGH = 4, 1.75
+# The search's best few are measured closely, unless chance would give their rough score. One of them
+# must also be promising.
+_SHORTLIST, _ROUGH, _PROMISING = 4, 1.75, 2.1
 # Each band may pass through a filter of its own with this many taps, 1 ms apart, as in a loudspeaker.
 _TAPS = 5
 # The taps lie somewhere among these delays around the search's answer.
@@ -39,20 +46,60 @@ class Match(NamedTuple):
         return self.loud * self.cover
 
     @property
+    def is_voice(self) -> bool:
+        return self.score > _SCORE and self.loud > _LOUD
+
+    @property
     def is_copy(self) -> bool:
         """A codec keeps the loud parts best, but an echo behind two takes shows best in the quiet ones."""
-        return self.score > SCORE and self.explained > max(_COPY, self.mean * _EVEN)
+        return self.score > _SCORE and self.explained > max(_COPY, self.mean * _EVEN)
 
 
-def best_matches(sound: Sound, places: NDArray, words: NDArray, bounds: NDArray) -> list[Match]:
-    """With the few that fit best, of sketches that are joined as `search` takes them."""
-    scores, starts = search(sound.flat, places, words, bounds)
-    found = []
-    for index in np.argsort(-scores)[:_SHORTLIST]:
-        if scores[index] > _ROUGH:
-            own = slice(bounds[index], bounds[index + 1])
-            found.append(match(sound, Sketch(places[own], words[own]), int(starts[index])))
-    return found
+class Found(NamedTuple):
+    stretch: int
+    sketch: Sketch
+    start: int  # the step of the sound at which the sketch starts
+    match: Match
+
+
+def best_matches(sound: Sound, kept: Kept, chosen: NDArray) -> list[Found]:
+    """With the few of the chosen stretches that fit best."""
+    bounds = kept.sketch_bounds
+    scores, starts = search(sound.flat, *kept.sketches, bounds[chosen], bounds[chosen + 1])
+    if scores.max(initial=0) < _PROMISING:
+        return []
+    best = [index for index in np.argsort(-scores)[:_SHORTLIST] if scores[index] > _ROUGH]
+    places = [(int(chosen[index]), kept.sketch(chosen[index]), int(starts[index])) for index in best]
+    return [Found(stretch, *place, match(sound, *place)) for stretch, *place in places]
+
+
+def judge_phases(sound: Sound, found: list[Found]) -> Verdict:
+    suspects = (each for each in found if each.match.is_voice)
+    return max((_judge(sound, each, found) for each in suspects), default=Verdict.FRESH)
+
+
+def _judge(sound: Sound, one: Found, found: list[Found]) -> Verdict:
+    """Another sketch may explain nearly as much of the sound. How the two match each other then tells why.
+
+    They are one take that was remembered twice, or takes that were mixed, or they share a sound of the line's.
+    """
+    if one.match.explained > _CLEAN:
+        return Verdict.REPLAYED
+    others = (each for each in found if each is not one and each.match.score > _RIVAL)
+    rivals = (each for each in others if each.match.explained > one.match.explained - _LOUD)
+    mutual = (match(_as_sketched(sound, one), each.sketch, each.start) for each in rivals)
+    if not (scores := [each.score for each in mutual if not each.is_voice]):
+        return Verdict.REPLAYED
+    return Verdict.DOUBTFUL if max(scores) < _UNRELATED else Verdict.FRESH
+
+
+def _as_sketched(sound: Sound, found: Found) -> Sound:
+    """The sound, with the sketch's phases in place of its own."""
+    steps = np.zeros((BANDS, sound.flat.shape[1] // FINE), np.complex64)
+    at = (found.sketch.places[:, None] * BLOCK + found.start + np.arange(BLOCK)).ravel()
+    inside = (at >= 0) & (at < steps.shape[1])
+    steps[:, at[inside]] = phasors(found.sketch.words)[:, inside]
+    return Sound(np.fft.ifft(np.fft.fft(steps), sound.flat.shape[1]), sound.spectra)
 
 
 def match(sound: Sound, sketch: Sketch, start: int) -> Match:

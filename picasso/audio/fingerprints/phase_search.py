@@ -13,17 +13,17 @@ from picasso.numerics.simd import intrinsic
 
 
 @kernel
-def search(flat: NDArray, places: NDArray, words: NDArray, bounds: NDArray) -> tuple[NDArray, NDArray]:
+def search(flat: NDArray, places: NDArray, words: NDArray, firsts: NDArray, ends: NDArray) -> tuple[NDArray, NDArray]:
     """Each sketch's best rough score, and the step of `flat` at which it then starts.
 
-    The sketches' blocks are joined, and `bounds` (sketches + 1,) divide them. None may be empty. The
+    A sketch's blocks are those from one of `firsts` up to one of `ends`, and it has at least one. The
     score is the mean over the bands of the correlation's magnitude, in standard deviations of chance.
     """
     straight, turned = _words(flat)
     length = straight.shape[1]
-    scores, starts = np.zeros(len(bounds) - 1, np.float32), np.zeros(len(bounds) - 1, np.int64)
+    scores, starts = np.zeros(len(firsts), np.float32), np.zeros(len(firsts), np.int64)
     for sketch in range(len(scores)):
-        first, end = bounds[sketch], bounds[sketch + 1]
+        first, end = firsts[sketch], ends[sketch]
         # Unsigned indices cannot count from the end, which lets the loops vectorise.
         offsets = np.empty(end - first, np.uint64)
         for block in range(first, end):

@@ -5,7 +5,8 @@ a room or a codec turns the phases of a band and adds noise to them, but leaves 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,8 +20,6 @@ BANDS, STEP_RATE = 6, 500
 BLOCK = 32
 # A recording is compared at this many points in each step, since a copy may start at any sample.
 FINE = 2
-# The most blocks that are kept of a whole recording: about five seconds.
-MAX_BLOCKS = 80
 # Blocks with less than this share of the loudest block's power are pauses.
 _PAUSE = 10**-2.5
 # Of the power nearby. It keeps rounding errors in an empty part of the spectrum from being raised.
@@ -31,8 +30,7 @@ _BINS = _WINDOW * STEP_RATE // RATE
 Bands = NDArray[np.complex64]
 
 
-@dataclass(frozen=True, eq=False)
-class Sketch:
+class Sketch(NamedTuple):
     """What is kept of a sound: the quadrants of its phases, in its loudest blocks."""
 
     places: NDArray[np.int64]  # (blocks,): the blocks' numbers, rising, counted from the start of the sound
@@ -41,26 +39,29 @@ class Sketch:
 
 @dataclass(frozen=True, eq=False)
 class Sound:
-    """Both arrays are (BANDS, steps * FINE)."""
-
-    flat: Bands  # with every frequency at every moment equally loud
-    plain: Bands  # as loud as it was
+    flat: Bands  # (BANDS, steps * FINE), with every frequency at every moment equally loud
+    spectra: NDArray[np.complex64]  # (frames, bins)
 
     @staticmethod
     def of(samples: Samples) -> "Sound":
         slope = np.diff(np.pad(samples.astype(np.float32), (_WINDOW // 2 + 1, _WINDOW)))
         frames = sliding_window_view(slope, _WINDOW)[::_HOP] * _hann(_WINDOW)
-        spectra = np.fft.rfft(frames)[:, _LOWEST_BIN : _LOWEST_BIN + BANDS * _BINS]
+        spectra = np.fft.rfft(frames, norm="forward")[:, _LOWEST_BIN : _LOWEST_BIN + BANDS * _BINS]
         power = spectra.real**2 + spectra.imag**2
         nearby = sliding_window_view(np.pad(power.mean(axis=1), 16), 33).max(axis=1)
         flat = spectra / np.sqrt(power + _FLOOR * nearby[:, None] + np.float32(1e-30))
-        return Sound(_bands(flat), _bands(spectra))
+        return Sound(_bands(flat), spectra)
+
+    @cached_property
+    def plain(self) -> Bands:
+        """The same as `flat`, but as loud as it was."""
+        return _bands(self.spectra)
 
     @cached_property
     def block_powers(self) -> NDArray[np.float64]:
         return (np.abs(_blocks(self.plain)) ** 2).sum(axis=(0, 2), dtype=float)
 
-    def sketch(self, most: int = MAX_BLOCKS) -> Sketch:
+    def sketch(self, most: int) -> Sketch:
         """Of at most so many blocks. Silence has none."""
         powers = self.block_powers
         places = np.sort(np.argsort(-powers, kind="stable")[:most])
@@ -79,7 +80,9 @@ def _blocks(bands: Bands) -> Bands:
 def _bands(spectra: NDArray) -> Bands:
     """Overlap and add each band's bins. The hop turns a band's lowest bin by whole cycles."""
     size, laps = _BINS * FINE, _WINDOW // _HOP
-    frames = np.fft.ifft(spectra.reshape(len(spectra), BANDS, _BINS), size) * _hann(size)
+    padded = np.zeros((len(spectra), BANDS, size), np.complex64)  # numpy's own padding is much slower
+    padded[..., :_BINS] = spectra.reshape(len(spectra), BANDS, _BINS)
+    frames = np.fft.ifft(padded) * _hann(size)
     parts = frames.reshape(len(spectra), BANDS, laps, -1).transpose(2, 1, 0, 3)
     bands = np.zeros((BANDS, len(spectra) + laps - 1, size // laps), np.complex64)
     for lap, part in enumerate(parts):
@@ -87,5 +90,6 @@ def _bands(spectra: NDArray) -> Bands:
     return bands.reshape(BANDS, -1)
 
 
+@cache
 def _hann(size: int) -> NDArray[np.float32]:
     return np.hanning(size + 1)[:-1].astype(np.float32)

@@ -1,0 +1,85 @@
+"""How much of a sound a remembered track explains, and whether that is the voice or the line."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picasso.audio.fingerprints.layout import Kept
+from picasso.audio.fingerprints.movement_search import TOLL, best_path, best_scores
+from picasso.audio.fingerprints.movements import WORD_FRAMES, Movements, Track
+from picasso.audio.fingerprints.verdict import Verdict
+
+# The thresholds were chosen on `train` speakers: see docs/replays.md.
+# The score in bits that two takes hardly reach: a base, and more for each word of the shorter, up to a cap.
+_BASE, _PER_WORD, _CAP = 100, 1.8, 200
+# A copy scores so many times that, and explains this share of the sound's power.
+_SURE, _WHOLE = 2.0, 0.8
+# What explains less of the power than this lies behind the voice.
+_PART = 0.15
+# Two tracks share a sound from this strength on. It is below 1, since a track has only every second frame.
+_SHARED = 0.8
+# The best few alignments are traced.
+_TRACED = 5
+
+
+class Alignment(NamedTuple):
+    strength: float  # the score, as a multiple of what two takes hardly reach
+    explained: NDArray[np.bool_]  # for each of the sound's frames, whether the word that starts there is
+    share: float  # of the sound's power that is explained
+
+    @property
+    def is_copy(self) -> bool:
+        return self.strength > _SURE and self.share > _WHOLE
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.strength > 1 and self.share > _PART
+
+
+class Aligned(NamedTuple):
+    stretch: int
+    track: Track
+    warp: int
+    alignment: Alignment
+
+
+def best_alignments(sound: Movements, kept: Kept, chosen: NDArray) -> list[Aligned]:
+    """With the few of the chosen stretches that fit better than most other takes would, the best first."""
+    bounds, found = kept.track_bounds, []
+    scores = best_scores(kept.tracks.words, bounds[chosen], bounds[chosen + 1], sound.words)
+    for index in np.argsort(-scores.max(axis=1))[:_TRACED]:
+        if scores[index].max() > _BASE:
+            track, warp = kept.track(chosen[index]), int(scores[index].argmax())
+            found.append(Aligned(int(chosen[index]), track, warp, align(sound, track.words, warp)))
+    return found
+
+
+def judge_movements(sound: Movements, found: list[Aligned]) -> Verdict:
+    if any(each.alignment.is_copy for each in found):
+        return Verdict.REPLAYED
+    suspects = (each for each in found if each.alignment.is_suspect)
+    heard = any(align(sound, _own_words(each, found), each.warp).is_suspect for each in suspects)
+    return Verdict.DOUBTFUL if heard else Verdict.FRESH
+
+
+def align(sound: Movements, words: NDArray, warp: int = 0) -> Alignment:
+    score, path = best_path(words, sound.words[warp])
+    frames, laid = path[path >= 0], words[path >= 0]
+    agreeing = (np.bitwise_count(laid ^ sound.words[warp, frames]) < (64 - TOLL) / 2) & (laid > 0)
+    # A word explains the frames on both sides of its own, up to those of the next words.
+    around = frames[agreeing, None] + np.arange(-WORD_FRAMES // 2, WORD_FRAMES // 2 + 1)
+    explained = np.zeros(len(sound.powers), bool)
+    explained[np.clip(around, 0, len(explained) - 1)] = True
+    usual = min(_BASE + _PER_WORD * min(len(words), len(explained) / WORD_FRAMES), _CAP)
+    return Alignment(score / usual, explained, float(sound.powers[explained].sum() / (sound.powers.sum() + 1e-30)))
+
+
+def _own_words(one: Aligned, found: list[Aligned]) -> NDArray:
+    """Its track, without what it shares with a different take: that is the line's, such as an echo."""
+    remembered, words = Movements.from_track(one.track), one.track.words.copy()
+    for other in found:
+        shared = align(remembered, other.track.words)
+        if shared.strength > _SHARED and shared.share < _WHOLE:  # A copy of it shares everything.
+            words[shared.explained[::WORD_FRAMES]] = 0
+    return words
