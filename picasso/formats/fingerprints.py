@@ -1,4 +1,7 @@
-"""Stored fingerprints of every format, as one memory."""
+"""Stored fingerprints of every format, as one memory.
+
+Format 2 is format 3 without movements. Format 1 is a hash from a voiceprint of format 1 or 2.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -6,28 +9,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import Recording
-from picasso.audio.fingerprints.copies import BITS, Fingerprints
 from picasso.audio.fingerprints import Memory, Stretch, Verdict
+from picasso.audio.fingerprints.layout import FORMAT
+from picasso.audio.recording import Samples
+from picasso.formats.hashes import BITS, distance
 
-_HASHED, _HASH_BYTES = b"\1", BITS // 8
+_HASH, _PHASES_ONLY = b"\1", b"\2"
+# The shares of a hash's bits that differ, at most, for a copy and for what may be a noisy one.
+_SAME, _NEAR = 0.33, 0.39
 
 
 def read_memory(fingerprints: Iterable[bytes], learned: Iterable[bytes] = ()) -> Memory:
     """The memory of a client's stored fingerprints, and of any hashes among its voiceprint's `learned`."""
-    stored = [*fingerprints, *inherited(learned)]
-    hashes = inherited(stored)
-    others = [each for each in stored if each not in hashes]
+    hashes, others = inherited(learned), []
+    for each in fingerprints:
+        if _is_hash(each):
+            hashes.append(each)
+        else:
+            others.append(FORMAT + each[1:] if each[:1] == _PHASES_ONLY else each)
     return _WithHashes(others, hashes) if hashes else Memory(others)
 
 
 def from_hashes(table: NDArray[np.uint8]) -> tuple[bytes, ...]:
     """The table in a voiceprint of format 1 or 2, whose newest row is first, as a voiceprint's `learned`."""
-    return tuple(_HASHED + row.tobytes() for row in table[::-1] if row.any())
+    return tuple(_HASH + row.tobytes() for row in table[::-1] if row.any())
 
 
 def inherited(learned: Iterable[bytes]) -> list[bytes]:
     """Those that are hashes. They can be stored as fingerprints."""
-    return [each for each in learned if len(each) == 1 + _HASH_BYTES and each.startswith(_HASHED)]
+    return list(filter(_is_hash, learned))
+
+
+def _is_hash(content: bytes) -> bool:
+    return len(content) == 1 + BITS // 8 and content.startswith(_HASH)
 
 
 class _WithHashes(Memory):
@@ -40,12 +54,20 @@ class _WithHashes(Memory):
 
     def has_copy(self, recording: Recording, among: Collection[bytes] | None = None) -> bool:
         hashes = [each for each in self.hashes if among is None or each in among]
-        return _among(recording, hashes) or super().has_copy(recording, among)
+        return _distance(recording.samples, hashes) <= _SAME or super().has_copy(recording, among)
 
     def check(self, recording: Recording, stretches: Sequence[Stretch]) -> Verdict:
-        return Verdict.REPLAYED if _among(recording, self.hashes) else super().check(recording, stretches)
+        if _distance(recording.samples, self.hashes) <= _SAME:
+            return Verdict.REPLAYED
+        verdict = super().check(recording, stretches)
+        if not stretches:
+            return verdict
+        phrase = Stretch(stretches[0].start, stretches[-1].end).around(recording)
+        apart = _distance(phrase, self.hashes)
+        if apart <= _SAME:
+            return Verdict.REPLAYED
+        return max(verdict, Verdict.DOUBTFUL) if apart <= _NEAR else verdict
 
 
-def _among(recording: Recording, hashes: list[bytes]) -> bool:
-    table = np.frombuffer(b"".join(each[1:] for each in hashes), np.uint8).reshape(-1, _HASH_BYTES)
-    return bool(hashes) and recording in Fingerprints(table)
+def _distance(samples: Samples, hashes: list[bytes]) -> float:
+    return distance(samples, b"".join(each[1:] for each in hashes)) if hashes else 1.0

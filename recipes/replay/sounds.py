@@ -36,7 +36,9 @@ class Sounds:
 
         def trimmed(samples):
             """From 5 to 15% of the energy is lost at each end."""
-            return samples[middle(samples, rng.uniform(0.05, 0.15)) : middle(samples, rng.uniform(0.85, 0.95))]
+            return samples[
+                middle(samples, rng.uniform(0.05, 0.15)) : middle(samples, rng.uniform(0.85, 0.95))
+            ]
 
         def among(samples):
             sounds = (self.speech(0.8, rng), pick(self.noises, rng)[: RATE // 2])

@@ -33,6 +33,9 @@ class Stretch(NamedTuple):
         start, end = np.clip([self.start - margin, self.end + margin], 0, recording.seconds) * RATE
         return recording.samples[round(start) : round(end)]
 
+    def around(self, recording: Recording) -> Samples:
+        return self.cut(recording, _MARGIN)
+
 
 def mark(recording: Recording) -> bytes:
     """The id under which the recording's fingerprint is filed: a hash of its very samples."""
@@ -65,7 +68,7 @@ class Memory:
             return Verdict.REPLAYED
         verdicts, enough = [], min(SPLICED_DIGITS, max(len(stretches), 1))
         for stretch in stretches:
-            verdicts.append(_Search(stretch.cut(recording, _MARGIN), self._kept, stretch.digit).verdict)
+            verdicts.append(_Search(stretch.around(recording), self._kept, stretch.digit).verdict)
             if verdicts.count(Verdict.REPLAYED) == enough:
                 return Verdict.REPLAYED
         return Verdict.DOUBTFUL if len(verdicts) - verdicts.count(Verdict.FRESH) >= enough else Verdict.FRESH

@@ -72,7 +72,9 @@ def align(sound: Movements, words: NDArray, warp: int = 0) -> Alignment:
     explained = np.zeros(len(sound.powers), bool)
     explained[np.clip(around, 0, len(explained) - 1)] = True
     usual = min(_BASE + _PER_WORD * min(len(words), len(explained) / WORD_FRAMES), _CAP)
-    return Alignment(score / usual, explained, float(sound.powers[explained].sum() / (sound.powers.sum() + 1e-30)))
+    return Alignment(
+        score / usual, explained, float(sound.powers[explained].sum() / (sound.powers.sum() + 1e-30))
+    )
 
 
 def _own_words(one: Aligned, found: list[Aligned]) -> NDArray:

@@ -13,7 +13,9 @@ from picasso.numerics.simd import intrinsic
 
 
 @kernel
-def search(flat: NDArray, places: NDArray, words: NDArray, firsts: NDArray, ends: NDArray) -> tuple[NDArray, NDArray]:
+def search(
+    flat: NDArray, places: NDArray, words: NDArray, firsts: NDArray, ends: NDArray
+) -> tuple[NDArray, NDArray]:
     """Each sketch's best rough score, and the step of `flat` at which it then starts.
 
     A sketch's blocks are those from one of `firsts` up to one of `ends`, and it has at least one. The
