@@ -1,4 +1,4 @@
-"""The hashes by which voiceprints of formats 1 and 2 knew their takes. They are still read, and never written.
+"""The hashes by which voiceprints of formats 1 and 2 knew their takes. They are read, and never written.
 
 A hash is 1,024 random projections of the course of a recording's harmonics, as one bit each.
 """
@@ -23,7 +23,7 @@ _FLOOR = 0.03
 
 
 def distance(samples: Samples, hashes: bytes) -> float:
-    """The share of bits that differ from the nearest of these hashes, end to end, at the best shift in time."""
+    """The share of bits that differ from the nearest of these joined hashes, at the best shift in time."""
     rings = np.stack([_ring(samples[start:]) for start in range(0, _HOP, _HOP // 4)])
     turns = (np.arange(_RING) + np.arange(_RING)[:, None]) % _RING
     shifted = np.packbits(rings[:, turns].reshape(-1, _RING * _BINS) @ _planes() > 0, axis=1)

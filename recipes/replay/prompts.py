@@ -7,86 +7,93 @@ from typing import Annotated
 
 import numpy as np
 import typer
+from phrases import ENROLLED
 from sounds import Sounds
-from tally import REMEMBERED, Tally, hear, speeds
+from tally import REMEMBERED, Tally, hear
 
 from picasso.audio import RATE, Recording
-from picasso.audio.simulate import change_speed
+from picasso.audio.fingerprints import Stretch, fingerprint
 from picasso.corpus import read_corpus
 from picasso.corpus.public.finding import require_corpora
-from picasso.engine import replays
-from picasso.engine.inputs import load_strings
-from picasso.engine.judge import Hearing, Judge
-from picasso.engine.judgement import Digit, Judgement
-from picasso.engine.prompts import enrol_digits
+from picasso.engine.enrolling import from_strings
+from picasso.engine.judge import Judge
+from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
 from picasso.training.speech import seeded
 from picasso.world.digits import DIGITS, read_words
 
 ATTACKS = ("padded, through a codec", "loudspeaker, room and codec", "the same, with noise")
-ENROLLED = 3
+EDITS = ("speed, up to 12%", "tempo, up to 12%", "pitch, up to 12%", "edited, then a codec")
 
 
-def strings(takes, number, rng):
-    """Two five-digit strings that hold that take of each digit: (digits, the samples of each)."""
-    for digits in rng.permutation(DIGITS).reshape(2, -1).tolist():
-        yield digits, [takes[digit][number] for digit in digits]
+def speakers(folder, split):
+    """For each, the takes of each digit."""
+    takes = defaultdict(lambda: defaultdict(list))
+    for utterance in read_corpus(folder).select(split=split).values():
+        takes[utterance.speaker][read_words(utterance.text)[0]].append(utterance.load().samples)
+    return dict(sorted(takes.items()))
+
+
+def strings(takes, count, rng):
+    """Five-digit strings that hold the first takes of each digit, once each: (digits, their samples)."""
+    for number in range(count):
+        for digits in rng.permutation(DIGITS).reshape(2, -1).tolist():
+            yield digits, [takes[digit][number] for digit in digits]
 
 
 def stand_in(digits, parts):
     """The fingerprint of an answer whose digits' times are known, since it was joined from them."""
     times = np.cumsum([0, *map(len, parts)]) / RATE
-    spans = tuple(Digit(digit, *times[at : at + 2], 0, 0) for at, digit in enumerate(digits))
-    hearing = Hearing(Judgement(0, 0, 0, 0, times[-1]), digits=spans)
-    return replays.fingerprint(Recording(np.concatenate(parts)), hearing)
+    stretches = [Stretch(*times[at : at + 2], digit) for at, digit in enumerate(digits)]
+    return fingerprint(Recording(np.concatenate(parts)), stretches)
 
 
-def try_speaker(model, takes, sounds, tally, rng, answers):
+def try_speaker(model, takes, others, sounds, tally, rng, answers):
     """Three takes of each digit enrol. Half of the rest were heard in answers, and half are fresh."""
     count = min(map(len, takes.values()))
     known = (count + ENROLLED + 1) // 2
-    said = [each for number in range(known) for each in strings(takes, number, rng)]
-    enrolling, answered = said[: 2 * ENROLLED], said[2 * ENROLLED :]
-    audio = [((np.concatenate(parts), RATE), " ".join(digits)) for digits, parts in enrolling]
-    loaded = load_strings(model.extractor, audio)
-    judge = Judge(model, enrol_digits("client", model, loaded, model.calibration.transcriber)[0])
-    memory = [replays.fingerprint(each.answer.recording) for each in loaded]
-    memory += [replays.fingerprint(*hear(judge, np.concatenate(parts), text)) for text, parts in answered]
-    others = (
-        stand_in(digits, [change_speed(part, speed) for part in parts])
-        for speed in speeds()
-        for digits, parts in said
-    )
-    memory += islice(others, REMEMBERED - len(memory))
+    said = [(np.concatenate(parts), digits) for digits, parts in strings(takes, known, rng)]
+    enrolling = [((samples, RATE), " ".join(digits)) for samples, digits in said[: 2 * ENROLLED]]
+    enrolled, _ = from_strings(model, "client", enrolling)
+    judge = Judge(model, enrolled.voiceprint)
+    heard = [fingerprint(*hear(judge, *each)[:2]) for each in said[2 * ENROLLED :]]
+    memory = [*enrolled.fingerprints, *heard, *others][:REMEMBERED]
 
     def answer(row, first, end, attack=np.asarray):
         prompt = rng.permutation(DIGITS)[:5].tolist()
         samples = np.concatenate([takes[digit][rng.integers(first, end)] for digit in prompt])
-        tally.add(row, judge, hear(judge, attack(samples), prompt), memory)
+        tally.add(row, hear(judge, attack(samples), prompt), memory)
 
-    for _ in range(3 * answers):
+    for _ in range(4 * answers):
         answer("fresh answer", known, count)
-    for name in ATTACKS * answers:
-        answer(f"spliced: {name}", 0, known, sounds.attacks(rng)[name])
+    for name in (ATTACKS + EDITS) * answers:
+        answer(f"spliced: {name}", 0, known, (sounds.attacks(rng) | sounds.edits(rng))[name])
 
 
 def main(
     names: Annotated[list[str], typer.Argument(help="digits-ar or digits-en.")],
     corpora: Path | None = None,
     split: str = "eval",
-    count: Annotated[int, typer.Option(help="Speakers from each corpus.")] = 4,
+    count: Annotated[int, typer.Option(help="Speakers from each corpus.")] = 5,
     answers: Annotated[int, typer.Option(help="Spliced answers of each kind from each speaker.")] = 6,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)
-    model, tally = load_world(), Tally()
+    model, tally, refused = load_world(), Tally(), 0
     for folder in folders.values():
-        corpus = read_corpus(folder).select(split=split)
-        for speaker in sorted({utterance.speaker for utterance in corpus.values()})[:count]:
-            takes = defaultdict(list)
-            for utterance in corpus.select(speaker=speaker).values():
-                takes[read_words(utterance.text)[0]].append(utterance.load().samples)
-            try_speaker(model, takes, sounds, tally, seeded("replay", speaker), answers)
-    tally.print()
+        everyone = speakers(folder, split)
+        pool = [
+            (speaker, stand_in(*each))
+            for speaker, takes in everyone.items()
+            for each in strings(takes, min(map(len, takes.values())), seeded("pool", speaker))
+        ]
+        for speaker, takes in islice(everyone.items(), count):
+            others = [each for whose, each in pool if whose != speaker]
+            try:
+                try_speaker(model, takes, others, sounds, tally, seeded("replay", speaker), answers)
+            except EnrolmentError:
+                refused += 1
+    tally.print("five digits")
+    print(f"\n{refused} enrolments were refused, and are left out.")
 
 
 if __name__ == "__main__":

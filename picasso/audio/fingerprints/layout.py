@@ -21,7 +21,7 @@ _PHASES, _FIRST_PHASES, _MOVEMENTS = range(3)
 # A block's `place` is its number in time. In a record of movements, its bits say which words are loud.
 _RECORD = np.dtype([("kind", "u1"), ("digit", "u1"), ("place", "<u2"), ("words", "<u8", BANDS)])
 _PLACES = (MAX_SECONDS + 1) * STEP_RATE // BLOCK
-_LOUD_BITS = 1 << np.arange(BANDS, dtype=np.uint16)
+_LOUD_BITS: NDArray = 1 << np.arange(BANDS, dtype=np.uint16)
 
 
 class Room(NamedTuple):

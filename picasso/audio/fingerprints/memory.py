@@ -86,10 +86,8 @@ class Memory:
             return None
         if (own := mark(recording)) in self._marks:
             return self._marks.index(own)
-        search = _Search(recording.samples, self._kept)
-        copies = [each.stretch for each in search.aligned if each.alignment.is_copy]
-        copies = copies or [each.stretch for each in search.matched if each.match.is_copy]
-        return int(self._kept.owners[copies[0]]) if copies else None
+        stretch = _Search(recording.samples, self._kept).original
+        return None if stretch is None else int(self._kept.owners[stretch])
 
     @cached_property
     def _marks(self) -> list[bytes]:
@@ -110,11 +108,13 @@ class _Search:
 
     def __init__(self, samples: Samples, kept: Kept, digit: str | None = None) -> None:
         self.samples, self.kept, self.movements = samples, kept, Movements.of(samples)
-        self.chosen = np.arange(len(kept.digits))
-        if digit is not None:
-            self.chosen = self.chosen[(kept.digits == int(digit)) | (kept.digits == NO_DIGIT)]
-        picked = shortlist.for_movements(self.movements, kept, self.chosen)
-        self.aligned = best_alignments(self.movements, kept, picked)
+        unlabelled = kept.digits == NO_DIGIT
+        alike = np.ones_like(unlabelled) if digit is None else kept.digits == int(digit)
+        # The first passes rank a track by a few parts of it, which may miss one digit of a string.
+        self.ranked = np.flatnonzero(ranked := alike & (np.diff(kept.track_bounds) > 0))
+        self.unranked = np.flatnonzero((alike | unlabelled) & ~ranked)
+        picked = shortlist.for_movements(self.movements, kept, self.ranked)
+        self.aligned = best_alignments(self.movements, kept, np.append(picked, self.unranked))
 
     @cached_property
     def sound(self) -> Sound:
@@ -122,11 +122,20 @@ class _Search:
 
     @cached_property
     def matched(self) -> list[Found]:
-        picked = {*shortlist.for_phases(self.movements, self.kept, self.chosen).tolist()}
-        picked |= {each.stretch for each in self.aligned}
-        return best_matches(self.sound, self.kept, np.array(sorted(picked), np.int64))
+        picked = shortlist.for_phases(self.movements, self.kept, self.ranked).tolist()
+        picked += [*self.unranked, *(each.stretch for each in self.aligned)]
+        return best_matches(self.sound, self.kept, np.array(sorted(set(picked)), np.int64))
 
     @property
     def verdict(self) -> Verdict:
         moved = judge_movements(self.movements, self.aligned)
         return moved if moved is Verdict.REPLAYED else max(moved, judge_phases(self.sound, self.matched))
+
+    @property
+    def original(self) -> int | None:
+        """A stretch that the sound is a copy of. Two takes that only share an echo match in part."""
+        if copies := [each.stretch for each in self.aligned if each.alignment.is_copy]:
+            return copies[0]
+        partial = {each.stretch for each in self.aligned if each.alignment.is_partial}
+        copies = [each.stretch for each in self.matched if each.match.is_copy and each.stretch not in partial]
+        return copies[0] if copies else None

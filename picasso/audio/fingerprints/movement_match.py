@@ -27,10 +27,15 @@ class Alignment(NamedTuple):
     strength: float  # the score, as a multiple of what two takes hardly reach
     explained: NDArray[np.bool_]  # for each of the sound's frames, whether the word that starts there is
     share: float  # of the sound's power that is explained
+    used: float  # the share of the track's loud words that explain it
 
     @property
     def is_copy(self) -> bool:
         return self.strength > _SURE and self.share > _WHOLE
+
+    @property
+    def is_partial(self) -> bool:
+        return max(self.share, self.used) <= _WHOLE
 
     @property
     def is_suspect(self) -> bool:
@@ -51,7 +56,7 @@ def best_alignments(sound: Movements, kept: Kept, chosen: NDArray) -> list[Align
     for index in np.argsort(-scores.max(axis=1))[:_TRACED]:
         if scores[index].max() > _BASE:
             track, warp = kept.track(chosen[index]), int(scores[index].argmax())
-            found.append(Aligned(int(chosen[index]), track, warp, align(sound, track.words, warp)))
+            found.append(Aligned(int(chosen[index]), track, warp, align(sound, track, warp)))
     return found
 
 
@@ -59,29 +64,29 @@ def judge_movements(sound: Movements, found: list[Aligned]) -> Verdict:
     if any(each.alignment.is_copy for each in found):
         return Verdict.REPLAYED
     suspects = (each for each in found if each.alignment.is_suspect)
-    heard = any(align(sound, _own_words(each, found), each.warp).is_suspect for each in suspects)
+    heard = any(align(sound, _own_part(each, found), each.warp).is_suspect for each in suspects)
     return Verdict.DOUBTFUL if heard else Verdict.FRESH
 
 
-def align(sound: Movements, words: NDArray, warp: int = 0) -> Alignment:
-    score, path = best_path(words, sound.words[warp])
-    frames, laid = path[path >= 0], words[path >= 0]
-    agreeing = (np.bitwise_count(laid ^ sound.words[warp, frames]) < (64 - TOLL) / 2) & (laid > 0)
+def align(sound: Movements, track: Track, warp: int = 0) -> Alignment:
+    score, path = best_path(track.words, sound.words[warp])
+    differing = np.bitwise_count(track.words ^ sound.words[warp, path])
+    agreeing = (path >= 0) & (track.words > 0) & (differing < (64 - TOLL) / 2)
     # A word explains the frames on both sides of its own, up to those of the next words.
-    around = frames[agreeing, None] + np.arange(-WORD_FRAMES // 2, WORD_FRAMES // 2 + 1)
+    around = path[agreeing, None] + np.arange(-WORD_FRAMES // 2, WORD_FRAMES // 2 + 1)
     explained = np.zeros(len(sound.powers), bool)
     explained[np.clip(around, 0, len(explained) - 1)] = True
-    usual = min(_BASE + _PER_WORD * min(len(words), len(explained) / WORD_FRAMES), _CAP)
-    return Alignment(
-        score / usual, explained, float(sound.powers[explained].sum() / (sound.powers.sum() + 1e-30))
-    )
+    usual = min(_BASE + _PER_WORD * min(len(path), len(explained) / WORD_FRAMES), _CAP)
+    share = sound.powers[explained].sum() / (sound.powers.sum() + 1e-30)
+    used = np.count_nonzero(agreeing & track.loud) / max(np.count_nonzero(track.loud), 1)
+    return Alignment(score / usual, explained, float(share), float(used))
 
 
-def _own_words(one: Aligned, found: list[Aligned]) -> NDArray:
+def _own_part(one: Aligned, found: list[Aligned]) -> Track:
     """Its track, without what it shares with a different take: that is the line's, such as an echo."""
     remembered, words = Movements.from_track(one.track), one.track.words.copy()
     for other in found:
-        shared = align(remembered, other.track.words)
+        shared = align(remembered, other.track)
         if shared.strength > _SHARED and shared.share < _WHOLE:  # A copy of it shares everything.
             words[shared.explained[::WORD_FRAMES]] = 0
-    return words
+    return Track(words, one.track.loud)

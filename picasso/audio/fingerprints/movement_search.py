@@ -7,7 +7,6 @@ from picasso.audio.fingerprints.movements import WORD_FRAMES
 from picasso.audio.fingerprints.phase_search import count_bits
 from picasso.numerics.kernel import inlined, kernel
 
-
 # In bits: what each word pays, and what a path pays to slip by one frame, by two, and to jump anywhere.
 TOLL, _SLIP, _SKID, _JUMP = 11, 4, 12, 48
 # Columns before a table's first frame, from which a word may come.

@@ -24,8 +24,10 @@ _WINDOW, _LOW_HZ, _HIGH_HZ = 256, 300, 3000
 _KNEE_HZ = 2000
 # Of a frame's mean over the bands. It is added to each, so that the valleys, which noise fills, move less.
 _FLOOR = 0.03
-# Shares of the highest power in a sound: below the first is silence, and above the second it is loud.
-_SILENT, _LOUD = 10**-4.5, 0.1
+# A sound's level is the power that so many of its frames exceed, so that a bang does not make the voice faint.
+_LEVEL_FRAMES = 40
+# Shares of that level: below the first is silence, and above the second the sound is loud.
+_SILENT, _LOUD = 1e-4, 0.15
 
 Words = NDArray[np.uint64]
 
@@ -39,7 +41,7 @@ class Track(NamedTuple):
 
 class Movements(NamedTuple):
     words: Words  # (warps, frames): the word that starts at each frame, or 0 in silence
-    powers: NDArray[np.float32]  # (frames,): of each word's span, as a share of the highest
+    powers: NDArray[np.float32]  # (frames,): of each word's span, as a share of the sound's level, and at most 1
 
     @staticmethod
     def of(samples: Samples, warps: int = len(WARPS)) -> "Movements":
@@ -47,7 +49,8 @@ class Movements(NamedTuple):
         spectra = np.fft.rfft(sliding_window_view(slope, _WINDOW)[::_HOP] * _window(), norm="forward")
         energies = (np.square(spectra.real) + np.square(spectra.imag)) @ _bands(warps)
         powers = np.convolve(energies[:, -1], np.ones(WORD_FRAMES, np.float32))[WORD_FRAMES - 1 :]
-        powers /= powers.max() + np.float32(1e-30)
+        level = np.sort(powers)[-1 - min(_LEVEL_FRAMES, len(powers) // 4)] + np.float32(1e-30)
+        powers = np.minimum(powers, level) / level
         words = _words(_bends(np.log(energies + np.float32(1e-30)), warps))
         return Movements(words * (powers > _SILENT), powers)
 
@@ -66,7 +69,7 @@ class Movements(NamedTuple):
         if end - first > most:
             first += np.convolve(np.sqrt(powers[first:end]), np.ones(most), "valid").argmax()
             end = first + most
-        return Track(words[first:end], powers[first:end] > _LOUD * powers[first:end].max(initial=0))
+        return Track(words[first:end], powers[first:end] > _LOUD)
 
 
 @cache

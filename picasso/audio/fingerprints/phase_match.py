@@ -68,9 +68,12 @@ def best_matches(sound: Sound, kept: Kept, chosen: NDArray) -> list[Found]:
     scores, starts = search(sound.flat, *kept.sketches, bounds[chosen], bounds[chosen + 1])
     if scores.max(initial=0) < _PROMISING:
         return []
-    best = [index for index in np.argsort(-scores)[:_SHORTLIST] if scores[index] > _ROUGH]
-    places = [(int(chosen[index]), kept.sketch(chosen[index]), int(starts[index])) for index in best]
-    return [Found(stretch, *place, match(sound, *place)) for stretch, *place in places]
+    found = []
+    for index in np.argsort(-scores)[:_SHORTLIST]:
+        if scores[index] > _ROUGH:
+            sketch, start = kept.sketch(chosen[index]), int(starts[index])
+            found.append(Found(int(chosen[index]), sketch, start, match(sound, sketch, start)))
+    return found
 
 
 def judge_phases(sound: Sound, found: list[Found]) -> Verdict:
@@ -81,7 +84,7 @@ def judge_phases(sound: Sound, found: list[Found]) -> Verdict:
 def _judge(sound: Sound, one: Found, found: list[Found]) -> Verdict:
     """Another sketch may explain nearly as much of the sound. How the two match each other then tells why.
 
-    They are one take that was remembered twice, or takes that were mixed, or they share a sound of the line's.
+    They are one take that was remembered twice, or takes that were mixed, or share a sound of the line's.
     """
     if one.match.explained > _CLEAN:
         return Verdict.REPLAYED
@@ -99,7 +102,8 @@ def _as_sketched(sound: Sound, found: Found) -> Sound:
     at = (found.sketch.places[:, None] * BLOCK + found.start + np.arange(BLOCK)).ravel()
     inside = (at >= 0) & (at < steps.shape[1])
     steps[:, at[inside]] = phasors(found.sketch.words)[:, inside]
-    return Sound(np.fft.ifft(np.fft.fft(steps), sound.flat.shape[1]), sound.spectra)
+    finer = np.fft.ifft(np.fft.fft(steps), sound.flat.shape[1])
+    return Sound(finer.astype(np.complex64), sound.spectra)
 
 
 def match(sound: Sound, sketch: Sketch, start: int) -> Match:

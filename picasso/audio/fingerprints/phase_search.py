@@ -75,4 +75,5 @@ def _words(flat: NDArray) -> tuple[NDArray, NDArray]:
 
 @intrinsic
 def count_bits(_: Any, word: Any) -> Any:
+    """The set bits of a word, inside a kernel."""
     return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])

@@ -40,7 +40,7 @@ class Sketch(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Sound:
     flat: Bands  # (BANDS, steps * FINE), with every frequency at every moment equally loud
-    spectra: NDArray[np.complex64]  # (frames, bins)
+    spectra: NDArray  # (frames, bins)
 
     @staticmethod
     def of(samples: Samples) -> "Sound":

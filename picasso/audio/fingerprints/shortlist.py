@@ -1,14 +1,14 @@
-"""The first passes, which pick the few remembered stretches that are worth a close look."""
+"""The first passes, which pick, by their tracks, the few remembered stretches that are worth a close look."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio.fingerprints.layout import PASSWORD_ROOM, Kept
+from picasso.audio.fingerprints.layout import Kept
 from picasso.audio.fingerprints.movement_search import nearest
 from picasso.audio.fingerprints.movements import WORD_FRAMES, Movements, Words
 
-# So many pieces of each track, of so many words, are sought, at frames with this share of the highest power.
-_PIECES, _PIECE_WORDS, _AUDIBLE = 6, 4, 0.02
+# So many pieces of each track, of so many words, are sought, at frames with this share of the sound's level.
+_PIECES, _PIECE_WORDS, _AUDIBLE = 6, 4, 0.04
 # One run of at most so many words is sought. It may reach so many frames beyond the sound.
 _RUN_WORDS, _REACH = 48, 80
 # The fewest stretches that are picked. A short sound is quick to compare, and gets this many frames' worth.
@@ -20,40 +20,30 @@ Indices = NDArray[np.int64]
 
 
 def for_movements(sound: Movements, kept: Kept, chosen: Indices) -> Indices:
-    """Those whose loud pieces fit best, each at any time and warp. That outlasts cuts and changes of tempo."""
-    ranked, always = _divide(kept, chosen)
-    always = always[np.diff(kept.track_bounds)[always] > 0]
-    if len(ranked) <= (most := max(_FEWEST, _MOVING_FRAMES // len(sound.powers))):
-        return np.append(ranked, always)
+    """Those whose loud pieces fit best, each at any time and warp, as they do after any edit."""
+    if len(chosen) <= (most := max(_FEWEST, _MOVING_FRAMES // len(sound.powers))):
+        return chosen
     frames = np.flatnonzero(sound.powers > _AUDIBLE) + WORD_FRAMES * np.arange(_PIECE_WORDS)[:, None]
     words = _padded(sound.words, _PIECE_WORDS // 2)
     # Neighbouring warps are much alike, so they take turns at the frames. The first has two turns.
     placements = [each[frames[:, turn % 2 :: 2]] for turn, each in enumerate([words[0], *words])]
-    starts = _loud_runs(kept, ranked, _PIECES, _PIECE_WORDS).ravel()
+    starts = _loud_runs(kept, chosen, _PIECES, _PIECE_WORDS).ravel()
     gains = nearest(kept.tracks.words, starts, np.full(len(starts), _PIECE_WORDS), np.hstack(placements))
-    return np.append(ranked[np.argsort(-gains.reshape(-1, _PIECES).sum(axis=1))[:most]], always)
+    return chosen[np.argsort(-gains.reshape(-1, _PIECES).sum(axis=1))[:most]]
 
 
 def for_phases(sound: Movements, kept: Kept, chosen: Indices) -> Indices:
     """Those whose middle fits best as it is. A long run shows even the faint likeness that a room leaves."""
-    ranked, always = _divide(kept, chosen)
-    if len(ranked) <= (most := max(_FEWEST, _PHASED_FRAMES // len(sound.powers))):
-        return np.append(ranked, always)
+    if len(chosen) <= (most := max(_FEWEST, _PHASED_FRAMES // len(sound.powers))):
+        return chosen
     rows = min(_RUN_WORDS, 2 + len(sound.powers) // (2 * WORD_FRAMES) * 2)
-    lengths = np.minimum(np.diff(kept.track_bounds)[ranked], rows)
+    lengths = np.minimum(np.diff(kept.track_bounds)[chosen], rows)
     lags = np.arange(2 * _REACH + max(len(sound.powers) - rows * WORD_FRAMES, 0))
     words = _padded(sound.words[:1], _REACH // WORD_FRAMES)[0]
     placements = words.take(lags + WORD_FRAMES * np.arange(rows)[:, None], mode="clip")
-    starts = _loud_runs(kept, ranked, 1, lengths[:, None]).ravel()
+    starts = _loud_runs(kept, chosen, 1, lengths[:, None]).ravel()
     gains = nearest(kept.tracks.words, starts, lengths, placements) / np.sqrt(lengths)
-    return np.append(ranked[np.argsort(-gains)[:most]], always)
-
-
-def _divide(kept: Kept, chosen: Indices) -> tuple[Indices, Indices]:
-    """Those that can be ranked, and the rest: without a track, or too long for a few pieces to stand for."""
-    lengths = np.diff(kept.track_bounds)[chosen]
-    fit = (lengths > 0) & (lengths <= PASSWORD_ROOM.words)
-    return chosen[fit], chosen[~fit]
+    return chosen[np.argsort(-gains)[:most]]
 
 
 def _padded(words: Words, count: int) -> Words:
