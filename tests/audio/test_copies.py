@@ -8,7 +8,8 @@ from audio.conftest import TAKES
 from audio.encoders import LOSSY, ffmpeg, sndfile
 
 from picasso.audio import load, same_recording
-from picasso.audio.copies import SAME, Fingerprints
+from picasso.audio.fingerprints import find_copies
+from picasso.audio.simulate import change_speed
 
 
 def test_copies_are_the_same_recording(speech):
@@ -17,6 +18,7 @@ def test_copies_are_the_same_recording(speech):
         (speech * -0.01, 8000),
         (speech[2001:-2000], 8000),
         (np.pad(speech, (130_000, 30_000)) + room, 8000),
+        (change_speed(speech, 1.07), 8000),
         sndfile(speech, rate=44100),
         sndfile(speech, subtype="GSM610"),
         Path(__file__).with_name("synthetic.amr"),
@@ -25,6 +27,11 @@ def test_copies_are_the_same_recording(speech):
     original = load((speech, 8000))
     for copy in map(load, copies):
         assert same_recording(original, copy) and same_recording(copy, original)
+
+
+def test_each_copy_names_its_original(speech, other_speech):
+    takes = [other_speech, speech, change_speed(speech, 0.97), other_speech[100:]]
+    assert list(find_copies(load((each, 8000)) for each in takes)) == [(2, 1), (3, 0)]
 
 
 def test_honest_takes_differ(corpora):
@@ -48,10 +55,9 @@ def test_silence_is_no_copy_of_speech(speech):
         assert not same_recording(load((np.zeros(length), 8000)), load((speech, 8000)))
 
 
-def test_takes_that_share_an_echo_are_no_copies_though_their_hashes_are_near(corpora, speech):
+def test_takes_that_share_an_echo_are_no_copies(corpora, speech):
     folder = corpora / "digits-ar/audio/ara01"
     takes = [load(folder / f"ara01-7-{take:02}.flac").samples for take in (1, 2)]
     echo = np.tile(speech, 2) * 0.3 * np.abs(takes[0]).max() / np.abs(speech).max()
     first, second = (load((np.concatenate([echo, take]), 8000)) for take in takes)
-    assert Fingerprints.of([]).plus(first).distance(second) < SAME
     assert not same_recording(first, second)

@@ -12,7 +12,7 @@ def noise(seed, seconds=0.6):
 
 
 def find(sound, sketch):
-    scores, starts = search(sound.flat, sketch.places, sketch.words, np.array([0, len(sketch.places)]))
+    scores, starts = search(sound.flat, *sketch, np.array([0]), np.array([len(sketch.places)]))
     return scores[0], starts[0]
 
 

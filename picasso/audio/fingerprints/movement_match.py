@@ -63,8 +63,7 @@ def best_alignments(sound: Movements, kept: Kept, chosen: NDArray) -> list[Align
 def judge_movements(sound: Movements, found: list[Aligned]) -> Verdict:
     if any(each.alignment.is_copy for each in found):
         return Verdict.REPLAYED
-    suspects = (each for each in found if each.alignment.is_suspect)
-    heard = any(align(sound, _own_part(each, found), each.warp).is_suspect for each in suspects)
+    heard = any(_is_the_voice(sound, each, found) for each in found if each.alignment.is_suspect)
     return Verdict.DOUBTFUL if heard else Verdict.FRESH
 
 
@@ -82,11 +81,19 @@ def align(sound: Movements, track: Track, warp: int = 0) -> Alignment:
     return Alignment(score / usual, explained, float(share), float(used))
 
 
-def _own_part(one: Aligned, found: list[Aligned]) -> Track:
-    """Its track, without what it shares with a different take: that is the line's, such as an echo."""
-    remembered, words = Movements.from_track(one.track), one.track.words.copy()
-    for other in found:
-        shared = align(remembered, other.track)
-        if shared.strength > _SHARED and shared.share < _WHOLE:  # A copy of it shares everything.
-            words[shared.explained[::WORD_FRAMES]] = 0
-    return Track(words, one.track.loud)
+def line_sound(one: Track, other: Track) -> NDArray[np.bool_]:
+    """The words of one track that it shares with a different take. They are the line's, such as an echo."""
+    if not len(one.words):
+        return one.loud
+    shared = align(Movements.from_track(one), other)
+    is_copy = shared.share > _WHOLE
+    return shared.explained[::WORD_FRAMES] & (shared.strength > _SHARED and not is_copy)
+
+
+def _is_the_voice(sound: Movements, one: Aligned, found: list[Aligned]) -> bool:
+    """Beside a sound of the line's, the rest of a track must match beyond doubt."""
+    line = np.any([line_sound(one.track, other.track) for other in found], axis=0)
+    if not line.any():
+        return True
+    rest = align(sound, Track(one.track.words * ~line, one.track.loud), one.warp)
+    return rest.is_suspect and rest.strength > _SURE

@@ -24,7 +24,7 @@ _WINDOW, _LOW_HZ, _HIGH_HZ = 256, 300, 3000
 _KNEE_HZ = 2000
 # Of a frame's mean over the bands. It is added to each, so that the valleys, which noise fills, move less.
 _FLOOR = 0.03
-# A sound's level is the power that so many of its frames exceed, so that a bang does not make the voice faint.
+# A sound's level is the power that so many frames exceed, so that a bang does not make the voice faint.
 _LEVEL_FRAMES = 40
 # Shares of that level: below the first is silence, and above the second the sound is loud.
 _SILENT, _LOUD = 1e-4, 0.15

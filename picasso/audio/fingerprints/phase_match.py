@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio.fingerprints.layout import Kept
+from picasso.audio.fingerprints.movement_match import line_sound
 from picasso.audio.fingerprints.phase_search import search
 from picasso.audio.fingerprints.phases import BANDS, BLOCK, FINE, Sketch, Sound
 from picasso.audio.fingerprints.verdict import Verdict
@@ -46,10 +47,6 @@ class Match(NamedTuple):
         return self.loud * self.cover
 
     @property
-    def is_voice(self) -> bool:
-        return self.score > _SCORE and self.loud > _LOUD
-
-    @property
     def is_copy(self) -> bool:
         """A codec keeps the loud parts best, but an echo behind two takes shows best in the quiet ones."""
         return self.score > _SCORE and self.explained > max(_COPY, self.mean * _EVEN)
@@ -76,24 +73,29 @@ def best_matches(sound: Sound, kept: Kept, chosen: NDArray) -> list[Found]:
     return found
 
 
-def judge_phases(sound: Sound, found: list[Found]) -> Verdict:
-    suspects = (each for each in found if each.match.is_voice)
-    return max((_judge(sound, each, found) for each in suspects), default=Verdict.FRESH)
+def judge_phases(sound: Sound, kept: Kept, found: list[Found]) -> Verdict:
+    suspects = (each for each in found if each.match.score > _SCORE and each.match.loud > _LOUD)
+    verdict = Verdict.FRESH
+    for each in suspects:
+        beside = (_beside(sound, kept, each, other) for other in found if _is_rival(each, other))
+        verdict = max(verdict, min(beside, default=Verdict.REPLAYED))
+    return verdict
 
 
-def _judge(sound: Sound, one: Found, found: list[Found]) -> Verdict:
-    """Another sketch may explain nearly as much of the sound. How the two match each other then tells why.
+def _is_rival(one: Found, other: Found) -> bool:
+    """Whether another sketch explains nearly as much of the sound."""
+    nearly = min(other.match.explained + _LOUD, _CLEAN) >= one.match.explained
+    return other is not one and other.match.score > _RIVAL and nearly
 
-    They are one take that was remembered twice, or takes that were mixed, or share a sound of the line's.
-    """
-    if one.match.explained > _CLEAN:
+
+def _beside(sound: Sound, kept: Kept, one: Found, rival: Found) -> Verdict:
+    """The two share a sound of the line's, or are one take that was remembered twice, or were mixed."""
+    if line_sound(kept.track(one.stretch), kept.track(rival.stretch)).any():
+        return Verdict.FRESH
+    mutual = match(_as_sketched(sound, one), rival.sketch, rival.start)
+    if mutual.is_copy:
         return Verdict.REPLAYED
-    others = (each for each in found if each is not one and each.match.score > _RIVAL)
-    rivals = (each for each in others if each.match.explained > one.match.explained - _LOUD)
-    mutual = (match(_as_sketched(sound, one), each.sketch, each.start) for each in rivals)
-    if not (scores := [each.score for each in mutual if not each.is_voice]):
-        return Verdict.REPLAYED
-    return Verdict.DOUBTFUL if max(scores) < _UNRELATED else Verdict.FRESH
+    return Verdict.DOUBTFUL if mutual.score < _UNRELATED else Verdict.FRESH
 
 
 def _as_sketched(sound: Sound, found: Found) -> Sound:
