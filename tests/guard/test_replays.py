@@ -1,90 +1,95 @@
-import hashlib
+import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from picasso import Verifier
 from picasso.audio import RATE, Recording, load, simulate
-from picasso.audio.codecs import CODECS, through_codec
-from picasso.engine.judge import Hearing
-from picasso.engine.judgement import Digit, Judgement
-from picasso.engine.replays import fingerprint, is_copy, is_replay
-from picasso.errors import FormatError
+from picasso.audio.codecs import through_codec
+from picasso.audio.fingerprints import Stretch, Verdict, fingerprint
+from picasso.formats.fingerprints import from_hashes, inherited, read_memory
 
-# The fingerprint of the noise in the last test, at twice its level there.
-STORED = (
-    "02780e480f979ed31e01ff0000c4a0080370343e658ea574d838c799774c1ee947c27c6b47fc7a85f12e5f5d963af5415ef6"
-    "f7574e7ca50894283cde1200ff0100a5d13c3579868cba0a97a0d81cd5262aa49b0e819120e4b2218da5cd3015a27b0229f3"
-    "51d3d34b7438442ffe18aa6d0a00ff0200bc5b0c318d88ffffb1c6ff3ffb1b02002b5900009fdfdcffe0ddef036808f000b7"
-    "95e6ff79f0ff7755ac0300a8610080"
-)
+EARLIER = Path(__file__).parents[1] / "verifier"
+WHOLE = (Stretch(0, np.inf),)
+FRESH, DOUBTFUL, REPLAYED = Verdict
 
 
 @pytest.fixture(scope="module")
-def word(corpora):
-    """Ten real takes of one short word, by one speaker on one microphone."""
-    return [load(corpora / f"digits-ar/audio/ara01/ara01-7-{take:02}.flac").samples for take in range(1, 11)]
+def stored():
+    """What 0.2.0 kept of the recordings in `heard`."""
+    made = json.loads(Path(__file__).with_name("format-2.json").read_text())
+    return {name: bytes.fromhex(content) for name, content in made.items()}
 
 
-def remember(takes):
-    return [fingerprint(Recording(samples)) for samples in takes]
+@pytest.fixture(scope="module")
+def heard():
+    return {name: load(EARLIER / f"format-1/{name}.flac") for name in ("client", "impostor", "digits")}
 
 
-def found(start=None, end=None):
-    return Hearing(Judgement(5, 5, 5, 30, 1, None, start, end))
+@pytest.fixture
+def alice(tmp_path, takes):
+    with Verifier.open(tmp_path / "clients.db") as verifier:
+        verifier.enroll("alice", takes[:3])
+        yield verifier
 
 
-def played(samples, seed=0):
-    rng = np.random.default_rng(seed)
+def coded(recording, codec="ulaw", lead=321):
+    return Recording(through_codec(np.pad(recording.samples, (lead, 0)), codec))
+
+
+def faster(recording, factor=1.03):
+    return Recording(simulate.change_speed(recording.samples, factor))
+
+
+def noisy(recording, snr_db=20):
+    rng = np.random.default_rng(0)
+    return Recording(
+        simulate.add_noise(recording.samples, rng.standard_normal(RATE, np.float32), snr_db, rng)
+    )
+
+
+def played(samples):
+    rng = np.random.default_rng(0)
     heard = simulate.handset(simulate.reverberate(np.pad(samples, (777, 999)), rng), rng)
     return through_codec(simulate.add_noise(heard, simulate.coloured_noise(RATE, rng), 25, rng), "gsm")
 
 
-def test_no_fresh_take_is_a_replay_or_a_copy_of_the_others(word):
-    memory = remember(word)
-    for index, samples in enumerate(word):
-        others = memory[:index] + memory[index + 1 :]
-        assert not is_replay(Recording(samples), others, found()) and not is_copy(Recording(samples), others)
+def test_a_login_played_a_little_faster_is_a_replay(corpora, shared, tmp_path):
+    signal = [corpora / f"words/audio/wrd16/wrd16-signal-{take:02}.flac" for take in range(1, 6)]
+    with Verifier.open(tmp_path / "clients.db") as verifier:
+        verifier.enroll("wrd16", signal[:3])
+        assert verifier.verify("wrd16", signal[3]).accepted
+        assert verifier.verify("wrd16", shared("cases/faster.flac")).reason == "replayed"
+        assert verifier.verify("wrd16", signal[4]).accepted
 
 
-@pytest.mark.parametrize("codec", CODECS)
-def test_a_take_is_known_when_padded_and_re_encoded(word, codec):
-    again = Recording(through_codec(np.pad(word[4], (1001, 50)) * 0.3, codec))
-    assert is_replay(again, remember(word), found()) and is_copy(again, remember(word[3:5]))
+def test_a_take_that_enrolled_is_a_replay_at_another_speed(alice, takes):
+    assert alice.verify("alice", faster(takes[1])).reason == "replayed"
 
 
-def test_a_take_is_known_after_a_room_a_handset_noise_and_a_codec(word):
-    memory = [fingerprint(Recording(samples), found()) for samples in word]
-    assert all(is_replay(Recording(played(word[seed], seed)), memory, found()) for seed in range(5))
+def test_a_partly_known_recording_is_asked_for_again_and_counts_for_nothing(alice, takes):
+    known, new = faster(takes[0], 1.01).samples, takes[3].samples
+    half = Recording(np.concatenate([known[: len(known) // 2], new[len(new) // 2 :]]))
+    attempt = alice.attempt("alice")
+    doubted = attempt.present(half)
+    assert (doubted.decision, doubted.reason) == ("repeat", "unclear")
+    assert attempt.present(takes[4]).accepted
+    assert alice.verify("alice", half, limit=1).decision == "reject"
 
 
-def test_a_take_is_known_when_trimmed_or_among_louder_words(word, takes):
-    other, peak = 3 * takes[0].samples, np.abs(word[0]).argmax()
-    for samples in (word[0][peak - 800 : peak + 1200], np.concatenate([other, word[0], other])):
-        assert is_replay(Recording(samples), remember(word), found())
+def test_a_login_that_also_updated_stays_a_replay(alice, takes):
+    assert alice.verify("alice", coded(takes[3])).accepted
+    assert alice.update("alice", [takes[3]]).added == 1
+    assert alice.update("alice", [faster(takes[3])]).added == 0
+    for again in (coded(takes[3], "gsm", 99), Recording(played(takes[3].samples))):
+        assert alice.verify("alice", again).reason == "replayed"
 
 
-def test_only_the_phrase_counts(word):
-    both, middle = Recording(np.concatenate([word[0], word[9]])), len(word[0]) / RATE
-    assert is_replay(both, remember(word[:3]), found(0, middle))
-    assert not is_replay(both, remember(word[:3]), found(middle, both.seconds))
-
-
-@pytest.mark.parametrize("sound", ["beep", "echo"])
-def test_a_sound_in_every_call_makes_no_replay_and_hides_none(word, takes, sound):
-    line = takes[0].samples if sound == "echo" else np.sin(np.arange(RATE // 4), dtype=np.float32)
-    line = line * np.float32(0.25 * np.sqrt(simulate.active_power(word[0]) / simulate.active_power(line)))
-    calls = [np.pad(samples, (2000 + 300 * index, 2 * RATE)) for index, samples in enumerate(word)]
-    calls = [samples + np.pad(line, (0, len(samples) - len(line))) for samples in calls]
-    memory = remember(calls[:3])
-    assert not any(is_replay(Recording(samples), memory, found()) for samples in calls[3:])
-    assert not any(is_copy(Recording(samples), memory) for samples in calls[3:])
-    assert is_replay(Recording(through_codec(calls[1], "opus")), memory, found())
-
-
-def test_a_recording_that_is_remembered_twice_is_still_known(word):
-    twice = [fingerprint(Recording(word[0]), found()), *remember(word[:3])]
-    assert is_replay(Recording(played(word[0])), twice, found())
+def test_a_take_stays_a_replay_when_its_copy_enrols_again(alice, takes):
+    alice.enroll("alice", [coded(take) for take in takes[:3]], replace=True)
+    assert alice.verify("alice", coded(takes[0], "gsm", 99)).reason == "replayed"
 
 
 def test_an_answer_spliced_from_earlier_ones_is_rejected(amal, say, tmp_path):
@@ -96,49 +101,43 @@ def test_an_answer_spliced_from_earlier_ones_is_rejected(amal, say, tmp_path):
             return verifier.verify("amal", (channel(say(prompt, take)[0]), RATE), prompt=prompt)
 
         assert answer(2, played).reason == "replayed"  # from the enrolment
+        assert answer(3, lambda samples: simulate.change_speed(samples, 1.04)).reason == "replayed"
         assert answer(5).reason != "replayed"
 
 
-def test_a_splice_needs_two_digits_that_were_heard(say):
-    def answer(digits, takes):
-        parts = [say(digit, take)[0] for digit, take in zip(digits, takes, strict=True)]
-        times = np.cumsum([0, *map(len, parts)]) / RATE
-        spans = tuple(Digit(digit, *times[at : at + 2], 0, 0) for at, digit in enumerate(digits))
-        return Recording(np.concatenate(parts)), found()._replace(digits=spans)
-
-    memory = [fingerprint(*answer(digits, [4] * 5)) for digits in ("01234", "56789")]
-    for takes, replayed in (([4, 5, 5, 5, 4], True), ([5, 5, 4, 5, 5], False), ([5] * 5, False)):
-        recording, hearing = answer("93517", takes)
-        assert is_replay(recording, memory, hearing) == replayed
+def test_fingerprints_of_format_2_are_still_recognised(stored, heard):
+    memory, third = read_memory([stored["password"], stored["digits"]]), heard["digits"].seconds / 3
+    digits = [Stretch(at * third, (at + 1) * third, digit) for at, digit in enumerate("470")]
+    assert memory.check(Recording(played(heard["client"].samples)), WHOLE) is REPLAYED
+    assert read_memory([stored["digits"]]).check(coded(heard["digits"], lead=9), digits) is REPLAYED
+    assert memory.check(heard["impostor"], WHOLE) is FRESH
+    assert memory.has_copy(coded(heard["client"])) and memory.check(heard["client"], ()) is REPLAYED
 
 
-def test_a_fingerprint_is_small_however_long_the_recording(takes):
-    long = Recording(np.tile(takes[0].samples, 15))
-    assert len(fingerprint(long)) < 4200 and len(fingerprint(long, found())) < 650
+@pytest.mark.parametrize("copy", ["of format 2", "of today's format"])
+def test_two_fingerprints_of_one_take_are_no_rivals_if_one_is_of_format_2(stored, heard, copy):
+    second = stored["its copy, whole"] if "2" in copy else fingerprint(coded(heard["client"]), WHOLE)
+    memory = read_memory([stored["password"], second])
+    assert memory.check(coded(heard["client"], "gsm", 99), WHOLE) is REPLAYED
 
 
-def test_silence_matches_nothing(takes):
-    silence = Recording(np.zeros(RATE, np.float32))
-    assert not is_replay(silence, remember([takes[0].samples, np.zeros(99, np.float32)]))
-    assert not is_replay(takes[0], [fingerprint(silence)])
+def test_a_voiceprints_hash_is_still_recognised_also_as_a_stored_fingerprint(stored, heard):
+    learned = from_hashes(np.frombuffer(stored["hash"] + bytes(128), np.uint8).reshape(2, -1))
+    assert len(learned) == 1 and inherited([b"a mark..", *learned]) == list(learned)
+    for memory in (read_memory([], learned), read_memory([stored["digits"], *learned])):
+        assert memory.check(coded(heard["client"], "gsm"), WHOLE) is REPLAYED
+        assert memory.check(noisy(heard["client"], 10), WHOLE) is not FRESH
+        assert memory.check(heard["impostor"], WHOLE) is FRESH
+        again = coded(heard["client"])
+        assert memory.plus(fingerprint(heard["impostor"])).has_copy(again, among=learned)
+        assert not memory.has_copy(again, among=[b"a mark.."])
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda good: b"",
-        lambda good: good[:-1],
-        lambda good: b"\x09" + good[1:],
-        lambda good: good + good[-52:],
-        lambda good: good[:-50] + b"\xff\xff" + good[-48:],
-    ],
-)
-def test_a_damaged_fingerprint_is_an_error_and_never_a_pass(takes, damage):
-    with pytest.raises(FormatError, match="damaged"):
-        is_replay(takes[1], [damage(fingerprint(takes[0]))])
-
-
-def test_a_fingerprint_that_was_stored_is_still_recognised():
-    """If this fails, stored fingerprints have changed their meaning, and the new ones need a new format."""
-    octets = hashlib.shake_128(b"a sound").digest(RATE // 8)
-    assert is_copy(Recording(np.frombuffer(octets, np.int8) / np.float32(256)), [bytes.fromhex(STORED)])
+@pytest.mark.parametrize("folder", ["format-1", "format-3"])
+def test_a_store_of_an_earlier_release_keeps_protecting_its_client(folder, takes, heard, tmp_path):
+    """The client enrolled with the first three takes, and was updated with the fifth."""
+    with Verifier.open(shutil.copy(EARLIER / folder / "clients.db", tmp_path)) as verifier:
+        assert verifier.update("updated", [coded(takes[0]), coded(takes[4]), heard["client"]]).added == 1
+        assert verifier.verify("updated", noisy(takes[1])).reason == "replayed"
+        verifier.enroll("updated", takes[2:], replace=True)
+        assert verifier.verify("updated", coded(takes[0])).reason == "replayed"

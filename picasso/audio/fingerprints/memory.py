@@ -129,7 +129,11 @@ class _Search:
     @property
     def verdict(self) -> Verdict:
         moved = judge_movements(self.movements, self.aligned)
-        return moved if moved is Verdict.REPLAYED else max(moved, judge_phases(self.sound, self.kept, self.matched))
+        return (
+            moved
+            if moved is Verdict.REPLAYED
+            else max(moved, judge_phases(self.sound, self.kept, self.matched))
+        )
 
     @property
     def original(self) -> int | None:

@@ -41,7 +41,9 @@ class Track(NamedTuple):
 
 class Movements(NamedTuple):
     words: Words  # (warps, frames): the word that starts at each frame, or 0 in silence
-    powers: NDArray[np.float32]  # (frames,): of each word's span, as a share of the sound's level, and at most 1
+    powers: NDArray[
+        np.float32
+    ]  # (frames,): of each word's span, as a share of the sound's level, and at most 1
 
     @staticmethod
     def of(samples: Samples, warps: int = len(WARPS)) -> "Movements":
