@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from picasso.audio import Recording, fingerprints
 from picasso.audio.fingerprints import Stretch, Verdict
 from picasso.engine.judge import Hearing
-from picasso.formats import fingerprints as stored
 
 
 def fingerprint(recording: Recording, hearing: Hearing | None = None) -> bytes:
@@ -13,12 +12,16 @@ def fingerprint(recording: Recording, hearing: Hearing | None = None) -> bytes:
 
 
 def is_copy(recording: Recording, known: Sequence[bytes]) -> bool:
-    return stored.read_memory(known).has_copy(recording)
+    return _memory(known).has_copy(recording)
 
 
 def is_replay(recording: Recording, known: Sequence[bytes], hearing: Hearing) -> bool:
     stretches = [] if hearing.judgement.fault else _stretches(recording, hearing)
-    return stored.read_memory(known).check(recording, stretches) is not Verdict.FRESH
+    return _memory(known).check(recording, stretches) is not Verdict.FRESH
+
+
+def _memory(known: Sequence[bytes]) -> fingerprints.Memory:
+    return fingerprints.Memory(b"\3" + each[1:] if each[:1] == b"\2" else each for each in known)
 
 
 def _stretches(recording: Recording, hearing: Hearing) -> list[Stretch]:

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 import numpy as np
-
-from picasso.audio import Recording, load
-from picasso.audio.codecs import through_codec
 from picasso.audio.copies import Fingerprints
 from picasso.verifier.judge import Hearing
 from picasso.verifier.judging import Digit, Judgement
 from picasso.verifier.replays import fingerprint
+
+from picasso.audio import Recording, load
+from picasso.audio.codecs import through_codec
 
 HERE = Path(__file__).parent
 client, digits = (load(HERE.parent / "verifier/format-1" / f"{name}.flac") for name in ("client", "digits"))
