@@ -8,7 +8,7 @@ import numpy as np
 
 from picasso.batch.system import System, explains
 from picasso.corpus import Utterance
-from picasso.engine.agreement import odd_digits
+from picasso.engine.digit_agreement import odd_digits
 from picasso.errors import EnrolmentError
 from picasso.parallel import Workers
 

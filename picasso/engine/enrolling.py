@@ -8,12 +8,13 @@ from picasso import archive
 from picasso.audio import Recording, Source
 from picasso.audio.fingerprints import Memory, Stretch, fingerprint
 from picasso.client.words import Said
+from picasso.engine.digit_agreement import finds_digits
 from picasso.engine.draft import Cut, Draft
 from picasso.engine.enrolment import Enrolment, describe_digits, describe_password
 from picasso.engine.inputs import load_all, load_strings
 from picasso.engine.model import WorldModel
 from picasso.engine.prompts import PROMPT_DIGITS, WANTED_TAKES, PromptedEnrolment
-from picasso.engine.screening import screen
+from picasso.engine.screening import screen, take_fault
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError, SettingError
 from picasso.world import Take
@@ -25,6 +26,9 @@ MODES = ("password", "prompted")
 PASSWORD_TAKES = 3
 # An enrolment that has had this many takes, good or bad, is given up.
 MAX_TRIES = 60
+# After so many takes that did not seem to say their digits, the language is taken to be an unknown one.
+MAX_MISSES = 2
+_ALONE = "the digits cannot be found in a string, so say each one alone first"
 _DIFFERS = {
     "other-phrase": "this is not the same phrase as the take before; say the same each time",
     "other-voice": "this is not the same voice as the take before; let one person say every take",
@@ -78,6 +82,7 @@ class EnrolmentState:
     wanted: tuple[tuple[str, ...], ...]  # the words of each take that is still to come
     kept: tuple[Passed, ...] = ()
     rival: Passed | None = None  # a take that differed from the only one before it: either may be the odd one
+    misses: int = 0  # the times that a take did not seem to say its digits
 
     def to_bytes(self) -> bytes:
         return archive.dumps(self, kind="enrolment")
@@ -85,6 +90,9 @@ class EnrolmentState:
     @staticmethod
     def from_bytes(data: bytes) -> "EnrolmentState":
         return archive.loads(data, EnrolmentState, kind="enrolment", name="the enrolment")
+
+
+_Outcome = tuple[EnrolmentState, EnrolmentError | None]
 
 
 def from_takes(
@@ -133,23 +141,11 @@ def add(
     answer = Answer(model.extractor, replace(recording, name="this take"))
     said = Said(answer, () if state.wanted[0] == (PASSWORD,) else state.wanted[0])
     draft, error = _tried(model, state, said)
-    if error and state.rival and len(state.kept) == 1 and _differs(error):
+    if error and state.rival and len(state.kept) == 1 and _code(error) in _DIFFERS:
         other = replace(state, kept=(state.rival,))
         if not (tried := _tried(model, other, said))[1]:
             state, (draft, error) = other, tried
-    new = len(state.kept)
-    odd = {fault.index for fault in error.faults} or {new} if error else set()
-    if error and new == 1 and _differs(error) and not said.words:
-        error = EnrolmentError(_DIFFERS[_code(error)], code=_code(error))
-        return _asking(replace(state, rival=_passed(state, draft)), error), None
-    kept = [*state.kept, *([] if new in odd else [_passed(state, draft)])]
-    again = [each.words for index, each in enumerate(state.kept) if index in odd]
-    state = replace(
-        state,
-        kept=tuple(each for index, each in enumerate(kept) if index not in odd),
-        rival=state.rival if odd == {new} else None,
-        wanted=(*again, *state.wanted[new not in odd :]),
-    )
+    state, error = (_after_digits if said.words else _after_password)(state, draft, error)
     if state.wanted:
         return _asking(state, error), None
     step = replace(_asking(state).step, state="done")
@@ -159,6 +155,45 @@ def add(
     # The state that is left holds nothing of the takes.
     enrolled = Enrolled(draft.voiceprint, tuple(each.fingerprint for each in state.kept))
     return EnrolmentState(state.world_id, step, ()), enrolled
+
+
+def _after_password(state: EnrolmentState, draft: Draft, error: EnrolmentError | None) -> _Outcome:
+    if error and len(state.kept) == 1 and _code(error) in _DIFFERS:
+        differs = EnrolmentError(_DIFFERS[_code(error)], code=_code(error))
+        return replace(state, rival=_passed(state, draft)), differs
+    return _without_faults(state, draft, error), error
+
+
+def _after_digits(state: EnrolmentState, draft: Draft, error: EnrolmentError | None) -> _Outcome:
+    if error and _code(error) in ("other-text", "unknown-text"):
+        state = replace(state, misses=state.misses + 1)
+        if state.misses == MAX_MISSES:
+            wanted = (*zip(DIGITS), *_prompts()[len(DIGITS) // PROMPT_DIGITS :])
+            return replace(state, kept=(), wanted=wanted), EnrolmentError(_ALONE, code="unknown-text")
+    if error and _code(error) == "other-voice" and len(error.faults) > 1:
+        # Asking for the odd takes alone would let two people whittle them down until the rest passed.
+        wanted = (*(each.words for each in state.kept), *state.wanted)
+        advice = "these takes are not all in one voice; let one person say them all again"
+        return replace(state, kept=(), wanted=wanted), EnrolmentError(advice, code="other-voice")
+    state = _without_faults(state, draft, error)
+    if error and _code(error) == "other-text":
+        advice = f"a take did not seem to say {' '.join(state.wanted[0])}; say these digits again"
+        return state, EnrolmentError(advice, code="other-text")
+    return state, error
+
+
+def _without_faults(state: EnrolmentState, draft: Draft, error: EnrolmentError | None) -> EnrolmentState:
+    """With the new take, and without each take that is at fault, whose words are wanted again."""
+    new = len(state.kept)
+    odd = {fault.index for fault in error.faults} or {new} if error else set()
+    kept = [*state.kept, *([] if new in odd else [_passed(state, draft)])]
+    again = [each.words for index, each in enumerate(state.kept) if index in odd]
+    return replace(
+        state,
+        kept=tuple(each for index, each in enumerate(kept) if index not in odd),
+        rival=state.rival if odd == {new} else None,
+        wanted=(*again, *state.wanted[new not in odd :]),
+    )
 
 
 def _known(model: WorldModel, transcriber: str | None) -> str:
@@ -186,6 +221,12 @@ def _tried(model: WorldModel, state: EnrolmentState, said: Said) -> tuple[Draft,
     earlier, complete = [each.recall(model) for each in state.kept], len(state.wanted) == 1
     draft = Draft(model.extractor, [said], transcriber=model.calibration.transcriber, earlier=earlier)
     try:
+        # A take that is unfit is told so, and digits that were said alone need no lexicon.
+        guided = len(said.words) < 2 or state.misses >= MAX_MISSES or take_fault(said.answer.take)
+        if not (guided or finds_digits(model.extractor, said)):
+            raise EnrolmentError(
+                f"this take does not say {' '.join(said.words)}; say those", code="other-text"
+            )
         screen(model, draft, complete=complete)
     except EnrolmentError as error:
         return draft, error
@@ -214,10 +255,6 @@ def _asking(state: EnrolmentState, error: EnrolmentError | None = None) -> Enrol
         kept=tuple(each.number for each in state.kept),
     )
     return replace(state, step=step)
-
-
-def _differs(error: EnrolmentError) -> bool:
-    return _code(error) in _DIFFERS
 
 
 def _code(error: EnrolmentError) -> str:

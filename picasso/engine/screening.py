@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from picasso.audio.fingerprints import find_copies
-from picasso.engine.agreement import odd_digits, odd_passwords
+from picasso.engine.digit_agreement import finds_digits, odd_digits
 from picasso.engine.draft import MAX_PASSWORD_SECONDS, Draft, Piece
 from picasso.engine.model import WorldModel
+from picasso.engine.password_agreement import odd_passwords
 from picasso.engine.voiceprint import PASSWORD
 from picasso.errors import EnrolmentError, Fault
 from picasso.world import Take
@@ -35,7 +36,10 @@ def screen(model: WorldModel, draft: Draft, *, complete: bool = True) -> None:
         rest = [each for each in draft.pieces[PASSWORD] if each.number not in {f.index for f in cut_off}]
         _refuse([*cut_off, *odd_passwords(model, rest)])
     elif complete:
-        _refuse(odd_digits(model, draft))
+        faults = list(odd_digits(model, draft))
+        if faults and faults[0].code == "other-text" and not draft.earlier:
+            _check_language(draft)
+        _refuse(faults)
     draft.models if complete else draft.cuts  # noqa: B018 (making them may fail too)
 
 
@@ -68,6 +72,17 @@ def _check_enough(takes: int, words: Sequence[str]) -> None:
     if len(words) > MAX_DIGITS:
         raise EnrolmentError(
             f"the takes have {len(words)} digits; give at most {MAX_DIGITS}", code="too-long"
+        )
+
+
+def _check_language(draft: Draft) -> None:
+    strings = [said for said in draft.takes.values() if len(said.words) > 1]
+    alone = {said.words[0] for said in draft.takes.values() if len(said.words) == 1}
+    if len(alone) < len(DIGITS) and 2 * sum(finds_digits(draft.extractor, s) for s in strings) < len(strings):
+        raise EnrolmentError(
+            "the world model cannot find these digits in a string; if the texts are right, it does not "
+            "know the language, so add a take of each digit alone",
+            code="unknown-text",
         )
 
 

@@ -35,6 +35,22 @@ def test_a_score_file_explains_its_ratios_and_keeps_the_lists_own_columns(comman
     assert rows_of(tmp_path / "again.tsv")[0] == {n: v for n, v in row.items() if not n.startswith("m_")}
 
 
+def test_a_model_that_enroll_would_refuse_is_scored_and_marked(command, demo, tmp_path):
+    corpus, enrol, trials, out = (tmp_path / f"{name}.tsv" for name in ("corpus", "enrol", "trials", "out"))
+    models = {
+        "": ["client-1", "client-2", "client-3"],
+        "other-phrase": ["client-1", "client-2", "client-wrong-phrase"],
+        "other-voice": ["client-1", "client-2", "impostor-1"],
+        "too-few": ["client-1"],
+    }
+    ids = sorted({"client-4"}.union(*models.values()))
+    write_table(corpus, ["utterance", "path"], [(id, demo(id)) for id in ids])
+    write_table(enrol, ["model", "utterance"], [(f"m{code}", id) for code in models for id in models[code]])
+    write_table(trials, ["model", "utterance"], [(f"m{code}", "client-4") for code in models])
+    command("score", corpus, "--enrol", enrol, "--trials", trials, "--out", out)
+    assert [(row["refusal"], float(row["llr"]) > 0) for row in rows_of(out)] == [(c, True) for c in models]
+
+
 def test_the_measurements_of_a_prompt_give_its_ratio(command, corpora, shipped, tmp_path):
     first, *_, last = read_corpus(corpora / "digits-ar").select(speaker="ara15", text="3")
     write_table(tmp_path / "trials.tsv", ["model", "utterance", "prompt"], [(first, last, "3")])

@@ -1,24 +1,19 @@
-"""Whether the takes of an enrolment go together: one person, and the same words."""
+"""Whether the takes of a password go together: one person, and the same words."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from picasso.client import enrol
-from picasso.engine.draft import Draft, Piece
+from picasso.engine.draft import Piece
 from picasso.engine.judge import Judge
 from picasso.engine.model import WorldModel
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import Fault
-from picasso.hmm import NoPathError
-from picasso.scoring import Scorer
 from picasso.world import Take, infer_phrase
-from picasso.world.digits import meaning
 
 # Below these ratios of `agreement` with the others, a take is another phrase, or another person.
 MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -2.0, -2.5
-# A digit's text is wrong if its other takes fit it this much worse than another digit does.
-MIN_LEAD = -5.0
 # The takes that another is held against. More would make the work grow as the square.
 _REFERENCES = 3
 
@@ -52,26 +47,3 @@ def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
     square = scores[..., : len(rows)]
     scores[..., : len(rows)] = (square + square.transpose(0, 2, 1)) / 2
     return scores.mean(axis=1, where=np.eye(len(rows), len(takes)) == 0)
-
-
-def odd_digits(model: WorldModel, draft: Draft) -> Iterator[Fault]:
-    """A wrong text lowers the agreement of that digit's right takes too, so only its worst is blamed."""
-    scorers = {word: model.scorer(each) for word, each in draft.models.items()}
-    hopeless, fusion = model.extractor.settings.cutting.hopeless, model.calibration.fusion(draft.transcriber)
-
-    def fit(scorer: Scorer, take: Take) -> float:
-        try:
-            return max(fusion.phrase(model.calibration.evidence(scorer, take, whole=True)).item(), hopeless)
-        except NoPathError:
-            return hopeless
-
-    for word, pieces in draft.pieces.items():
-        rivals = [scorer for other, scorer in scorers.items() if meaning(other) != meaning(word)]
-        takes, leads = {id(each): each.own for each in pieces if len(each.own.frames)}, []
-        for piece in pieces if len(takes) > 1 and rivals else ():
-            others = [take for take in takes.values() if take is not piece.own][: _REFERENCES + 1]
-            own = fit(model.scorer(enrol(model.extractor, scorers[word].phrase, others)), piece.own)
-            leads.append((own - max(fit(rival, piece.own) for rival in rivals), piece.number))
-        if leads and min(leads)[0] < MIN_LEAD:
-            advice = f"its {word} is unlike the other takes'; check the text, or record it again"
-            yield Fault(min(leads)[1], "other-text", f"{draft.cuts[min(leads)[1]].name}: {advice}")
