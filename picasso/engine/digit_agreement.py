@@ -16,7 +16,7 @@ from picasso.hmm import NoPathError
 from picasso.networks.projection import group_means
 from picasso.scoring import Scorer
 from picasso.scoring.back_end import Placed
-from picasso.world import Extractor, Take
+from picasso.world import GARBAGE, Extractor, Take
 from picasso.world.digits import meaning
 from picasso.world.pronunciation import spellings_of
 from picasso.world.strings import Joined
@@ -26,9 +26,9 @@ MIN_LEAD = -6.5
 # A take says no digits if its typical one has less than this phrase_llr against their other takes: for a
 # string, and for a digit alone.
 MIN_STRING_FIT, MIN_DIGIT_FIT = -2.5, -6.0
-# A string says none in a language that the world model knows if any other units fit it better by this many
-# nats for each frame of speech.
-MAX_MISFIT = 0.8
+# The world model does not find a string's digits if these two add up to more: the nats by which any other
+# units fit a frame of its speech better, and the share of its speech that is no digit.
+MAX_MISFIT = 1.1
 # Two groups of takes are two people if a digit of one has this mean speaker_llr against the other's model.
 MIN_GROUP_AGREEMENT = -2.2
 # Groups with fewer digits in common are two people if their vectors keep less than this of their cosine.
@@ -57,8 +57,10 @@ def finds_digits(extractor: Extractor, said: Said) -> bool:
             name = extractor.best if inventory == "hmm" else inventory
             with suppress(NoPathError):
                 if all(slots):
-                    own = Joined.of(extractor, name, slots).phrase.decode(take).log_likelihood
-                    misfits.append((take.free_path(name).log_likelihood - own) / take.frames.speech.sum())
+                    path = (phrase := Joined.of(extractor, name, slots).phrase).decode(take)
+                    lost = take.free_path(name).log_likelihood - path.log_likelihood
+                    outside = np.average(phrase.mixtures_on(path) <= GARBAGE, weights=take.loud_speech + 1e-9)
+                    misfits.append(lost / take.frames.speech.sum() + outside)
     return min(misfits, default=np.inf) <= MAX_MISFIT
 
 

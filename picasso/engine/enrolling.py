@@ -224,9 +224,7 @@ def _tried(model: WorldModel, state: EnrolmentState, said: Said) -> tuple[Draft,
         # A take that is unfit is told so, and digits that were said alone need no lexicon.
         guided = len(said.words) < 2 or state.misses >= MAX_MISSES or take_fault(said.answer.take)
         if not (guided or finds_digits(model.extractor, said)):
-            raise EnrolmentError(
-                f"this take does not say {' '.join(said.words)}; say those", code="other-text"
-            )
+            raise EnrolmentError("its digits were not found", code="other-text")
         screen(model, draft, complete=complete)
     except EnrolmentError as error:
         return draft, error
