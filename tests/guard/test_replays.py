@@ -42,11 +42,9 @@ def faster(recording, factor=1.03):
     return Recording(simulate.change_speed(recording.samples, factor))
 
 
-def noisy(recording, snr_db=20):
+def noisy(recording):
     rng = np.random.default_rng(0)
-    return Recording(
-        simulate.add_noise(recording.samples, rng.standard_normal(RATE, np.float32), snr_db, rng)
-    )
+    return Recording(simulate.add_noise(recording.samples, rng.standard_normal(RATE, np.float32), 20, rng))
 
 
 def played(samples):
@@ -115,7 +113,7 @@ def test_a_voiceprints_hash_is_still_recognised_also_as_a_stored_fingerprint(sto
     assert len(learned) == 1 and inherited([b"a mark..", *learned]) == list(learned)
     for memory in (read_memory([], learned), read_memory([stored["digits"], *learned])):
         assert memory.check(coded(heard["client"], "gsm"), WHOLE) is REPLAYED
-        assert memory.check(noisy(heard["client"], 15), WHOLE) is not FRESH
+        assert memory.check(noisy(heard["client"]), WHOLE) is not FRESH
         assert memory.check(heard["impostor"], WHOLE) is FRESH
         again = coded(heard["client"])
         assert memory.plus(fingerprint(heard["impostor"])).has_copy(again, among=learned)

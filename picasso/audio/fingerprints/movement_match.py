@@ -77,7 +77,7 @@ def align(sound: Movements, track: Track, warp: int = 0) -> Alignment:
     explained[np.clip(around, 0, len(explained) - 1)] = True
     usual = min(_BASE + _PER_WORD * min(len(path), len(explained) / WORD_FRAMES), _CAP)
     share = sound.powers[explained].sum() / (sound.powers.sum() + 1e-30)
-    used = np.count_nonzero(agreeing & track.loud) / max(np.count_nonzero(track.loud), 1)
+    used = agreeing[track.loud].sum() / max(int(track.loud.sum()), 1)
     return Alignment(score / usual, explained, float(share), float(used))
 
 
