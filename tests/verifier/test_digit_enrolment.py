@@ -64,7 +64,7 @@ def test_two_people_who_share_no_digit_are_refused_too(shipped, say):
 
 def test_a_take_without_digits_does_not_count(shipped, say):
     def answer(number, digits):
-        return say(digits, 1 + number // 2) if number else say(WORDS, 1, "wrd01")
+        return say(digits, (1 + number) // 2) if number else say(WORDS, 1, "wrd01")
 
     steps, enrolled = answer_all(shipped, answer, 7)
     assert (steps[0].reason, steps[0].takes_needed, steps[0].prompt) == ("other-text", 6, "0 1 2 3 4")
