@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,7 @@ def shared():
 
     def find(name):
         path = ROOT.parent / "shared" / name
-        return path if path.exists() else lacking(f"there is no {path}")
+        return path if path.exists() else lacking(f"{path.parent} is not there, or lacks a file")
 
     return find
 
@@ -76,3 +77,12 @@ def command(monkeypatch, capsys, tmp_path):
         return stopped.value.code, *capsys.readouterr()
 
     return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, and not one for each test."""
+    reasons = Counter(
+        each.longrepr[2].removeprefix("Skipped: ") for each in terminalreporter.stats.get("skipped", [])
+    )
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"skipped {count}: {reason}")

@@ -1,5 +1,6 @@
 """Any source of audio to a `Recording`."""
 
+import hashlib
 import numbers
 import os
 from dataclasses import replace
@@ -47,15 +48,15 @@ def load(
     name = name or (os.fsdecode(source) if isinstance(source, str | os.PathLike) else "recording")
     name = name if len(name) <= MAX_NAME else f"{name[:40]}…{name[-100:]}"
     try:
-        samples, rate = _read(source, Segment(*segment or ()), raw_format)
-        return _to_recording(_choose(samples, channel), rate, name)
+        samples, rate, sha256 = _read(source, Segment(*segment or ()), raw_format)
+        return replace(_to_recording(_choose(samples, channel), rate, name), file_sha256=sha256)
     except AudioError as error:
         raise error.about(name if name.isprintable() else repr(name)) from error.__cause__
 
 
-def _read(source: object, segment: Segment, raw_format: str | None) -> tuple[Samples, float]:
+def _read(source: object, segment: Segment, raw_format: str | None) -> tuple[Samples, float, str | None]:
     if isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[1], numbers.Real):
-        return _read_array(source[0], float(source[1]), segment)
+        return *_read_array(source[0], float(source[1]), segment), None
     if not (
         isinstance(source, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(source, "read")
     ):
@@ -66,7 +67,15 @@ def _read(source: object, segment: Segment, raw_format: str | None) -> tuple[Sam
 
     with opened(source) as file:
         samples, rate = decode(file, segment, raw_format)
-    return to_float(samples), rate
+        sha256 = _sha256(file) if segment == Segment() else None
+    return to_float(samples), rate, sha256
+
+
+def _sha256(file: Window) -> str:
+    digest, block = hashlib.sha256(), 1 << 20
+    for offset in range(0, file.size, block):
+        digest.update(file.at(offset, block))
+    return digest.hexdigest()
 
 
 def _read_array(samples: ArrayLike, rate: float, segment: Segment) -> tuple[Samples, float]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.lazy import cached_property
+
 RATE, WIDE_RATE = 8000, 16_000
 MAX_SECONDS = 120
 
@@ -25,6 +27,7 @@ class Recording:
     name: str = "recording"
     clipped: float = 0.0
     wide: Samples | None = None
+    file_sha256: str | None = None  # in hex, if it is the whole of a file
 
     @property
     def seconds(self) -> float:
@@ -35,7 +38,7 @@ class Recording:
         wide = None if self.wide is None else self.wide[start * WIDE_RATE // RATE : end * WIDE_RATE // RATE]
         return Recording(self.samples[start:end], self.name, self.clipped, wide)
 
-    @property
+    @cached_property
     def digest(self) -> bytes:
         """A 16-byte hash of the samples, which does not depend on the file's name or container."""
         return hashlib.blake2b(self.samples.astype("<f4").tobytes(), digest_size=16).digest()

@@ -14,7 +14,7 @@ import typer
 
 import picasso
 from picasso import progress
-from picasso.cli import clients, corpus, fuse, keys, store
+from picasso.cli import clients, corpus, fuse, keys, policy, store
 from picasso.cli.calibrate import calibrate
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
@@ -40,6 +40,7 @@ app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(fuse.app, name="fuse")
 app.add_typer(keys.app, name="keys")
+app.add_typer(policy.app, name="policy")
 app.add_typer(store.app, name="store")
 
 

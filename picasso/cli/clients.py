@@ -1,5 +1,6 @@
 """`picasso clients`."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,10 +20,19 @@ File = Annotated[Path, Argument(metavar="FILE")]
 
 
 @app.command("list")
-def list_clients(store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False) -> None:
+def list_clients(
+    search: Annotated[
+        str, Option(metavar="TEXT", help="Only names that hold this, the best match first.")
+    ] = "",
+    offset: Annotated[int, Option(metavar="N", help="Skip so many.")] = 0,
+    limit: Annotated[int | None, Option(metavar="N", help="Print at most so many.")] = None,
+    store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
+    as_json: o.Json = False,
+) -> None:
     """Print every client's name."""
     with o.existing(store, key_file) as verifier:
-        clients = verifier.clients()
+        clients = verifier.clients(search, offset=offset, limit=limit)
     if clients or as_json:
         o.report(as_json, [asdict(each) for each in clients], "\n".join(o.printable(c.name) for c in clients))
 
@@ -34,8 +44,18 @@ def show(
     """Print what is known of a client."""
     with o.existing(store, key_file) as verifier:
         info = asdict(verifier.client(name))
-    lines = (f"{key:12} {o.printable(str(value))}" for key, value in info.items() if value is not None)
+    lines = (f"{key:14} {o.printable(str(value))}" for key, value in info.items() if value is not None)
     o.report(as_json, info, "\n".join(lines))
+
+
+@app.command()
+def data(
+    name: o.Name, store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False
+) -> None:
+    """Print all that is held about a client, as JSON that can be given to them."""
+    with o.existing(store, key_file) as verifier:
+        held = verifier.client_data(name)
+    o.report(as_json, held, json.dumps(held, indent=2))
 
 
 @app.command()
@@ -102,6 +122,7 @@ def recalibrate(
 def export(
     name: o.Name,
     file: File,
+    without_model: Annotated[bool, Option("--without-model", help="Only name its world model.")] = False,
     replace: o.ReplaceFile = False,
     store: o.StoreFile = None,
     key_file: o.KeyFile = None,
@@ -109,7 +130,7 @@ def export(
 ) -> None:
     """Write a client, with its world model, to a file. With a key, the file is encrypted."""
     with o.existing(store, key_file) as verifier:
-        verifier.export_client(name, file, replace=replace)
+        verifier.export_client(name, file, replace=replace, with_model=not without_model)
     o.report(as_json, {"name": name, "file": str(file)}, f"exported {o.printable(name)} to {file}")
 
 
@@ -120,13 +141,17 @@ def import_client(
     export_key_file: Annotated[
         Path | None, Option(metavar="FILE", help="The key of the exported file, if it is not the store's.")
     ] = None,
+    world: Annotated[
+        Path | None, Option(metavar="PATH", help="The model, if the file only names it.")
+    ] = None,
+    consent: o.Consent = None,
     store: o.StoreFile = None,
     key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
     """Add an exported client."""
-    with picasso.Verifier.open(store, key_file=key_file) as verifier:
-        name = verifier.import_client(file, replace=replace, export_key_file=export_key_file)
+    with picasso.Verifier.open(store, world=world, key_file=key_file) as verifier:
+        name = verifier.import_client(file, replace=replace, export_key_file=export_key_file, consent=consent)
     o.report(as_json, {"name": name}, f"imported {o.printable(name)}")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,7 +22,10 @@ def enroll(
     transcriber: o.Transcriber = None,
     graph: o.Graph = False,
     replace: o.Replace = False,
-    world: o.WorldFile = None,
+    consent: o.Consent = None,
+    reference: o.Reference = None,
+    line: o.Line = None,
+    world: o.OwnWorld = None,
     channel: o.Channel = None,
     raw_format: o.RawFormat = None,
     store: o.StoreFile = None,
@@ -33,24 +36,27 @@ def enroll(
     from picasso.cli.recordings import load_all, load_table
     from picasso.verifier import Verifier
 
-    if prompted:
-        if takes or text is not None or graph:
-            raise SettingError("--prompted lists its own takes; leave out TAKE, --text and --graph")
-        strings = load_table(prompted, channel, raw_format)
-        with Verifier.open(store, world=world, key_file=key_file) as verifier:
-            digits = verifier.enroll_prompted(name, strings, transcriber=transcriber, replace=replace)
-        summary = (
-            f"enrolled {o.printable(name)} from {digits.takes} takes: {sum(digits.digits.values())} digits"
-        )
-        o.report(as_json, asdict(digits), f"{summary}\n{digits.advice}" if digits.advice else summary)
-        return
-    recordings = load_all(takes or [], channel, raw_format)
+    if prompted and (takes or text is not None or graph):
+        raise SettingError("--prompted lists its own takes; leave out TAKE, --text and --graph")
+    given: dict[str, Any] = {
+        "transcriber": transcriber,
+        "replace": replace,
+        "consent": consent,
+        "reference": reference,
+        "line": line,
+    }
     with Verifier.open(store, world=world, key_file=key_file) as verifier:
-        done = verifier.enroll(
-            name, recordings, text=text, transcriber=transcriber, graph=graph, replace=replace
-        )
-    summary = (
-        f"enrolled {o.printable(name)} from {done.takes} takes: "
-        f"a {done.strength} password, {done.speech_seconds:.1f} s of speech"
-    )
-    o.report(as_json, asdict(done), f"{summary}\n{done.advice}" if done.advice else summary)
+        done: Any
+        if prompted:
+            done = verifier.enroll_prompted(name, load_table(prompted, channel, raw_format), **given)
+            found = f"{sum(done.digits.values())} digits"
+        else:
+            done = verifier.enroll(
+                name, load_all(takes or [], channel, raw_format), text=text, graph=graph, **given
+            )
+            found = f"a {done.strength} password, {done.speech_seconds:.1f} s of speech"
+    lines = [f"enrolled {o.printable(name)} from {done.takes} takes: {found}", done.advice]
+    if done.likeness is not None:
+        verdict = "like" if done.likeness > 0 else "NOT like"
+        lines.append(f"the new voice is {verdict} the one that it replaces (llr {done.likeness:.1f})")
+    o.report(as_json, asdict(done), "\n".join(filter(None, lines)))

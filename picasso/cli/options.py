@@ -32,6 +32,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 WorldFile = Annotated[
     Path | None, Option("--world", metavar="PATH", help="A world model. Default: the shipped one.")
 ]
+OwnWorld = Annotated[
+    Path | None, Option("--world", metavar="PATH", help="A world model. Default: the policy's.")
+]
 Replace = Annotated[bool, Option("--replace", help="Overwrite a client of the same name.")]
 ReplaceFile = Annotated[bool, Option("--replace", help="Overwrite an output file of another kind.")]
 Transcriber = Annotated[
@@ -42,6 +45,11 @@ Prompt = Annotated[str | None, Option("--prompt", metavar="TEXT", help="The digi
 Prompted = Annotated[
     Path | None, Option(metavar="TAKES.tsv", help="Takes of digit strings, in the columns path and text.")
 ]
+Reference = Annotated[
+    str | None, Option(metavar="TEXT", help="Your own id for this, to keep in the history.")
+]
+Line = Annotated[str | None, Option(metavar="LINE", help="The trunk or the app that the audio came over.")]
+Consent = Annotated[str | None, Option(metavar="TEXT", help="Your reference to the person's consent.")]
 Memory = Annotated[
     float | None, Option(metavar="N", help="The most takes that an updated model rests on. Default: 12.")
 ]

@@ -14,7 +14,9 @@ Threshold = Annotated[
 ]
 
 
-def chosen_risk(threshold: float | None, impostor_prior: float, cost_fa: float, cost_fr: float) -> "Risk":
+def chosen_risk(
+    threshold: float | None, impostor_prior: float = 0.5, cost_fa: float = 10.0, cost_fr: float = 1.0
+) -> "Risk":
     from picasso.decision import DEFAULT_RISK, Risk
     from picasso.decision.threshold import risk_at
 

@@ -18,9 +18,15 @@ def verify(
         list[Path], Argument(metavar="AUDIO...", help="Successive presentations in one attempt.")
     ],
     prompt: o.Prompt = None,
-    impostor_prior: o.ImpostorPrior = 0.5,
-    cost_fa: o.CostFa = 10.0,
-    cost_fr: o.CostFr = 1.0,
+    impostor_prior: Annotated[
+        float | None, Option(metavar="P", help="The prior of an impostor, if not 0.5.")
+    ] = None,
+    cost_fa: Annotated[
+        float | None, Option(metavar="C", help="The cost of a false acceptance, if not 10.")
+    ] = None,
+    cost_fr: Annotated[
+        float | None, Option(metavar="C", help="The cost of a false rejection, if not 1.")
+    ] = None,
     threshold: Threshold = None,
     limit: Annotated[int, Option(metavar="N", help="Presentations before a decision is forced.")] = 3,
     adapt: Annotated[bool, Option("--adapt", help="Learn, after several sure acceptances.")] = False,
@@ -29,6 +35,8 @@ def verify(
         Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG or PDF.")
     ] = None,
     replace: o.ReplaceFile = False,
+    reference: o.Reference = None,
+    line: o.Line = None,
     unguarded: o.Unguarded = False,
     channel: o.Channel = None,
     raw_format: o.RawFormat = None,
@@ -36,15 +44,29 @@ def verify(
     key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
-    """Decide whether a voice is the client saying the right text. Exits 0 accept, 1 reject, 3 repeat."""
+    """Decide whether a voice is the client saying the right text. Exits 0 accept, 1 reject, 3 repeat.
+
+    Without costs or a threshold, the policy's threshold counts.
+    """
     from picasso.cli.recordings import load_all
 
-    risk = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr)
+    costs = {"impostor_prior": impostor_prior, "cost_fa": cost_fa, "cost_fr": cost_fr}
+    given = {name: value for name, value in costs.items() if value is not None}
+    risk = chosen_risk(threshold, **given) if given or threshold is not None else None
     with o.existing(store, key_file, memory=memory, guarded=not unguarded) as verifier:
         inputs = *audio, verifier.store.path, key_file
         output.check_writable((plot, output.PLOT), inputs=inputs, replace=replace)
         recordings = load_all(audio, channel, raw_format)
-        result = verifier.verify(name, *recordings, prompt=prompt, risk=risk, limit=limit, adapt=adapt)
+        result = verifier.verify(
+            name,
+            *recordings,
+            prompt=prompt,
+            risk=risk,
+            limit=limit,
+            adapt=adapt,
+            reference=reference,
+            line=line,
+        )
         text = f"{result.decision} ({result.reason})"
         if result.reliability is not None:
             text += (

@@ -1,7 +1,11 @@
-"""One caller's try at being accepted, which may take several presentations."""
+"""One caller's try at being accepted, which may take several presentations.
+
+It is the same whether it lives in this object alone, as an unguarded one does, or in the store.
+"""
 
 import math
 import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,13 +13,21 @@ from numpy.typing import ArrayLike
 
 from picasso.audio import RATE, Recording, Source, load
 from picasso.audio.endpointing import EndPointer
-from picasso.client.words import Said
 from picasso.engine.judgement import Result
+from picasso.engine.updates import GATE
 from picasso.errors import SettingError
-from picasso.guard.guard import CALL, Guard, check_open, prompt_id
+from picasso.guard import admission, learning, presenting
+from picasso.guard.codec import decode, encode
+from picasso.guard.events import Origin
+from picasso.guard.guard import Guard
+from picasso.guard.ledger import View
 from picasso.guard.state import AttemptState, Terms
-from picasso.store import ClientRecord
-from picasso.world.strings import Answer
+from picasso.store import ClientRecord, Session
+from picasso.world.digits import meaning
+
+# An application holds the id of an `ATTEMPT`, and its caller sees the answers. A `CALL` is one whose id
+# only the library knows: nobody can ask for its result, so it is erased as soon as it is decided.
+ATTEMPT, CALL = "attempt", "call"
 
 
 class Attempt:
@@ -26,9 +38,11 @@ class Attempt:
     ...     say(PROMPTS[result.reason])
     """
 
-    def __init__(self, guard: Guard, state: AttemptState, id: str | None, *, saved: bool = False) -> None:
-        """`id` finds the attempt in the store, where it is `saved` already. An unguarded one has none."""
-        self._guard, self._state, self._id, self._saved = guard, state, id, saved
+    def __init__(
+        self, guard: Guard, state: AttemptState, row: str, kind: str = CALL, *, saved: bool = False
+    ) -> None:
+        """`row` finds the attempt in the store, where it may be `saved` already."""
+        self._guard, self._state, self._row, self._kind, self._saved = guard, state, row, kind, saved
         self._end_pointer: EndPointer | None = None
 
     @property
@@ -41,25 +55,35 @@ class Attempt:
 
     def present(self, audio: Source) -> Result:
         """Hear one more presentation. Speech that this attempt has heard already only uses up a turn."""
-        check_open(self._state)
-        return self._present(load(audio))
-
-    def _present(self, recording: Recording, *, last: bool = False) -> Result:
-        before = self._state
-        if self._id is None:
-            state = self._unguarded(recording, last)
+        if self._kind == CALL:
+            self._state.check_open(time.time())
+        recording, ledger, discreet = load(audio), self._guard.ledger, self._kind == ATTEMPT
+        with ledger.read() as view:
+            state = self._latest(view)
+            if (answer := self._resent(view, state, recording)) is not None:
+                return answer
+            case = presenting.Case.of(view, state, discreet=discreet)
+        heard, trust = None, GATE.attempts
+        if case.record or discreet:
+            heard = presenting.hear(self._guard.roster, case, state, recording, guarded=ledger.guarded)
+        if heard and not ledger.guarded:
+            state = presenting.judged(state, heard, guarded=False)
         else:
-            unsaved = None if self._saved else before
-            state = self._guard.present(self._id, CALL, recording, unsaved=unsaved, terms=before.terms)
-        if state is None or state.result is None:
-            gone = f"this attempt is over, or client {before.name!r} was deleted or enrolled anew"
-            raise SettingError(f"{gone}; start a new one", code="unknown-session")
-        self._state, self._saved = state, True
-        return state.result
+            with ledger.write() as view:
+                state = self._latest(view)
+                if (answer := self._resent(view, state, recording)) is not None:
+                    return answer
+                state, trust = presenting.decide(view, state, case, heard, recording, discreet=discreet)
+                save(view, self._row, self._kind, state)
+            self._saved = True
+        self._state = state
+        if state.result and case.record and heard and state.terms.adapt and trust >= GATE.attempts:
+            self._adapt(case.record, heard)
+        return self._state.turns[-1].result
 
     def feed(self, chunk: ArrayLike, rate: int = RATE) -> Result | None:
         """Hear the next samples of a stream. Gives a result each time the speaker has finished, else None."""
-        check_open(self._state)
+        self._state.check_open(time.time())
         self._end_pointer = self._end_pointer or EndPointer(rate, prompted=bool(self._state.terms.prompt))
         if rate != self._end_pointer.rate:
             raise SettingError(f"this stream began at {self._end_pointer.rate} Hz; keep to one rate")
@@ -69,55 +93,99 @@ class Attempt:
     def present_all(self, recordings: Sequence[Recording]) -> Result:
         """Hear recordings until the attempt is decided, but for those that an earlier call gave it.
 
-        If all are such, the last is heard again, so that every attempt ends. Use the object no further.
+        If all are such, the last is heard again, so that every attempt ends.
         """
-        check_open(self._state)
         new = list(recordings)
-        for digest in self._state.digests:
-            if new and new[0].digest.hex() == digest:
+        for turn in self._state.turns:
+            if new and new[0].digest == turn.digest:
                 del new[0]
-        for number, recording in enumerate(new or recordings[-1:], 1):
-            if (result := self._present(recording, last=number == len(new))).decision != "repeat":
+        for recording in new or recordings[-1:]:
+            if (result := self.present(recording)).decision != "repeat":
                 break
         return result
 
-    def _unguarded(self, recording: Recording, last: bool) -> AttemptState | None:
-        guard, state = self._guard, self._state
-        with guard.history.store.transaction() as tables:
-            record = tables.clients.get(state.name)
-        if record is None or record.version != state.version:
-            return None
-        client = guard.roster.current(record)
-        said = Said(Answer(client.model.extractor, recording), state.terms.prompt)
-        state = state.plus(client.model, recording, client.hear(*said), remember=() if last else ("repeat",))
-        if state.result and state.result.accepted and state.terms.adapt:
-            adapted = guard.learner.adapt(record, said, state.terms.risk, None)
-            state = replace(state, result=replace(state.result, adapted=adapted))
-        return state
+    def _latest(self, view: View) -> AttemptState:
+        """Another process may have continued the attempt, or replaced its client."""
+        stored = read(view, self._row, self._kind) if view.ledger.guarded else None
+        state = stored or (None if self._saved else self._state)
+        if state is None or view.tables.clients.version(state.name) != state.version:
+            gone = "this attempt is over, or its client was deleted or enrolled anew"
+            raise SettingError(f"{gone}; start a new one", code="unknown-session")
+        return replace(state, terms=self._state.terms)
+
+    def _resent(self, view: View, state: AttemptState, recording: Recording) -> Result | None:
+        """A session's answer may be lost on its way, so the same audio gets it again."""
+        if self._kind == ATTEMPT and not state.has_expired(view.now):
+            for turn in state.turns:
+                if turn.digest == recording.digest:
+                    return turn.result
+        state.check_open(view.now)
+        return None
+
+    def _adapt(self, record: ClientRecord, heard: presenting.Heard) -> None:
+        if not learning.adapt(self._guard, record, heard.said, self._state.terms):
+            return
+        self._state = self._state.adapted()
+        if self._kind == ATTEMPT:
+            with self._guard.ledger.write() as view:
+                if read(view, self._row, self._kind):
+                    save(view, self._row, self._kind, self._state)
 
 
-def start_attempt(
-    guard: Guard, record: ClientRecord, terms: Terms, given: Sequence[Recording] = ()
+def begin(view: View, name: str, version: str | None, terms: Terms, id: str | None = None) -> AttemptState:
+    """An unguarded attempt never expires."""
+    now, seconds = view.now, view.limits.attempt_seconds
+    life = (now, now + seconds) if view.ledger.guarded else (-math.inf, math.inf)
+    return AttemptState(id or secrets.token_hex(16), name, version, terms, *life)
+
+
+def read(view: View, row: str, kind: str) -> AttemptState | None:
+    session = view.tables.sessions.get(row, view.now)
+    return decode(AttemptState, session.content) if session and session.kind == kind else None
+
+
+def save(view: View, row: str, kind: str, state: AttemptState) -> None:
+    if kind == CALL and state.finished:
+        view.tables.sessions.delete(row)
+        return
+    expires = state.deadline + (view.limits.result_seconds if kind == ATTEMPT else 0)
+    open_until = -state.deadline if state.finished else state.deadline
+    view.tables.sessions.put(row, state.name, Session(kind, open_until, expires, encode(state.kept())))
+
+
+def remember_prompt(view: View, record: ClientRecord, digits: int) -> tuple[str, ...]:
+    """Draw a prompt, and keep it as an attempt that is found by its digits."""
+    prompt = admission.admit(view, record.name, Origin(), digits)
+    state = begin(view, record.name, record.version, Terms(view.policy.risk, prompt))
+    save(view, _prompt_row(record, prompt), CALL, state)
+    return prompt
+
+
+def start(
+    guard: Guard, view: View, record: ClientRecord, terms: Terms, given: Sequence[Recording]
 ) -> Attempt:
     """A new attempt, or the open one that has this prompt or has heard only what is `given` again."""
-    state = guard.start(record.name, record.version, terms)
-    if not guard.history.kept:
-        return Attempt(guard, replace(state, deadline=math.inf), None)
-    if not (terms.prompt or given):
-        return Attempt(guard, state, secrets.token_hex(16))
-    digests = [recording.digest.hex() for recording in given]
-    id = prompt_id(record, terms.prompt) if terms.prompt else f"{record.version} {digests[0]} {record.name}"
-    with guard.history.store.transaction() as tables:
-        stored = guard.load(tables, id, CALL)
-    if stored is None and terms.prompt:
+    state = begin(view, record.name, record.version, terms)
+    if not (view.ledger.guarded and (terms.prompt or given)):
+        return Attempt(guard, state, state.id)
+    row = (
+        _prompt_row(record, terms.prompt)
+        if terms.prompt
+        else f"{record.version} {given[0].digest.hex()} {record.name}"
+    )
+    if (stored := read(view, row, CALL)) is None:
+        if not terms.prompt:
+            return Attempt(guard, state, row)
         raise SettingError(
             f"this prompt was not drawn for client {record.name!r}, or is used or expired; draw a new one",
             code="unknown-prompt",
             settings=["unguarded"],
         )
-    if stored is None:
-        return Attempt(guard, state, id)
-    if not terms.prompt and set(stored.digests) - set(digests):
+    if not terms.prompt and {turn.digest for turn in stored.turns} - {each.digest for each in given}:
         # Two callers may both begin with the same silence, and neither may gain from the other's voice.
-        return Attempt(guard, state, secrets.token_hex(16))
-    return Attempt(guard, replace(stored, terms=terms), id, saved=True)
+        return Attempt(guard, state, state.id)
+    return Attempt(guard, replace(stored, terms=terms), row, saved=True)
+
+
+def _prompt_row(record: ClientRecord, words: tuple[str, ...]) -> str:
+    return f"{record.version} prompt {''.join(map(meaning, words))} {record.name}"

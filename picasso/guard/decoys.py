@@ -1,27 +1,35 @@
-"""Attempts for names that do not exist, which a caller must not be able to tell from real ones."""
+"""A session's caller must not learn whether the name exists, is locked, or has this password.
 
-import random
+So unless a voice comes near to being accepted, its answer depends on the recording alone: it is asked
+again for a flaw that anyone would hear in it, and is otherwise rejected.
+"""
 
-from picasso.audio import Recording
-from picasso.engine.judge import Hearing
-from picasso.engine.judgement import Judgement
-from picasso.guard.state import AttemptState
+import math
+
+from picasso.engine.judgement import Judgement, Result, flaw
 from picasso.store import ClientRecord, Transaction
+from picasso.world import Take
 
-# The mean and the spread of the made-up llr, which is as low as a stranger's.
-DECOY_LLR = -8.0, 4.0
-
-
-def scored_as(tables: Transaction, state: AttemptState) -> ClientRecord | None:
-    """A name that does not exist is scored as another client, so that it takes as long as a real one."""
-    return tables.clients.neighbour(state.name) if state.version is None else tables.client(state.name)
+# A take with more speech than this holds more than a usual password.
+_LONG_SECONDS = 3.0
+# Above this ratio the voice is very likely the client's, even if the words are in doubt.
+_SURE_VOICE = 3.0
 
 
-def made_up(hearing: Hearing, name: str, recording: Recording) -> Hearing:
-    """Keeps what was found of the recording's quality, and no ratio.
+def stand_in(tables: Transaction, name: str) -> ClientRecord | None:
+    """The client whose mode an unknown name shows, and against whom it is scored so as to take as long.
 
-    A real ratio would let a caller probe the other client under ever new names, and so escape its lock.
+    A keyed hash picks it, since the order of names would let a caller search for the real ones.
     """
-    real = hearing.judgement
-    llr = min(random.Random(recording.digest + name.encode()).gauss(*DECOY_LLR), 0.0)
-    return Hearing(Judgement(llr, llr, llr, real.snr_db, real.speech_seconds, real.fault))
+    chosen = tables.profiles.following(tables.settings.keyed("stand-in", name).hex()[:32])
+    return None if chosen is None else tables.client(chosen)
+
+
+def flaw_of(take: Take, prompted: bool) -> str | None:
+    return flaw(take) or ("extra-speech" if take.speech_seconds > _LONG_SECONDS and not prompted else None)
+
+
+def comes_near(judgement: Judgement, result: Result) -> bool:
+    """Whether the latest presentation, or all together, are more likely the client's than not."""
+    pooled = -math.inf if result.llr is None else result.llr
+    return max(judgement.llr, pooled) > min(0, result.threshold) or judgement.speaker_llr > _SURE_VOICE

@@ -2,9 +2,11 @@
 
 import secrets
 import time
+from dataclasses import asdict
 
 from picasso.errors import SettingError
-from picasso.store import Key, Store
+from picasso.guard.ledger import Ledger, View
+from picasso.store import Key
 from picasso.store.records import iso_time
 
 ROLES = ("app", "desk")
@@ -15,8 +17,8 @@ MAX_LABEL_LENGTH = 64
 class Keys:
     """The store holds only a hash of each key, so a key is shown once."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._store = ledger, ledger.store
 
     def create(self, label: str, role: str) -> str:
         """Make a key, and return its secret. The `label` stands for it in the clients' history."""
@@ -40,8 +42,13 @@ class Keys:
         with self._store.transaction() as tables:
             return tables.keys.all()
 
-    def revoke(self, label: str) -> None:
-        with self._store.transaction("write") as tables:
-            if not any(key.label == label for key in tables.keys.all()):
-                raise SettingError(f"no key is labelled {label[:100]!r}; list the keys", code="unknown-key")
-            tables.keys.delete(label)
+    def revoke(self, label: str, *, by: str | None = None) -> None:
+        with self._ledger.write() as view:
+            revoke(view, label, by)
+
+
+def revoke(view: View, label: str, by: str | None) -> None:
+    if (key := next((key for key in view.tables.keys.all() if key.label == label), None)) is None:
+        raise SettingError(f"no key is labelled {label[:100]!r}; list the keys", code="unknown-key")
+    view.tables.keys.delete(label)
+    view.note(None, "revocation", key=by, changes=asdict(key))

@@ -1,84 +1,77 @@
 """Updates of a stored client, of which none is lost to another."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from picasso.audio.fingerprints import Memory
-from picasso.client.updating import Updating
 from picasso.client.words import Said
-from picasso.decision import Risk
-from picasso.engine.updates import Update, learn_if_sure, learn_vouched
-from picasso.engine.voiceprint import Voiceprint
+from picasso.engine.updates import Learned, Update, learn_if_sure, learn_vouched
 from picasso.errors import EnrolmentError, SettingError
 from picasso.formats.files import write_voiceprint
 from picasso.formats.fingerprints import read_memory
-from picasso.guard.history import History
-from picasso.guard.roster import Roster
+from picasso.guard.events import Origin
+from picasso.guard.guard import Guard
+from picasso.guard.state import Terms
 from picasso.store import ClientRecord, Fingerprint
 
-# Gives the new voiceprint and the fingerprints to remember with it, or None if there is nothing to learn.
-Lesson = Callable[[ClientRecord], tuple[Voiceprint, list[bytes]] | None]
+# Gives None if there is nothing to learn.
+Lesson = Callable[[ClientRecord], Learned | None]
 
 
-@dataclass(frozen=True)
-class Learner:
-    roster: Roster
-    history: History
-    updating: Updating
+def update(guard: Guard, record: ClientRecord, takes: Sequence[Said], origin: Origin) -> Update:
+    """Learn from takes that are known to be the client's."""
+    if not takes:
+        raise SettingError("there is nothing to update with; give a take")
+    skipped: list[str] = []
 
-    def update(self, record: ClientRecord, takes: Sequence[Said], by: str | None) -> Update:
-        """Learn from takes that are known to be the client's."""
-        if not takes:
-            raise SettingError("there is nothing to update with; give a take")
-        skipped: list[str] = []
+    def learn(record: ClientRecord) -> Learned | None:
+        client, enrolled = guard.roster.current(record), guard.roster.enrolled(record)
+        learned = learn_vouched(client, enrolled.voiceprint, takes, guard.updating, _memory(guard, record))
+        skipped[:] = learned.skipped
+        return None if len(skipped) == len(takes) else learned
 
-        def learn(record: ClientRecord) -> tuple[Voiceprint, list[bytes]] | None:
-            client, enrolled = self.roster.current(record), self.roster.enrolled(record)
-            memory = self._memory(record)
-            voiceprint, skipped[:], new = learn_vouched(
-                client, enrolled.voiceprint, takes, self.updating, memory
-            )
-            return (voiceprint, new) if new else None
+    files = tuple(sha256 for said in takes if (sha256 := said.answer.recording.file_sha256))
+    stored, _ = _change(guard, record, learn, **vars(origin), reason="supervised", recordings=files)
+    rests_on = guard.roster.current(stored).voiceprint.takes
+    return Update(record.name, len(takes) - len(skipped), tuple(skipped), rests_on)
 
-        stored, _ = self._change(record, learn, by, "supervised")
-        rests_on = self.roster.current(stored).voiceprint.takes
-        return Update(record.name, len(takes) - len(skipped), tuple(skipped), rests_on)
 
-    def adapt(self, record: ClientRecord, said: Said, risk: Risk, by: str | None) -> bool:
-        """Learn from an accepted presentation if it leaves no doubt. Returns whether it did."""
+def adapt(guard: Guard, record: ClientRecord, said: Said, terms: Terms) -> bool:
+    """Learn from an accepted presentation if it leaves no doubt. Returns whether it did."""
 
-        def learn(record: ClientRecord) -> tuple[Voiceprint, list[bytes]] | None:
-            client, enrolled = self.roster.current(record), self.roster.enrolled(record)
-            if new := learn_if_sure(
-                client, enrolled, said, self.updating, risk=risk, memory=self._memory(record)
-            ):
-                # The guard has remembered an accepted recording already.
-                return new.voiceprint, [] if self.history.kept else new.fingerprints
-            return None
-
-        return self._change(record, learn, by, "adapted")[1]
-
-    def _memory(self, record: ClientRecord) -> Memory:
-        with self.history.store.transaction() as tables:
-            known = tables.fingerprints.get(record.name)
-        learned = (
-            self.roster.current(record).voiceprint.learned + self.roster.enrolled(record).voiceprint.learned
+    def learn(record: ClientRecord) -> Learned | None:
+        client, enrolled = guard.roster.current(record), guard.roster.enrolled(record)
+        learned = learn_if_sure(
+            client, enrolled, said, guard.updating, risk=terms.risk, memory=_memory(guard, record)
         )
-        return read_memory((each.content for each in known), learned)
+        # The guard has remembered an accepted recording already.
+        return learned._replace(fingerprints=[]) if learned and guard.ledger.guarded else learned
 
-    def _change(
-        self, record: ClientRecord, learn: Lesson, by: str | None, reason: str
-    ) -> tuple[ClientRecord, bool]:
-        """Returns what is stored, and whether it is new. If another update came first, it learns again."""
-        while lesson := learn(record):
-            voiceprint = write_voiceprint(lesson[0])
-            with self.history.store.transaction("write") as tables:
-                stored = tables.client(record.name)
-                if stored.version != record.version:
-                    raise EnrolmentError(f"client {record.name!r} was enrolled anew meanwhile; try again")
-                if stored.voiceprint == record.voiceprint:
-                    tables.fingerprints.add(record.name, map(Fingerprint, lesson[1]))
-                    self.history.note(tables, record.name, "update", by, reason=reason)
-                    return tables.update(stored, voiceprint), True
-            record = stored
-        return record, False
+    return _change(guard, record, learn, **vars(terms.origin), reason="adapted")[1]
+
+
+def _memory(guard: Guard, record: ClientRecord) -> Memory:
+    with guard.ledger.read() as view:
+        known = view.tables.fingerprints.get(record.name)
+    judges = guard.roster.current(record), guard.roster.enrolled(record)
+    return read_memory(
+        [each.content for each in known], [each for judge in judges for each in judge.voiceprint.learned]
+    )
+
+
+def _change(
+    guard: Guard, record: ClientRecord, learn: Lesson, **details: object
+) -> tuple[ClientRecord, bool]:
+    """Returns what is stored, and whether it is new. If another update came first, it learns again."""
+    while lesson := learn(record):
+        voiceprint = write_voiceprint(lesson.voiceprint)
+        with guard.ledger.write() as view:
+            stored = view.tables.client(record.name)
+            if stored.version != record.version:
+                raise EnrolmentError(f"client {record.name!r} was enrolled anew meanwhile; try again")
+            if stored.voiceprint == record.voiceprint:
+                view.tables.fingerprints.add(record.name, map(Fingerprint, lesson.fingerprints))
+                view.note(record.name, "update", 0, **details, world_id=record.world_id)
+                view.touch(record.name)
+                return view.tables.update(stored, voiceprint), True
+        record = stored
+    return record, False

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from picasso.engine.judge import Judge
 from picasso.engine.model import WorldModel
-from picasso.errors import SettingError
-from picasso.formats.files import fits, load_calibration, load_world, read_judge, read_world
+from picasso.errors import StoreError
+from picasso.formats.files import load_world, read_judge, read_world
 from picasso.store import ClientRecord, Store
+from picasso.store.records import digest
 
 
 class Roster:
@@ -16,41 +17,52 @@ class Roster:
     Call it outside a transaction: it may read a world model from the store.
     """
 
-    def __init__(self, store: Store, enrolling_world: str | os.PathLike[str] | None) -> None:
-        self._store = store
-        self.enrolling_world = lru_cache(1)(lambda: load_world(enrolling_world))
-        self._world = lru_cache(4)(self._read_world)
-        self._laid_out = lru_cache(32)(self._read_client)
+    def __init__(self, store: Store, own_world: str | os.PathLike[str] | None) -> None:
+        self._store, self._own_world = store, own_world
+        self._files: dict[str | os.PathLike[str] | None, WorldModel] = {}
+        self.world = lru_cache(4)(self._read_world)
+        self.judge = lru_cache(32)(self._read_client)
 
     def current(self, record: ClientRecord) -> Judge:
-        return self._laid_out(record.world_id, record.calibration_id, record.voiceprint, record.name)
+        return self.judge(record.world_id, record.calibration_id, record.voiceprint, record.name)
 
     def enrolled(self, record: ClientRecord) -> Judge:
-        return self._laid_out(record.world_id, record.calibration_id, record.enrolled, record.name)
+        return self.judge(record.world_id, record.calibration_id, record.enrolled, record.name)
+
+    def enrolling_world(self) -> WorldModel:
+        """This process's own model for new clients, or else the policy's, with its live calibration."""
+        return self.world(*self.enrolling_ids(self._own_world))
+
+    def enrolling_ids(self, own_world: str | os.PathLike[str] | None = None) -> tuple[str, str | None]:
+        with self._store.transaction() as tables:
+            chosen, calibrations = tables.worlds.chosen, tables.worlds.calibrated()
+        world_id = self.file(own_world).id if own_world or not chosen else chosen
+        return world_id, calibrations.get(world_id)
+
+    def file(self, path: str | os.PathLike[str] | None) -> WorldModel:
+        """A model that the store need not hold yet: the shipped one, or this process's own."""
+        if path not in self._files:
+            self._files[path] = load_world(path)
+        return self._files[path]
+
+    def unstored(self) -> list[WorldModel]:
+        return [self.file(path) for path in {None, self._own_world}]
 
     def forget_clients(self) -> None:
-        self._laid_out.cache_clear()
+        self.judge.cache_clear()
 
     def _read_world(self, world_id: str, calibration_id: str | None) -> WorldModel:
+        loaded = next((model for model in list(self._files.values()) if model.id == world_id), None)
+        if loaded and calibration_id is None:
+            return loaded
         with self._store.transaction() as tables:
-            world, calibration = tables.worlds.get(world_id), tables.worlds.calibration(world_id)
+            world = loaded.data if loaded else tables.worlds.get(world_id)
+            calibration = tables.worlds.calibration(world_id) if calibration_id else None
+        if (calibration and digest(calibration)) != calibration_id:  # and it must not be kept under this id
+            raise StoreError(
+                f"{self._store.name}: a calibration was replaced just now; try again", code="store-busy"
+            )
         return read_world(world, calibration, name=self._store.name)
 
     def _read_client(self, world_id: str, calibration_id: str | None, voiceprint: bytes, name: str) -> Judge:
-        return read_judge(self._world(world_id, calibration_id), voiceprint, name=f"client {name!r}")
-
-
-def recalibrate(store: Store, file: str | os.PathLike[str] | None) -> int:
-    """Returns how many clients have a world model that the calibration fits."""
-    calibration = None if file is None else load_calibration(file)
-    with store.transaction("write") as tables:
-        fitting = tables.worlds.ids()
-        if calibration:
-            models = ((id, read_world(tables.worlds.get(id), name=store.name)) for id in fitting)
-            fitting = [id for id, model in models if fits(calibration, model, name=str(file))]
-            if not fitting:
-                foreign = f"{file}: was fitted for a world model that no client in {store.name} uses"
-                raise SettingError(f"{foreign}; calibrate theirs", code="wrong-calibration")
-        for id in fitting:
-            tables.worlds.calibrate(id, calibration.data if calibration else None)
-        return sum(map(tables.clients.count, fitting))
+        return read_judge(self.world(world_id, calibration_id), voiceprint, name=f"client {name!r}")

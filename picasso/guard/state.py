@@ -1,87 +1,88 @@
 """An attempt as a small value, which holds no audio and which any process can continue."""
 
-import json
-from base64 import b64decode, b64encode
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, is_dataclass, replace
-from typing import Any, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from picasso.audio import Recording
-from picasso.decision import DEFAULT_RISK, Risk
-from picasso.engine import replays
-from picasso.engine.judge import Hearing
+from picasso.decision import Risk
 from picasso.engine.judgement import MAX_PRESENTATIONS, Digit, Judgement, Result, conclude
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
+from picasso.guard.events import Origin
+
+# Clocks of different machines may differ by this much. A session that begins later still has ended.
+_SKEW_SECONDS = 300
 
 
-class Terms(NamedTuple):
+@dataclass(frozen=True)
+class Terms:
     """What the application asked for."""
 
+    risk: Risk
     prompt: tuple[str, ...] = ()
-    risk: Risk = DEFAULT_RISK
     limit: int = MAX_PRESENTATIONS
     adapt: bool = False
-    by: str | None = None  # the label of its key
+    origin: Origin = field(default_factory=Origin)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.limit, int) and self.limit >= 1):
+            wanted = "give a whole number, 1 or more"
+            raise SettingError(f"the limit of presentations is {self.limit}; {wanted}", settings=["limit"])
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One presentation, and its answer."""
+
+    digest: bytes  # of its samples
+    file_sha256: str | None
+    result: Result
 
 
 @dataclass(frozen=True)
 class AttemptState:
+    id: str  # as its event gives it
     name: str
     version: str | None = field(repr=False)  # the client's, at the start; None if there was no such client
     terms: Terms
-    deadline: float  # in seconds since 1970
-    judgements: tuple[Judgement, ...] = ()
-    digests: tuple[str, ...] = field(default=(), repr=False)  # of each presentation's samples
-    fingerprints: tuple[bytes, ...] = field(default=(), repr=False)  # of those that counted
-    result: Result | None = None
+    started: float  # in seconds since 1970
+    deadline: float
+    turns: tuple[Turn, ...] = field(default=(), repr=False)
+    judgements: tuple[Judgement, ...] = ()  # one for each turn, while the attempt is open
+    fingerprints: tuple[bytes, ...] = field(default=(), repr=False)  # of the turns that counted
+    counted: bool = False  # whether it has been let in, and is a failure until it is accepted
     event: int = 0  # its number in the client's history
 
-    def __post_init__(self) -> None:
-        if not (isinstance(limit := self.terms.limit, int) and limit >= 1):
-            raise SettingError(
-                f"the limit of presentations is {limit}; give a whole number, 1 or more", settings=["limit"]
-            )
+    @property
+    def result(self) -> Result | None:
+        return self.turns[-1].result if self.turns else None
 
     @property
     def finished(self) -> bool:
         return self.result is not None and self.result.decision != "repeat"
 
-    def repeats(self, recording: Recording) -> bool:
-        """Whether this attempt has counted the recording already."""
-        return replays.is_copy(recording, self.fingerprints)
+    def has_expired(self, now: float) -> bool:
+        return not self.started - _SKEW_SECONDS <= now < self.deadline
 
-    def plus(
-        self,
-        model: WorldModel,
-        recording: Recording,
-        hearing: Hearing,
-        *,
-        remember: Collection[str] = ("repeat",),
-    ) -> "AttemptState":
-        """The attempt after one more presentation. One that it has heard before only uses up a turn.
+    def check_open(self, now: float) -> None:
+        if self.finished:
+            raise SettingError("this attempt has been decided; start a new one", code="session-over")
+        if self.has_expired(now):
+            raise SettingError("this attempt has expired; start a new one", code="session-expired")
 
-        The recording's fingerprint is kept after the decisions that `remember` names.
-        """
-        judgement, digits = hearing.judgement, () if self.result is None else self.result.digits
-        if self.result is not None and not judgement.fault and self.repeats(recording):
-            judgement = Judgement.unscored(self.result.reason)
+    def concluded(
+        self, model: WorldModel, judgement: Judgement, digits: tuple[Digit, ...], *, last: bool = False
+    ) -> Result:
+        """The result after one more presentation. With `last`, it is not `repeat`."""
         judgements = (*self.judgements, judgement)
-        result = conclude(model, judgements, self.terms.risk, limit=self.terms.limit)
-        needed = not judgement.fault and result.decision in remember
-        return replace(
-            self,
-            judgements=judgements,
-            digests=(*self.digests, recording.digest.hex()),
-            fingerprints=self.fingerprints + ((replays.fingerprint(recording, hearing),) if needed else ()),
-            result=replace(result, digits=digits if judgement.fault else hearing.digits),
+        result = conclude(
+            model, judgements, self.terms.risk, limit=len(judgements) if last else self.terms.limit
         )
+        earlier = () if self.result is None else self.result.digits
+        return replace(result, digits=earlier if judgement.fault else digits)
 
-    def refused(self, reason: str, *, retry_after: float | None = None) -> "AttemptState":
-        """The attempt, rejected whatever its ratios are. They are left out, so that none can mislead."""
-        result = Result(
+    def refusal(self, reason: str, heard: Judgement, *, retry_after: float | None = None) -> Result:
+        """A rejection whatever the ratios are. They are left out, so that none can mislead."""
+        return Result(
             "reject",
             reason,
             llr=None,
@@ -89,36 +90,27 @@ class AttemptState:
             speaker_llr=None,
             phrase_llr=None,
             reliability=None,
-            snr_db=None if self.result is None else self.result.snr_db,
-            speech_seconds=0.0 if self.result is None else self.result.speech_seconds,
-            presentations=max(len(self.judgements), 1),
+            snr_db=heard.snr_db if heard.speech_seconds else None,
+            speech_seconds=heard.speech_seconds
+            + (0.0 if self.result is None else self.result.speech_seconds),
+            presentations=len(self.turns) + 1,
             retry_after=retry_after,
         )
-        return replace(self, result=result)
 
-    def to_bytes(self) -> bytes:
-        """A finished attempt keeps only its result."""
-        kept = replace(self, judgements=(), digests=(), fingerprints=()) if self.finished else self
-        judgements = [each._asdict() for each in kept.judgements]
-        return json.dumps(vars(kept) | {"judgements": judgements}, default=_plain).encode()
+    def plus(
+        self, recording: Recording, judgement: Judgement, result: Result, fingerprint: bytes | None = None
+    ) -> "AttemptState":
+        return replace(
+            self,
+            turns=(*self.turns, Turn(recording.digest, recording.file_sha256, result)),
+            judgements=(*self.judgements, judgement),
+            fingerprints=(*self.fingerprints, fingerprint) if fingerprint else self.fingerprints,
+        )
 
-    @staticmethod
-    def from_bytes(data: bytes) -> "AttemptState":
-        value = json.loads(data, object_hook=lambda node: {key: _frozen(each) for key, each in node.items()})
-        prompt, risk, *rest = value["terms"]
-        value["terms"] = Terms(prompt, Risk(**risk), *rest)
-        value["judgements"] = tuple(Judgement(**each) for each in value["judgements"])
-        value["fingerprints"] = tuple(map(b64decode, value["fingerprints"]))
-        if result := value["result"]:
-            value["result"] = Result(**result | {"digits": tuple(Digit(**each) for each in result["digits"])})
-        return AttemptState(**value)
+    def adapted(self) -> "AttemptState":
+        *earlier, last = self.turns
+        return replace(self, turns=(*earlier, replace(last, result=replace(last.result, adapted=True))))
 
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        return asdict(value)
-    return value.item() if isinstance(value, np.generic) else b64encode(value).decode()
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    def kept(self) -> "AttemptState":
+        """What is stored of it. A finished attempt keeps only its answers."""
+        return replace(self, judgements=(), fingerprints=()) if self.finished else self

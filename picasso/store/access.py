@@ -43,9 +43,17 @@ class Session(NamedTuple):
     """An attempt or an enrolment between two calls."""
 
     kind: str
-    open_until: float  # 0 once it is over
+    open_until: float  # its deadline, with a minus sign once it is over
     expires: float  # when it is erased
     content: bytes
+
+    @property
+    def deadline(self) -> float:
+        return abs(self.open_until)
+
+    @property
+    def over(self) -> bool:
+        return self.open_until <= 0
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,9 @@ class SessionRows:
 
     def erase(self, name: str) -> None:
         self.db.execute("DELETE FROM sessions WHERE tag = ?", (tag_of(name),))
+
+    def erase_expired(self, now: float) -> None:
+        self.db.execute("DELETE FROM sessions WHERE expires <= ?", (now,))
 
     def _cipher(self, id: str) -> Cipher:
         return Cipher(hmac.digest(self.master.secret or b"session", _bytes(id), "sha256"))

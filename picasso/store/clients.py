@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from picasso.store.database import Connection, DamagedRowError
@@ -13,9 +14,9 @@ from picasso.store.records import (
     check_size,
     tag_of,
 )
-from picasso.store.sealing import Cipher
+from picasso.store.sealing import SECRET_BYTES, Cipher
 
-SECRET_BYTES = 32
+_AT_ONCE = 2000  # names in one query
 
 
 @dataclass
@@ -33,9 +34,18 @@ class Clients:
     def __contains__(self, name: str) -> bool:
         return self.world_id(name) is not None
 
-    def summaries(self) -> list[ClientSummary]:
-        query = "SELECT name, world_id, created, updated, summary_crc FROM clients ORDER BY name"
-        return [_summary(*row) for row in self.db.execute(query).fetchall()]
+    def names(self) -> list[str]:
+        return [row[0] for row in self.db.execute("SELECT name FROM clients ORDER BY name").fetchall()]
+
+    def summaries(self, names: Sequence[str] | None = None) -> list[ClientSummary]:
+        """Of these clients, or else of all."""
+        query = "SELECT name, world_id, created, updated, summary_crc FROM clients"
+        if names is not None and len(names) <= _AT_ONCE:
+            rows = self.db.execute(f"{query} WHERE name IN ({', '.join('?' * len(names)) or 'NULL'})", names)
+        else:
+            rows = self.db.execute(f"{query} ORDER BY name")
+        found = {row[0]: row for row in rows.fetchall()}
+        return [_summary(*found[name]) for name in (found if names is None else names) if name in found]
 
     def count(self, world_id: str) -> int:
         return self.db.execute("SELECT count(*) FROM clients WHERE world_id = ?", (world_id,)).fetchone()[0]
@@ -50,12 +60,6 @@ class Clients:
         """The `version` of a client's record, without reading that. None if there is no such client."""
         row = self.db.execute("SELECT version FROM secrets WHERE tag = ?", (tag_of(name),)).fetchone()
         return row[0] if row else "" if name in self else None
-
-    def neighbour(self, name: str) -> ClientRecord | None:
-        """The client of this name, or else the next in order, or the first. None in an empty store."""
-        query = "SELECT name FROM clients WHERE name >= ? ORDER BY name LIMIT 1"
-        row = self.db.execute(query, (name,)).fetchone() or self.db.execute(query, ("",)).fetchone()
-        return row and self.get(row[0])
 
     def get(self, name: str) -> ClientRecord | None:
         name = canonical_name(name)
@@ -107,7 +111,9 @@ class Clients:
 
     def cipher(self, name: str) -> Cipher:
         """Seals under the client's own secret, which is made now if it has none."""
-        tag, what = tag_of(name), f"client {name!r}"
+        return self.cipher_of(tag_of(name), f"client {name!r}")
+
+    def cipher_of(self, tag: str, what: str) -> Cipher:
         if row := self.db.execute("SELECT secret FROM secrets WHERE tag = ?", (tag,)).fetchone():
             secret = self.master.open(row[0], "secret", tag, what=what)
             if len(secret) != SECRET_BYTES:

@@ -1,10 +1,11 @@
 """What a store needs of a database, and the tables that it keeps there."""
 
+import zlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
-VERSION = 2
+VERSION = 3
 WAIT_SECONDS = 60
 
 # Only "create" makes a store. To the other modes, a store that does not exist yet is an empty one.
@@ -40,7 +41,15 @@ TABLES = {
             hash TEXT PRIMARY KEY NOT NULL, label TEXT UNIQUE NOT NULL, role TEXT NOT NULL,
             created TEXT NOT NULL""",
     },
+    3: {
+        "settings": "name TEXT PRIMARY KEY NOT NULL, crc {integer} NOT NULL, content TEXT NOT NULL",
+        "profiles": "tag TEXT PRIMARY KEY NOT NULL, used {real} NOT NULL, content {bytes} NOT NULL",
+        "terms": """
+            term {integer} NOT NULL, time {real} NOT NULL, tag TEXT NOT NULL, number {integer} NOT NULL""",
+    },
 }
+# The columns that each format added to a table of the one before.
+COLUMNS = {3: {"tallies": "lock_seconds {real}"}}
 INDEXES = {
     1: {"clients_by_world": "clients (world_id)"},
     2: {
@@ -49,6 +58,11 @@ INDEXES = {
         "sessions_by_client": "sessions (tag, open_until)",
         "sessions_by_deadline": "sessions (open_until)",
         "sessions_by_expiry": "sessions (expires)",
+    },
+    3: {
+        "profiles_by_use": "profiles (used)",
+        "terms_by_time": "terms (term, time)",
+        "terms_by_event": "terms (tag, number)",
     },
 }
 
@@ -59,8 +73,15 @@ def schema(types: dict[str, str], *, after: int = 0, temporary: bool = False) ->
     for version in range(after + 1, VERSION + 1):
         for table, columns in TABLES[version].items():
             statements.append(f"CREATE {'TEMP ' * temporary}TABLE {table} ({columns.format(**types)})")
+        if not temporary or after < version - 1:  # a reader leaves the tables that it found as they are
+            for table, column in COLUMNS.get(version, {}).items():
+                statements.append(f"ALTER TABLE {table} ADD COLUMN {column.format(**types)}")
         if not temporary:
             statements += [f"CREATE INDEX {index} ON {on}" for index, on in INDEXES[version].items()]
+    if not after:  # only a store that was never upgraded has this setting
+        statements.append(
+            f"INSERT INTO settings VALUES ('origin', {zlib.crc32(b'%d' % VERSION)}, '{VERSION}')"
+        )
     return statements
 
 

@@ -23,9 +23,9 @@ from picasso.store.records import (
 from picasso.store.sealing import NONCE_BYTES, PLAIN, SALT_BYTES, TAG_BYTES, MasterKey
 
 MAGIC = b"PICASSO-CLIENT\r\n"
-VERSION = 2
+VERSION = 3
 _SEALED = MAX_VOICEPRINT_BYTES + NONCE_BYTES + TAG_BYTES
-# The most bytes of each part, in the file's order. Format 1 has only the first six, which are never empty.
+# The most bytes of each part, in the file's order. Earlier formats have only the first few.
 LIMITS = {
     "name": 4 * MAX_NAME_LENGTH,
     "created": 64,
@@ -36,9 +36,11 @@ LIMITS = {
     "calibration": MAX_CALIBRATION_BYTES,
     "fingerprints": _SEALED,
     "salt": SALT_BYTES,
+    "world_id": 64,
+    "consent": 4096,
 }
-PARTS = {1: 6, 2: 9}
-PERSONAL = ("voiceprint", "enrolled", "fingerprints")
+PARTS = {1: 6, 2: 9, 3: 11}
+PERSONAL = ("voiceprint", "enrolled", "fingerprints", "consent")
 FINGERPRINT = struct.Struct("<?I")  # whether it enrolled the client, and its length
 DAMAGED = "the client file is truncated or damaged; export it again"
 
@@ -57,6 +59,8 @@ def write_export(file: BinaryIO, bundle: Bundle, key: MasterKey | None = None) -
         bundle.calibration or b"",
         packed,
         salt,
+        record.world_id.encode(),
+        (bundle.consent or "").encode(),
     ]
     parts = dict(zip(LIMITS, values, strict=True))
     cipher, place = key.cipher(salt) if key else PLAIN, _place(parts)
@@ -68,18 +72,21 @@ def write_export(file: BinaryIO, bundle: Bundle, key: MasterKey | None = None) -
 def read_export(file: BinaryIO, key: MasterKey | None = None) -> Bundle:
     """The checksum shows that the file is whole, not who wrote it: validate the bytes before storing them."""
     parts = _read_parts(file)
-    if parts["salt"]:
+    if parts.get("salt"):
         parts |= _decrypted(parts, key)
     try:
         name, created, updated = (parts[part].decode() for part in ("name", "created", "updated"))
         name = canonical_name(name)
         created, updated = (datetime.fromisoformat(time).isoformat() for time in (created, updated))
-        fingerprints = tuple(_unpack(parts["fingerprints"]))
-    except (ValueError, StoreError, struct.error) as error:
+        fingerprints, consent = (
+            tuple(_unpack(parts.get("fingerprints", b""))),
+            parts.get("consent", b"").decode(),
+        )
+        world_id = digest(parts["world"]) if parts["world"] else parts["world_id"].decode()
+    except (ValueError, KeyError, StoreError, struct.error) as error:
         raise FormatError(DAMAGED) from error
-    world = parts["world"]
-    record = ClientRecord(name, digest(world), parts["voiceprint"], parts["enrolled"], created, updated)
-    return Bundle(record, world, parts["calibration"] or None, fingerprints)
+    record = ClientRecord(name, world_id, parts["voiceprint"], parts["enrolled"], created, updated)
+    return Bundle(record, parts["world"], parts.get("calibration") or None, fingerprints, consent or None)
 
 
 def _read_parts(file: BinaryIO) -> dict[str, bytes]:
@@ -92,13 +99,13 @@ def _read_parts(file: BinaryIO) -> dict[str, bytes]:
     count = PARTS.get(version, 0)
     sizes = _read(file, 4 * count)
     lengths = struct.unpack(f"<{len(LIMITS)}I", sizes.ljust(4 * len(LIMITS), b"\0"))
-    if not all(lengths[: PARTS[1]]) or any(map(int.__gt__, lengths, LIMITS.values())):
+    if not all(lengths[:5]) or any(map(int.__gt__, lengths, LIMITS.values())):
         raise FormatError(DAMAGED)
     parts = [_read(file, length) for length in lengths]
     checksum = _checksum(header, sizes, *parts)
     if _read(file, len(checksum) + 1) != checksum:
         raise FormatError(DAMAGED)
-    return dict(zip(LIMITS, parts, strict=True))
+    return dict(zip(LIMITS, parts[:count], strict=False))
 
 
 def _read(file: BinaryIO, size: int) -> bytes:
@@ -116,7 +123,7 @@ def _decrypted(parts: dict[str, bytes], key: MasterKey | None) -> dict[str, byte
         raise FormatError(missing, code="key-needed", settings=["key_file"])
     cipher, place = key.cipher(parts["salt"]), _place(parts)
     try:
-        return {part: cipher.open(parts[part], part, place, what=part) for part in PERSONAL}
+        return {part: cipher.open(parts[part], part, place, what=part) for part in PERSONAL if part in parts}
     except DamagedRowError:
         wrong = "the client file is encrypted with another key, or was altered"
         raise FormatError(wrong, code="wrong-key", settings=["export_key_file"]) from None

@@ -56,12 +56,13 @@ class Fingerprint(NamedTuple):
 
 @dataclass(frozen=True)
 class Bundle:
-    """A client with all that it needs in another store."""
+    """A client with all that it needs in another store. `world` is empty if its record only names it."""
 
     record: ClientRecord
     world: bytes = field(repr=False)
     calibration: bytes | None = field(default=None, repr=False)
     fingerprints: tuple[Fingerprint, ...] = field(default=(), repr=False)
+    consent: str | None = None
 
     @staticmethod
     def new(name: str, voiceprint: bytes, world: bytes, fingerprints: Iterable[bytes] = ()) -> "Bundle":

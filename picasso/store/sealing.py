@@ -10,7 +10,7 @@ from picasso.errors import SettingError
 from picasso.store.database import DamagedRowError
 
 MIN_KEY_BYTES, MAX_KEY_BYTES = 16, 4096
-SALT_BYTES, NONCE_BYTES, TAG_BYTES = 16, 12, 16
+SECRET_BYTES, SALT_BYTES, NONCE_BYTES, TAG_BYTES = 32, 16, 12, 16
 
 
 class Cipher:

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
@@ -59,10 +59,11 @@ class SQLite:
         except (ValueError, RuntimeError) as error:
             raise StoreError(f"{os.fspath(path)!r}: is not a usable path", settings=["store"]) from error
         self.name = str(self.path)
+        self._writing = threading.Lock()
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[sqlite3.Connection]:
-        with self._explained():
+        with self._explained(), nullcontext() if mode == "read" else self._turn():
             if _prepare_file(self.path, create=mode == "create"):
                 with closing(_connect(self.path)) as connection:
                     if _begin(connection, self.path, mode):
@@ -94,6 +95,17 @@ class SQLite:
 
     def close(self) -> None:
         """No connection outlives its transaction."""
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """This process's writers queue here. SQLite makes them sleep and try again, and one could starve."""
+        if not self._writing.acquire(timeout=WAIT_SECONDS):
+            code, cause = CAUSES[sqlite3.SQLITE_BUSY]
+            raise StoreError(f"{self.path}: {cause}", code=code)
+        try:
+            yield
+        finally:
+            self._writing.release()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -30,7 +30,7 @@ def default_location() -> Location:
 class Store:
     """Clients, with their world models and their history, in a SQLite file or at a PostgreSQL URL.
 
-    Threads and forked processes may share a `Store`. With a `key`, the first write encrypts it.
+    Threads and forked processes may share a `Store`. With a `key`, a new store is encrypted.
 
     >>> with store.transaction("write") as tables:
     ...     tables.delete("alice")
@@ -64,14 +64,28 @@ class Store:
 
         Only "create" makes a store. To the other modes, a store that does not exist yet is an empty one.
         """
+        with self._transaction(mode) as tables:
+            is_new = not (tables.upgraded or tables.settings.secret)
+            if self.key and tables.clients.master is PLAIN:
+                if not is_new:
+                    source = f"the key in {self.key.file}" if self.key.file else "$PICASSO_KEY"
+                    plain = f"the store is not encrypted; leave out {source}, or run `picasso store encrypt`"
+                    raise StoreError(f"{self.name}: {plain}", code="not-encrypted")
+                if mode != "read":
+                    yield encryption.reseal(tables, self.key)
+                    return
+            if mode != "read" and not tables.settings.secret:
+                tables.prepare()
+            yield tables
+
+    @contextmanager
+    def _transaction(self, mode: Mode) -> Iterator[Transaction]:
+        """For calls that are told which key the store is to have, and so take a plain one with a key."""
         if self._closed:
             raise StoreError(f"{self.name}: the store is closed; open it again")
         try:
             with self._database.transaction(mode) as db:
-                master = encryption.master_cipher(db, self.key, self.name)
-                tables = Transaction(db, master, self.name)
-                if self.key and master is PLAIN and mode != "read":
-                    tables = encryption.encrypt(tables, self.key)
+                tables = Transaction(db, encryption.master_cipher(db, self.key, self.name), self.name)
                 yield tables
         except DamagedRowError as error:
             raise StoreError(f"{self.name}: {error} is damaged; restore the store from a backup") from None
@@ -82,31 +96,52 @@ class Store:
         """Raise `StoreError` unless the store exists, answers, and opens with this key."""
         with self.transaction():
             pass
+        self._check_exists()
+        if writable:
+            self._database.check_writable()
+
+    def _check_exists(self) -> None:
         if not self._database.exists():
             missing = "there is no store here, or it is empty; enrol a client, or check the path"
             raise StoreError(f"{self.name}: {missing}", code="no-store", settings=["store"])
-        if writable:
-            self._database.check_writable()
 
     def get(self, name: str) -> ClientRecord:
         with self.transaction() as tables:
             return tables.client(name)
 
-    def rotate(self, key: MasterKey) -> int:
-        """Encrypt everything anew under another key, in one transaction. Returns the clients' count."""
-        self.check()
-        with self.transaction("write") as tables:
-            count = len(encryption.encrypt(tables, key).clients.summaries())
+    def encrypt(self) -> int:
+        """Encrypt a plain store under this store's key. Returns the clients' count."""
+        if self.key is None:
+            raise StoreError(
+                "there is no key; set $PICASSO_KEY, or give a key's file",
+                code="key-needed",
+                settings=["key_file"],
+            )
+        return self.rotate(self.key)
+
+    def decrypt(self) -> int:
+        """Make the store a plain one. Returns the clients' count."""
+        if self._database.needs_key:
+            raise StoreError(
+                f"{self.name}: a PostgreSQL store stays encrypted; copy it into a file, and decrypt that"
+            )
+        return self.rotate(None)
+
+    def rotate(self, key: MasterKey | None) -> int:
+        """Seal everything anew under another key, in one transaction. Returns the clients' count."""
+        self._check_exists()
+        with self._transaction("write") as tables:
+            count = len(encryption.reseal(tables, key).clients.summaries())
         self.key = key
         self._database.scrub()
         return count
 
     def copy_to(self, target: "Store") -> int:
         """Copy one moment of this store into a new one, in one transaction. Returns the clients' count."""
-        self.check()
+        self._check_exists()
         if self.path is not None and self.path == target.path:
             raise StoreError(f"{target.name}: is the store itself; copy into a new store")
-        with self.transaction() as source, target.transaction("create") as tables:
+        with self._transaction("read") as source, target.transaction("create") as tables:
             return encryption.copy(source, tables)
 
 

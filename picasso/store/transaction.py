@@ -2,24 +2,52 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from picasso.errors import ClientExistsError, StoreError, UnknownClientError
 from picasso.store.access import KeyRows, SessionRows
 from picasso.store.clients import Clients
-from picasso.store.database import Connection
-from picasso.store.history import Events, Fingerprints, Tallies, Tally
+from picasso.store.database import Connection, DamagedRowError
+from picasso.store.events import Events
+from picasso.store.fingerprints import Fingerprints
+from picasso.store.profiles import Profile, Profiles
 from picasso.store.records import Bundle, ClientRecord, canonical_name, digest, iso_time
 from picasso.store.sealing import Cipher
+from picasso.store.settings import Settings
+from picasso.store.tallies import Tallies, Tally
 from picasso.store.worlds import Worlds
 
 
 class Transaction:
     def __init__(self, db: Connection, master: Cipher, store_name: str) -> None:
         self.db, self.store_name = db, store_name
-        self.worlds, self.clients = Worlds(db), Clients(db, master)
-        self.fingerprints, self.events = Fingerprints(db, self.clients), Events(db, self.clients)
+        self.settings, self.clients = Settings(db, master), Clients(db, master)
+        self.worlds, self.profiles = Worlds(db, self.settings), Profiles(db, self.clients)
+        self.fingerprints, self.events = (
+            Fingerprints(db, self.clients),
+            Events(db, self.profiles, self.settings),
+        )
         self.tallies, self.sessions, self.keys = Tallies(db), SessionRows(db, master), KeyRows(db)
+
+    @property
+    def upgraded(self) -> bool:
+        """Whether the store was made in an earlier format."""
+        return self.settings.get("origin") is None
+
+    def prepare(self) -> None:
+        """On the first write in this format, make the store's secret, the profiles and the index.
+
+        A damaged client does not stop that, or it could not be deleted.
+        """
+        self.settings.renew_secret()
+        for name in self.clients.names():
+            with suppress(DamagedRowError):
+                self.profiles.put(Profile(name, None, time.time()))
+        for tag in self.events.tags():
+            with suppress(DamagedRowError):
+                for number, entry in self.events.of(tag).items():
+                    self.events.index(tag, number, entry)
 
     def client(self, name: str) -> ClientRecord:
         record = self.clients.get(name)
@@ -27,10 +55,12 @@ class Transaction:
             raise self.unknown(name)
         return record
 
-    def bundle(self, name: str) -> Bundle:
+    def bundle(self, name: str, *, with_world: bool = True) -> Bundle:
         record = self.client(name)
-        world, calibration = self.worlds.get(record.world_id), self.worlds.calibration(record.world_id)
-        return Bundle(record, world, calibration, tuple(self.fingerprints.get(name)))
+        world = self.worlds.get(record.world_id) if with_world else b""
+        calibration = self.worlds.calibration(record.world_id)
+        fingerprints = tuple(self.fingerprints.get(name))
+        return Bundle(record, world, calibration, fingerprints, self.profiles.get(name).consent)
 
     def check_free(self, name: str) -> None:
         if name in self.clients:
@@ -47,6 +77,7 @@ class Transaction:
         self.worlds.put(bundle.record.world_id, bundle.world, bundle.calibration)
         self.clients.put(replace(bundle.record, name=name))
         self.clients.renew(name, secrets.token_hex(16))
+        self.profiles.put(Profile(name, bundle.consent, time.time()))
         self.fingerprints.demote(name)
         self.fingerprints.add(name, bundle.fingerprints)
         self.tallies.put(name, Tally())
@@ -66,30 +97,12 @@ class Transaction:
         if (world_id := self.clients.world_id(name)) is None:
             raise self.unknown(name)
         self.clients.delete(name)
-        for table in (self.fingerprints, self.events, self.sessions):
+        for table in (self.profiles, self.fingerprints, self.events, self.sessions):
             table.erase(name)
         self.tallies.put(name, Tally())
         self.worlds.drop_if_unused(world_id)
-
-    def has_expired(self, now: float, *, events_before: float) -> bool:
-        return any(
-            self.db.execute(f"SELECT 1 FROM {rows} LIMIT 1", (limit,)).fetchone()
-            for rows, limit in _expired(now, events_before)
-        )
-
-    def erase_expired(self, now: float, *, events_before: float) -> None:
-        for rows, limit in _expired(now, events_before):
-            self.db.execute(f"DELETE FROM {rows}", (limit,))
 
     def unknown(self, name: str) -> UnknownClientError:
         return UnknownClientError(
             f"no client {name!r} in {self.store_name}; enrol it, or check the name", settings=["store"]
         )
-
-
-def _expired(now: float, events_before: float) -> list[tuple[str, float]]:
-    return [
-        ("sessions WHERE expires <= ?", now),
-        ("tallies WHERE expires <= ?", now),
-        ("events WHERE time <= ?", events_before),
-    ]

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from picasso.store.database import Connection, DamagedRowError
 from picasso.store.records import MAX_CALIBRATION_BYTES, MAX_WORLD_BYTES, check_size, digest
+from picasso.store.settings import Settings
 
 
 @dataclass(frozen=True)
 class Worlds:
     db: Connection
+    settings: Settings
 
     def ids(self) -> list[str]:
         return [row[0] for row in self.db.execute("SELECT id FROM worlds ORDER BY id").fetchall()]
@@ -22,20 +24,43 @@ class Worlds:
     def put(self, world_id: str, world: bytes, calibration: bytes | None) -> None:
         """Keep a world model, or check the copy that is kept already: a new client depends on it.
 
-        A kept one stays with its own calibration, since other clients rely on that.
+        `calibration` counts only if the store knows nothing of the model yet: other clients may rely on it.
         """
         check_size("the world model", world, MAX_WORLD_BYTES)
         row = self.db.execute("SELECT content FROM worlds WHERE id = ?", (world_id,)).fetchone()
         if row is None:
             self.db.execute("INSERT INTO worlds VALUES (?, ?)", (world_id, world))
-            self.calibrate(world_id, calibration)
+            if self.calibration_id(world_id) is None:
+                self.calibrate(world_id, calibration)
         elif row[0] != world:
             raise DamagedRowError("a world model")
 
+    @property
+    def chosen(self) -> str | None:
+        """The id of the model for new clients, if one was chosen."""
+        return self.settings.get("world")
+
+    def choose(self, world: bytes | None) -> None:
+        former = self.chosen
+        if world:
+            self.put(digest(world), world, None)
+        self.settings.put("world", world and digest(world))
+        if former:
+            self.drop_if_unused(former)
+
     def drop_if_unused(self, world_id: str) -> None:
-        if not self.db.execute("SELECT 1 FROM clients WHERE world_id = ? LIMIT 1", (world_id,)).fetchone():
+        """Its calibration stays, for the next client who enrols with it."""
+        used = self.db.execute("SELECT 1 FROM clients WHERE world_id = ? LIMIT 1", (world_id,)).fetchone()
+        if not used and world_id != self.chosen:
             self.db.execute("DELETE FROM worlds WHERE id = ?", (world_id,))
-            self.calibrate(world_id, None)
+
+    def calibration_id(self, world_id: str) -> str | None:
+        row = self.db.execute("SELECT id FROM calibrations WHERE world_id = ?", (world_id,)).fetchone()
+        return row and row[0]
+
+    def calibrated(self) -> dict[str, str]:
+        """The id of each replaced calibration, by that of its world model."""
+        return dict(self.db.execute("SELECT world_id, id FROM calibrations").fetchall())
 
     def calibration(self, world_id: str) -> bytes | None:
         query = "SELECT id, content FROM calibrations WHERE world_id = ?"

@@ -6,11 +6,12 @@ from picasso.engine.judgement import Digit, Result
 from picasso.engine.prompts import PromptedEnrolment
 from picasso.engine.updates import Update
 from picasso.guard.attempt import Attempt
-from picasso.guard.history import Event
+from picasso.guard.clients import ClientInfo
+from picasso.guard.events import Event
 from picasso.guard.limits import Limits
+from picasso.guard.policy import Policy
 from picasso.guard.sessions import AttemptInfo, Ticket, for_caller
 from picasso.store import Key
-from picasso.verifier.desk import ClientInfo
 from picasso.verifier.verifier import Verifier
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Event",
     "Key",
     "Limits",
+    "Policy",
     "PromptedEnrolment",
     "Result",
     "Ticket",

@@ -1,86 +1,133 @@
-"""The calls of a `Verifier` that look after clients, and hear no voice."""
+"""The calls of a `Verifier` that look after the store and its clients, and hear no voice."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Any
 
-from picasso.guard.guard import retry_after
-from picasso.guard.history import Event, History
-from picasso.guard.roster import Roster, recalibrate
-from picasso.store import Bundle, ClientSummary, MasterKey, Tally
-from picasso.verifier import transfer
+from picasso.errors import SettingError
+from picasso.guard import admission, amending, clients, events, locks, transfer
+from picasso.guard.clients import ClientInfo
+from picasso.guard.events import Event, Page
+from picasso.guard.guard import Guard
+from picasso.guard.policy import Policy
+from picasso.hmm import Hmm
+from picasso.store import ClientSummary, Location, MasterKey, Store
 
 StrPath = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
-class ClientInfo:
-    """What may be shown of a client. It says nothing of the password."""
-
-    name: str
-    created: str
-    updated: str
-    world_id: str
-    mode: str  # "password" or "prompted"
-    transcriber: str
-    takes: float
-    size: int  # of the voiceprint, in bytes
-    failures: int = 0  # attempts in a row that were not accepted
-    retry_after: int | None = None  # the seconds until its lock ends, if it is locked
-
-
 class Desk:
-    def __init__(self, roster: Roster, history: History) -> None:
-        self.store, self._roster, self._history = history.store, roster, history
+    def __init__(self, guard: Guard) -> None:
+        self._guard, self._ledger, self._roster = guard, guard.ledger, guard.roster
+        self.store = guard.ledger.store
 
     def check(self, *, writable: bool = False) -> None:
         """Raise `StoreError` unless the store exists, answers, and opens with this key."""
         self.store.check(writable=writable)
 
-    def clients(self) -> list[ClientSummary]:
-        with self.store.transaction() as tables:
-            return tables.clients.summaries()
+    def policy(self) -> Policy:
+        """The rules that the store keeps for every process."""
+        return amending.live_policy(self._guard)
 
-    def client(self, name: str) -> ClientInfo:
-        with self.store.transaction() as tables:
-            record, tally = tables.client(name), tables.tallies.get(name)
-        voiceprint = self._roster.current(record).voiceprint
-        mode = "prompted" if voiceprint.prompted else "password"
-        details = mode, voiceprint.transcriber, voiceprint.takes, len(record.voiceprint)
-        lock = tally.failures, retry_after(tally)
-        return ClientInfo(record.name, record.created, record.updated, record.world_id, *details, *lock)
+    def set_policy(self, *, by: str | None = None, **changes: Any) -> Policy:
+        """Change some fields of the policy, in a store that is created if need be.
 
-    def history(self, name: str, limit: int | None = None) -> list[Event]:
-        """A client's events, or the newest `limit` of them, the oldest first."""
-        return self._history.read(name, limit)
+        `world` and `calibration` are files. With None they are the shipped model, and each model's own.
+        """
+        amending.amend(self._guard, changes, by)
+        return self.policy()
 
-    def unlock(self, name: str, *, by: str | None = None) -> None:
-        """End a client's lock, and forget its run of failures."""
-        with self.store.transaction("write") as tables:
-            if name not in tables.clients:
-                raise tables.unknown(name)
-            tables.tallies.put(name, Tally(trust=tables.tallies.get(name).trust))
-            self._history.note(tables, name, "unlock", by)
-
-    def delete(self, name: str, *, by: str | None = None) -> None:
-        """Erase a client with its fingerprints, its sessions and its history, but for this event."""
-        with self.store.transaction("write") as tables:
-            tables.delete(name)
-            self._history.note(tables, name, "deletion", by)
-        self._roster.forget_clients()
-
-    def recalibrate(self, file: StrPath | None) -> int:
+    def recalibrate(self, file: StrPath | None, *, by: str | None = None) -> int:
         """Judge every client that a file from `picasso calibrate` fits by it, and return their number.
 
         With None, every client is judged by its world model's own calibration again.
         """
-        return recalibrate(self.store, file)
+        return amending.amend(self._guard, {"calibration": file}, by)
 
-    def export_client(self, name: str, path: transfer.File, *, replace: bool = False) -> None:
-        """Write the client, with its world model, to an open file or to one that only its owner can read.
+    def clients(self, search: str = "", *, offset: int = 0, limit: int | None = None) -> list[ClientSummary]:
+        """Those whose name holds `search`, whatever its case and accents, with the best matches first."""
+        with self._ledger.read() as view:
+            return clients.find(view, search, offset, limit)
 
-        Without `replace`, the only file that it overwrites is another export.
+    def client(self, name: str) -> ClientInfo:
+        return clients.describe(self._guard, name)
+
+    def client_data(self, name: str, *, by: str | None = None) -> dict[str, Any]:
+        """All that is held about a client, as values for JSON. Asking for it is an event."""
+        return clients.disclose(self._guard, name, by)
+
+    def hmm(self, name: str, word: str | None = None) -> Hmm:
+        """The client's HMM of its password, or of the digit `word`."""
+        client = self._roster.current(self.store.get(name))
+        if (model := client.voiceprint.models.get(word or "")) is None:
+            wanted = "name one of its digits" if client.voiceprint.prompted else "it has only its password's"
+            raise SettingError(f"client {name!r} has no such HMM; {wanted}", settings=["word"])
+        return model.client.hmm(model.phrase.hmm(client.model.extractor))
+
+    def history(self, name: str, limit: int | None = None) -> list[Event]:
+        """A client's events, or the newest `limit` of them, the oldest first."""
+        with self._ledger.read() as view:
+            return events.client_history(view, name, limit)
+
+    def events(self, **filters: Any) -> Page:
+        """One page of all clients' events and the store's, the newest first.
+
+        The filters are `name`, `since`, `until`, `kind`, `decision`, `line`, `reference` and `recording`,
+        a file's SHA-256. A page has at most `limit` events, and `before=page.next` gives the following one.
         """
-        transfer.export(self.store, name, path, replace=replace)
+        with self._ledger.read() as view:
+            return events.search(view, **filters)
+
+    def all_events(self, **filters: Any) -> Iterator[Event]:
+        """The events of every page. No writer waits for longer than one page takes."""
+        page = self.events(**filters, limit=1000)
+        yield from page.events
+        while page.next:
+            page = self.events(**filters, limit=1000, before=page.next)
+            yield from page.events
+
+    def unlock(self, name: str, *, by: str | None = None) -> None:
+        """End a client's lock, and forget its run of failures and of unanswered attempts."""
+        with self._ledger.write() as view:
+            if name not in view.tables.clients:
+                raise view.tables.unknown(name)
+            locks.unlock(view, name)
+            admission.answered(view, name)
+            view.note(name, "unlock", key=by)
+
+    def reset(self, name: str, *, by: str | None = None) -> None:
+        """Undo every update, back to the enrolled model."""
+        with self._ledger.write() as view:
+            view.tables.update(record := view.tables.client(name), record.enrolled)
+            locks.distrust(view, name)
+            view.note(name, "reset", key=by)
+        self._roster.forget_clients()
+
+    def delete(self, name: str, *, by: str | None = None) -> None:
+        """Erase a client with its fingerprints, its sessions and its history, but for this event."""
+        with self._ledger.write() as view:
+            clients.delete(view, name, by)
+        self._roster.forget_clients()
+
+    def catch_up(
+        self, newer: Location, *, newer_key_file: StrPath | None = None, by: str | None = None
+    ) -> tuple[int, int]:
+        """After a restore, repeat the deletions and the revocations of keys that a newer copy records.
+
+        Returns how many clients it deleted, and how many keys it revoked.
+        """
+        with Store(newer, key=MasterKey.read(newer_key_file) if newer_key_file else self.store.key) as store:
+            return clients.catch_up(self._guard, store, by)
+
+    def export_client(
+        self, name: str, path: transfer.File, *, replace: bool = False, with_model: bool = True
+    ) -> None:
+        """Write the client to an open file, or to one that only its owner can read.
+
+        Without `replace`, the only file that it overwrites is another export. Unless it is written
+        `with_model`, it only names its world model, and can be imported only where that is known.
+        """
+        transfer.export(self.store, name, path, replace=replace, with_model=with_model)
 
     def import_client(
         self,
@@ -88,23 +135,9 @@ class Desk:
         *,
         replace: bool = False,
         export_key_file: StrPath | None = None,
+        consent: str | None = None,
         by: str | None = None,
     ) -> str:
         """Add an exported client, and return its name. `export_key_file` is for another store's key."""
-        bundle = transfer.read(path, MasterKey.find(export_key_file) if export_key_file else self.store.key)
-        return self._keep(bundle, "import", replace, by)
-
-    def reset(self, name: str, *, by: str | None = None) -> None:
-        """Undo every update, back to the enrolled model."""
-        with self.store.transaction("write") as tables:
-            tables.update(record := tables.client(name), record.enrolled)
-            tally = tables.tallies.get(name)
-            tables.tallies.put(name, tally._replace(trust=min(tally.trust, 0)))
-            self._history.note(tables, name, "reset", by)
-        self._roster.forget_clients()
-
-    def _keep(self, bundle: Bundle, kind: str, replace: bool, by: str | None) -> str:
-        with self.store.transaction("create") as tables:
-            name = tables.add(bundle, overwrite=replace).name
-            self._history.note(tables, name, kind, by)
-        return name
+        key = MasterKey.read(export_key_file) if export_key_file else self.store.key
+        return transfer.add(self._guard, path, key, replace=replace, consent=consent, by=by)

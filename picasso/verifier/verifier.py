@@ -1,13 +1,14 @@
 """The object that an application holds."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace as replaced
 from typing import Self
 
-from picasso.audio import Source, load
+from picasso.audio import Recording, Source, load
 from picasso.client.updating import Updating
 from picasso.client.words import Said
-from picasso.decision import DEFAULT_RISK, Risk
+from picasso.decision import Risk
 from picasso.engine import enrolling
 from picasso.engine.enrolment import Enrolment
 from picasso.engine.inputs import load_all, load_strings
@@ -17,16 +18,18 @@ from picasso.engine.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt
 from picasso.engine.trace import Trace, trace
 from picasso.engine.updates import Update
 from picasso.errors import SettingError
-from picasso.formats.files import write_voiceprint
-from picasso.guard.attempt import Attempt, start_attempt
+from picasso.guard import attempt, learning
+from picasso.guard.attempt import Attempt
+from picasso.guard.enrolments import Application
+from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
-from picasso.guard.history import History
 from picasso.guard.keys import Keys
-from picasso.guard.limits import DEFAULT_LIMITS, Limits
+from picasso.guard.ledger import Ledger
+from picasso.guard.limits import Limits
 from picasso.guard.roster import Roster
 from picasso.guard.sessions import Sessions
 from picasso.guard.state import Terms
-from picasso.store import Bundle, Location, MasterKey, Store
+from picasso.store import Location, MasterKey, Store
 from picasso.verifier.desk import Desk
 from picasso.world.strings import Answer
 
@@ -36,7 +39,8 @@ StrPath = str | os.PathLike[str]
 class Verifier(Desk):
     """Enrols and verifies the clients of one store. Threads may share it.
 
-    `by`, in the calls that take it, names in the client's history who asked.
+    `by`, `reference` and `line`, in the calls that take them, go into the history: who asked, the
+    application's own id for the request, and the trunk or app that it came over.
 
     >>> with Verifier.open("clients.db") as verifier:
     ...     verifier.enroll("alice", ["take1.wav", "take2.wav", "take3.wav"])
@@ -51,13 +55,15 @@ class Verifier(Desk):
         world: StrPath | None = None,
         memory: float | None = None,
         guarded: bool = True,
-        limits: Limits = DEFAULT_LIMITS,
+        limits: Limits | None = None,
     ) -> None:
-        self.guarded, self.limits = guarded, limits
-        roster, updating = Roster(store, world), Updating() if memory is None else Updating(memory)
-        super().__init__(roster, History(store, limits, kept=guarded))
-        self._guard = Guard(roster, self._history, updating)
-        self.keys, self.sessions = Keys(store), Sessions(Guard(roster, History(store, limits), updating))
+        updating = Updating() if memory is None else Updating(memory)
+        super().__init__(Guard(Ledger(store, limits, guarded), Roster(store, world), updating))
+        self.guarded, self.keys, self.sessions = (
+            guarded,
+            Keys(self._guard.on_duty.ledger),
+            Sessions(self._guard),
+        )
 
     @classmethod
     def open(
@@ -68,15 +74,16 @@ class Verifier(Desk):
         memory: float | None = None,
         guarded: bool = True,
         key_file: StrPath | None = None,
-        limits: Limits = DEFAULT_LIMITS,
+        limits: Limits | None = None,
     ) -> Self:
         """`store` is a file or a PostgreSQL URL: by default `$PICASSO_STORE`, or else the user's own file.
 
-        `world` is the model for new clients, by default the shipped one. A client that is in the
+        `world` is the model for new clients, by default the policy's. A client that is in the
         store is always scored with the model that enrolled it, which the store keeps. `memory`
         is the most takes that an updated model rests on: with fewer, it follows a changing voice faster.
         Unless `guarded`, a call judges its recordings alone: that is for experiments. The key in
-        `key_file`, or else in `$PICASSO_KEY`, encrypts the store and its exports.
+        `key_file`, or else in `$PICASSO_KEY`, encrypts a new store, and exports. `limits` bind this
+        verifier alone.
         """
         opened = Store(store, key=MasterKey.find(key_file))
         return cls(opened, world=world, memory=memory, guarded=guarded, limits=limits)
@@ -100,20 +107,24 @@ class Verifier(Desk):
         transcriber: str | None = None,
         graph: bool = False,
         replace: bool = False,
+        consent: str | None = None,
         by: str | None = None,
+        reference: str | None = None,
+        line: str | None = None,
     ) -> Enrolment:
         """Enrol from two or more takes of a password, or raise `EnrolmentError`, naming the take at fault.
 
         `text` is looked up in place of transcribing the takes, and is not stored. `transcriber` is
         "neural", "hmm" or "alisp". With `graph`, the world HMM keeps each take's variant of the password.
         """
-        self._check_free(name, replace)
-        model = self._roster.enrolling_world()
+        application = Application(name, replace, Origin(by, reference, line), consent)
+        model, recordings = self._model_for(application), load_all(takes, "take")
         enrolled, enrolment = enrolling.from_takes(
-            model, name, takes, text=text, transcriber=transcriber, graph=graph
+            model, name, recordings, text=text, transcriber=transcriber, graph=graph
         )
-        self._add(name, model, enrolled, replace, by)
-        return enrolment
+        return replaced(
+            enrolment, likeness=self._add(application, model, enrolled, [(each, ()) for each in recordings])
+        )
 
     def enroll_prompted(
         self,
@@ -122,65 +133,78 @@ class Verifier(Desk):
         *,
         transcriber: str | None = None,
         replace: bool = False,
+        consent: str | None = None,
         by: str | None = None,
+        reference: str | None = None,
+        line: str | None = None,
     ) -> PromptedEnrolment:
         """Enrol from (audio, text) pairs of digit strings or single digits, which must hold all ten."""
-        self._check_free(name, replace)
-        model = self._roster.enrolling_world()
-        enrolled, enrolment = enrolling.from_strings(model, name, takes, transcriber=transcriber)
-        self._add(name, model, enrolled, replace, by)
-        return enrolment
+        application = Application(name, replace, Origin(by, reference, line), consent)
+        model = self._model_for(application)
+        strings = [(said.answer.recording, said.words) for said in load_strings(model.extractor, takes)]
+        pairs = [(recording, " ".join(words)) for recording, words in strings]
+        enrolled, enrolment = enrolling.from_strings(model, name, pairs, transcriber=transcriber)
+        return replaced(enrolment, likeness=self._add(application, model, enrolled, strings))
 
     def prompt(self, name: str, *, digits: int = PROMPT_DIGITS) -> str:
         """A random string to ask a prompted client for, such as "4 7 0 2 9". It serves one attempt."""
-        record = self.store.get(name)
-        if not self._roster.current(record).voiceprint.prompted:
+        if not self._roster.current(record := self.store.get(name)).voiceprint.prompted:
             raise SettingError(f"client {name!r} has a password, and answers no prompts; enrol its digits")
-        prompt = draw_prompt(digits)
-        if self.guarded:
-            self._guard.remember_prompt(record, tuple(prompt.split()))
-        return prompt
+        if not self.guarded:
+            return draw_prompt(digits)
+        with self._ledger.write() as view:
+            return " ".join(attempt.remember_prompt(view, record, digits))
 
     def verify(
         self,
         name: str,
         *audio: Source,
         prompt: str | None = None,
-        risk: Risk = DEFAULT_RISK,
+        risk: Risk | None = None,
         limit: int = MAX_PRESENTATIONS,
         adapt: bool = False,
         by: str | None = None,
+        reference: str | None = None,
+        line: str | None = None,
     ) -> Result:
         """Decide on one or more successive presentations: each a path, bytes, or (samples, rate).
 
-        After a `repeat`, call again with the same presentations and one more to continue the attempt.
+        Without a `risk`, the policy's threshold counts. After a `repeat`, call again with the same
+        presentations and one more to continue the attempt.
         """
-        record = self.store.get(name)
-        terms = Terms(self._roster.current(record).read_prompt(prompt), risk, limit, adapt, by)
         if not (recordings := load_all(audio, "presentation")):
             raise SettingError("there is nothing to verify; give a recording")
-        return start_attempt(self._guard, record, terms, recordings).present_all(recordings)
+        return self._start(
+            name, prompt, risk, limit, adapt, Origin(by, reference, line), recordings
+        ).present_all(recordings)
 
     def attempt(
         self,
         name: str,
         *,
         prompt: str | None = None,
-        risk: Risk = DEFAULT_RISK,
+        risk: Risk | None = None,
         limit: int = MAX_PRESENTATIONS,
         adapt: bool = False,
         by: str | None = None,
+        reference: str | None = None,
+        line: str | None = None,
     ) -> Attempt:
         """Start an attempt of at most `limit` presentations. A prompted client needs the `prompt`.
 
         With `adapt`, the client's model learns once several attempts have been accepted beyond doubt.
         """
-        record = self.store.get(name)
-        terms = Terms(self._roster.current(record).read_prompt(prompt), risk, limit, adapt, by)
-        return start_attempt(self._guard, record, terms)
+        return self._start(name, prompt, risk, limit, adapt, Origin(by, reference, line))
 
     def update(
-        self, name: str, takes: Iterable[Source], *, prompt: str | None = None, by: str | None = None
+        self,
+        name: str,
+        takes: Iterable[Source],
+        *,
+        prompt: str | None = None,
+        by: str | None = None,
+        reference: str | None = None,
+        line: str | None = None,
     ) -> Update:
         """Learn from takes that are known to be the client's: from all, or on `EnrolmentError` from none.
 
@@ -189,7 +213,7 @@ class Verifier(Desk):
         client = self._roster.current(record := self.store.get(name))
         words, world = client.read_prompt(prompt), client.model.extractor
         said = [Said(Answer(world, each), words) for each in load_all(takes, "take")]
-        return self._guard.learner.update(record, said, by)
+        return learning.update(self._guard, record, said, Origin(by, reference, line))
 
     def update_prompted(
         self, name: str, takes: Iterable[tuple[Source, str]], *, by: str | None = None
@@ -198,25 +222,46 @@ class Verifier(Desk):
         client = self._roster.current(record := self.store.get(name))
         if not client.voiceprint.prompted:
             raise SettingError(f"client {name!r} has a password; give its takes alone", settings=["prompted"])
-        return self._guard.learner.update(record, load_strings(client.model.extractor, takes), by)
+        return learning.update(self._guard, record, load_strings(client.model.extractor, takes), Origin(by))
 
-    def trace(self, name: str, audio: Source, *, prompt: str | None = None) -> Trace:
-        """The states, units and ratio of each frame of one presentation. The guard does not see it."""
-        client = self._roster.current(self.store.get(name))
-        return trace(client, Answer(client.model.extractor, load(audio)), client.read_prompt(prompt))
+    def trace(self, name: str, audio: Source, *, prompt: str | None = None, by: str | None = None) -> Trace:
+        """The states, units and ratio of each frame of one presentation. It is an event, and no attempt."""
+        client, recording = self._roster.current(self.store.get(name)), load(audio)
+        found = trace(client, Answer(client.model.extractor, recording), client.read_prompt(prompt))
+        if self.guarded:
+            with self._ledger.write() as view:
+                files = (recording.file_sha256,) if recording.file_sha256 else ()
+                view.note(view.tables.client(name).name, "evidence", key=by, recordings=files)
+        return found
 
-    def _check_free(self, name: str, replace: bool) -> None:
-        if not replace:
-            with self.store.transaction() as tables:
-                tables.check_free(name)
+    def _start(
+        self,
+        name: str,
+        prompt: str | None,
+        risk: Risk | None,
+        limit: int,
+        adapt: bool,
+        origin: Origin,
+        given: Sequence[Recording] = (),
+    ) -> Attempt:
+        words = self._roster.current(record := self.store.get(name)).read_prompt(prompt)
+        with self._ledger.read() as view:
+            terms = Terms(risk or view.policy.risk, words, limit, adapt, origin)
+            return attempt.start(self._guard, view, record, terms, given)
+
+    def _model_for(self, application: Application) -> WorldModel:
+        with self._ledger.read() as view:
+            application.check(view)
+        return self._roster.enrolling_world()
 
     def _add(
         self,
-        name: str,
+        application: Application,
         model: WorldModel,
         enrolled: enrolling.Enrolled,
-        replace: bool,
-        by: str | None,
-    ) -> None:
-        bundle = Bundle.new(name, write_voiceprint(enrolled.voiceprint), model.data, enrolled.fingerprints)
-        self._keep(bundle, "enrolment", replace, by)
+        takes: list[tuple[Recording, tuple[str, ...]]],
+    ) -> float | None:
+        application, bundle = application.hearing(self._guard, takes), application.bundle(model, enrolled)
+        with self._ledger.write(create=True) as view:
+            application.grant(view, bundle)
+        return application.likeness

@@ -65,13 +65,12 @@ def test_fingerprints_travel_with_an_export_and_outlast_a_new_enrolment(verifier
         ]
 
 
-def test_the_fingerprints_inside_a_voiceprint_from_before_the_guard_count(tmp_path):
+def test_the_fingerprints_inside_a_voiceprint_from_before_the_guard_count(tmp_path, takes):
     with Verifier.open(shutil.copy(OLD / "format-2/clients.db", tmp_path)) as verifier:
-        verifier.update("updated", [OLD / "format-1/client.flac"])
-        with verifier.store.transaction("write") as tables:
-            tables.fingerprints.erase("updated")  # as if the earlier release had made the update
-        assert verifier.verify("updated", OLD / "format-1/client.flac").reason == "replayed"
-        assert verifier.verify("updated", OLD / "format-1/impostor.flac", limit=1).reason != "replayed"
+        assert verifier.verify("password", takes[0]).reason == "replayed"
+        assert verifier.verify("password", OLD / "format-1/impostor.flac", limit=1).reason != "replayed"
+        verifier.enroll("password", takes[3:], replace=True)
+        assert verifier.verify("password", takes[1]).reason == "replayed"
 
 
 def test_five_failures_lock_for_a_time_that_doubles_up_to_a_day(verifier, takes, impostor, wait):
@@ -162,7 +161,7 @@ def test_a_prompt_must_have_been_drawn_and_serves_one_attempt_in_time(
     verifier, location, amal, say, silence, wait, code_of, monkeypatch
 ):
     drawn = iter(["4 7 0 2 9", "8 3 6 1 5"])
-    monkeypatch.setattr("picasso.verifier.verifier.draw_prompt", lambda _: next(drawn))
+    monkeypatch.setattr("picasso.guard.admission.draw_prompt", lambda _: next(drawn))
     verifier.import_client(amal)
     assert code_of(verifier.verify, "amal", say("47029", 5), prompt="47029") == "unknown-prompt"
     first, second = verifier.prompt("amal"), verifier.prompt("amal")

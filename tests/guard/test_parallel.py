@@ -10,7 +10,7 @@ import pytest
 
 from picasso.engine.judge import Judge
 from picasso.errors import StoreError
-from picasso.guard.guard import Guard
+from picasso.guard import attempt as attempts
 
 FORK = multiprocessing.get_context("fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -45,6 +45,7 @@ def test_fifty_parallel_attempts_get_five_tries(verifier, impostor, wait):
     }
     assert Counter(event.kind for event in verifier.history("alice")) == {
         "enrolment": 1,
+        "evidence": 1,
         "attempt": 50,
         "lock": 1,
     }
@@ -55,9 +56,9 @@ def test_one_recording_in_parallel_attempts_is_accepted_once(verifier, takes):
 
 
 def test_parallel_presentations_get_no_more_turns_than_their_attempt_has(verifier, silence):
-    def present(_):
+    def present(number):
         try:
-            return verifier.sessions.present(ticket.id, silence).decision
+            return verifier.sessions.present(ticket.id, (silence[0][number:], silence[1])).decision
         except ValueError as error:
             return error.code
 
@@ -89,11 +90,11 @@ def test_a_client_who_is_enrolled_anew_while_being_scored_is_not_accepted(
 
 
 def test_a_worker_that_is_killed_before_its_commit_accepts_no_one_and_loses_nothing(verifier, takes, silence):
-    ticket, save = verifier.sessions.start_attempt("alice"), Guard.save
+    ticket, save = verifier.sessions.start_attempt("alice"), attempts.save
     before = verifier.sessions.present(ticket.id, silence)
 
     def die_inside_the_write():
-        Guard.save = lambda *given: (save(*given), os.kill(os.getpid(), signal.SIGKILL))
+        attempts.save = lambda *given: (save(*given), os.kill(os.getpid(), signal.SIGKILL))
         verifier.sessions.present(ticket.id, takes[3])
 
     worker = FORK.Process(target=die_inside_the_write)
@@ -111,9 +112,9 @@ def test_a_crash_of_postgresql_accepts_no_one_and_loses_nothing(
     attempt, enrolment = verifier.sessions.start_attempt("alice"), verifier.sessions.start_enrolment("bob")
     verifier.sessions.present(attempt.id, silence)
     verifier.sessions.add_take(enrolment.id, takes[0])
-    history, save = verifier.history("alice"), Guard.save
+    history, save = verifier.history("alice"), attempts.save
     with monkeypatch.context() as patch, pytest.raises(StoreError):
-        patch.setattr(Guard, "save", lambda *given: (save(*given), postgres.crash()))
+        patch.setattr(attempts, "save", lambda *given: (save(*given), postgres.crash()))
         verifier.sessions.present(attempt.id, takes[3])
     with pytest.raises(StoreError):
         verifier.verify("alice", takes[3])

@@ -85,14 +85,18 @@ def test_a_rotation_that_fails_leaves_the_old_key(filled, monkeypatch):
 
 
 @pytest.mark.parametrize("location", ["sqlite"], indirect=True)
-def test_the_first_write_with_a_key_encrypts_a_plain_store(store, location, add):
+def test_a_plain_store_is_encrypted_and_decrypted_only_on_request(store, location, add):
     alice = add("alice", store=Store(location))
-    assert store.get("alice") == alice and alice.voiceprint[5000:5016] in store.path.read_bytes()
-    add("bob")
+    before = store.path.read_bytes()
+    assert code_of(lambda: add("bob")) == code_of(lambda: store.get("alice")) == "not-encrypted"
+    assert store.path.read_bytes() == before and alice.voiceprint[5000:5016] in before
+    assert store.encrypt() == 1
     disk = store.path.read_bytes()
     assert not any(alice.voiceprint[at : at + 16] in disk for at in range(0, 8900, 100))
     assert store.get("alice") == alice
-    assert code_of(lambda: Store(location).get("alice")) == "key-needed"
+    assert code_of(lambda: Store(location).get("alice")) == code_of(Store(location).decrypt) == "key-needed"
+    assert Store(location, key=OLD).decrypt() == 1
+    assert (Store(location).get("alice"), code_of(store.check)) == (alice, "not-encrypted")
 
 
 @pytest.mark.parametrize("kind", ["file", "plain file", "database"])

@@ -201,7 +201,7 @@ def test_a_full_disk_loses_nothing(store, add, monkeypatch):
 
     def connect_to_small_disk(path):
         connection = connect(path)
-        connection.execute("PRAGMA max_page_count = 60")
+        connection.execute("PRAGMA max_page_count = 80")
         return connection
 
     monkeypatch.setattr(sqlite, "_connect", connect_to_small_disk)
@@ -282,7 +282,7 @@ def test_an_encrypted_store_and_export_of_format_2_open_whole(tmp_path):
         bundle = tables.bundle("Zoë")
         assert (tables.events.get("Zoë"), tables.tallies.get("Zoë")) == (
             [Entry(1.0, {"kind": "attempt"})],
-            (5, 2.0, -1),
+            Tally(5, 2.0, -1),
         )
         assert tables.keys.find("secret").label == "shop"
     assert (bundle.record.voiceprint, bundle.record.enrolled) == (b"updated", b"enrolled")

@@ -74,7 +74,7 @@ def test_a_failed_transaction_changes_nothing(store, add, update):
     assert store.get("alice") == first
 
 
-def test_a_world_and_its_calibration_are_kept_while_they_are_used(store, add, delete):
+def test_a_world_is_kept_while_it_is_used_and_its_calibration_for_good(store, add, delete):
     world_id = add("alice", world=b"old").world_id
     with store.transaction("write") as tables:
         tables.worlds.calibrate(world_id, b"better")
@@ -84,7 +84,7 @@ def test_a_world_and_its_calibration_are_kept_while_they_are_used(store, add, de
         assert (tables.worlds.ids(), tables.worlds.calibration(world_id)) == ([world_id], b"better")
     new_id = add("bob", replace=True).world_id
     with store.transaction() as tables:
-        assert (tables.worlds.ids(), tables.worlds.calibration(world_id)) == ([new_id], None)
+        assert (tables.worlds.ids(), tables.worlds.calibration(world_id)) == ([new_id], b"better")
 
 
 def test_an_imported_calibration_never_changes_other_clients(store, add):
@@ -158,7 +158,7 @@ def test_later_fingerprints_push_out_the_oldest_but_not_those_of_the_enrolment(s
 
 def test_deleting_a_client_leaves_no_row_of_it_and_all_of_the_others(store, add, delete):
     def counts():
-        kept = ("clients", "secrets", "fingerprints", "events", "tallies", "sessions")
+        kept = ("clients", "secrets", "fingerprints", "events", "tallies", "sessions", "profiles", "terms")
         with store.transaction() as tables:
             return {tables.db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in kept}
 
@@ -181,11 +181,10 @@ def test_only_what_has_expired_is_erased(store, add):
         for time in (10.0, 30.0):
             tables.events.put("alice", Entry(time, {"at": time}))
             tables.sessions.put(str(time), "alice", Session("attempt", time, time, b"state"))
-            tables.tallies.put(str(time), Tally(1), expires=time)
+            tables.tallies.put(str(time), Tally(1, expires=time))
         tables.tallies.put("alice", Tally(2))
-        assert not tables.has_expired(5, events_before=5) and tables.has_expired(20, events_before=5)
         assert (tables.sessions.count_open(20), tables.sessions.get("10.0", 20)) == (1, None)
-        tables.erase_expired(20, events_before=20)
+        tables.sessions.erase_expired(20), tables.tallies.erase_expired(20), tables.events.erase_until(20, 9)
         assert [entry.details for entry in tables.events.get("alice")] == [{"at": 30.0}]
         assert [bool(tables.sessions.get(id, 0)) for id in ("10.0", "30.0")] == [False, True]
         assert [tables.tallies.get(name).failures for name in ("10.0", "30.0", "alice")] == [0, 1, 2]

@@ -1,0 +1,103 @@
+"""A new client into the store: with its consent, its event, and how like the voice is that it replaces."""
+
+import math
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from picasso.audio import Recording
+from picasso.engine.enrolling import Enrolled
+from picasso.engine.model import WorldModel
+from picasso.errors import PicassoError
+from picasso.formats import fingerprints
+from picasso.formats.files import read_voiceprint, write_voiceprint
+from picasso.guard.events import Origin, label
+from picasso.guard.guard import Guard
+from picasso.guard.ledger import View
+from picasso.store import Bundle, Fingerprint
+from picasso.store.database import DamagedRowError
+from picasso.store.records import canonical_name
+from picasso.world.strings import Answer
+
+
+@dataclass(frozen=True)
+class Application:
+    """A request to enrol a name, and what has been noted of its takes so far."""
+
+    name: str
+    replace: bool = False
+    origin: Origin = field(default_factory=Origin)
+    consent: str | None = None
+    files: tuple[str, ...] = ()  # the SHA-256 of each
+    likenesses: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", canonical_name(self.name))
+        object.__setattr__(self, "consent", label("consent", self.consent))
+
+    @property
+    def likeness(self) -> float | None:
+        """The replaced voiceprint's ratio for the voice of a typical new take. None if it could hear none."""
+        return statistics.median(self.likenesses) if self.likenesses else None
+
+    def check(self, view: View) -> None:
+        view.policy.check_consent(self.consent)
+        if not self.replace:
+            view.tables.check_free(self.name)
+
+    def hearing(self, guard: Guard, takes: Iterable[tuple[Recording, tuple[str, ...]]]) -> "Application":
+        """The same, with some good takes noted. Each comes with its digits, if it says any."""
+        takes = list(takes)
+        files = tuple(recording.file_sha256 for recording, _ in takes if recording.file_sha256)
+        likenesses = tuple(_likenesses(guard, self.name, takes)) if self.replace else ()
+        return replace(self, files=self.files + files, likenesses=self.likenesses + likenesses)
+
+    def bundle(self, model: WorldModel, enrolled: Enrolled) -> Bundle:
+        return Bundle.new(self.name, write_voiceprint(enrolled.voiceprint), model.data, enrolled.fingerprints)
+
+    def grant(self, view: View, bundle: Bundle, kind: str = "enrolment", id: str | None = None) -> None:
+        self.check(view)
+        inherited = _inherited(view, self.name)
+        record = view.tables.add(replace(bundle, consent=self.consent), overwrite=self.replace)
+        view.tables.fingerprints.add(self.name, inherited)
+        view.note(
+            self.name,
+            kind,
+            **vars(self.origin),
+            attempt=id,
+            recordings=self.files,
+            world_id=record.world_id,
+            calibration_id=record.calibration_id,
+            consent=self.consent,
+            likeness=self.likeness,
+        )
+        if view.ledger.guarded:
+            view.touch(self.name)
+
+
+def _inherited(view: View, name: str) -> list[Fingerprint]:
+    """What only the voiceprints that are to be replaced remember of their recordings."""
+    try:
+        record = view.tables.clients.get(name)
+        if record is None or any(each.enrolled for each in view.tables.fingerprints.get(name)):
+            return []
+        voiceprints = (read_voiceprint(each, name=name) for each in (record.enrolled, record.voiceprint))
+        learned = dict.fromkeys(each for voiceprint in voiceprints for each in voiceprint.learned)
+    except (DamagedRowError, PicassoError):
+        return []
+    return list(map(Fingerprint, fingerprints.inherited(learned)))
+
+
+def _likenesses(guard: Guard, name: str, takes: list[tuple[Recording, tuple[str, ...]]]) -> list[float]:
+    try:
+        former = guard.roster.current(guard.ledger.store.get(name))
+    except PicassoError:  # there is none, or it is damaged, and replacing it is the cure
+        return []
+    ratios = []
+    for recording, digits in takes:
+        if (
+            former.knows(words := digits if former.voiceprint.prompted else ())
+            and bool(words) == former.voiceprint.prompted
+        ):
+            ratios.append(former.hear(Answer(former.model.extractor, recording), words).judgement.speaker_llr)
+    return [float(ratio) for ratio in ratios if math.isfinite(ratio)]
