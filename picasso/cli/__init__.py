@@ -19,6 +19,7 @@ from picasso.cli.calibrate import calibrate
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
 from picasso.cli.extract import extract
+from picasso.cli.history import history
 from picasso.cli.options import say
 from picasso.cli.prompt import prompt
 from picasso.cli.run import run
@@ -34,7 +35,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (enroll, prompt, verify, update, serve, train, calibrate, score, evaluate, extract, run):
+for command in (
+    enroll,
+    prompt,
+    verify,
+    update,
+    history,
+    serve,
+    train,
+    calibrate,
+    score,
+    evaluate,
+    extract,
+    run,
+):
     app.command()(command)
 app.add_typer(clients.app, name="clients")
 app.add_typer(corpus.app, name="corpus")

@@ -20,6 +20,7 @@ _CLOSE = re.compile(r"\s'*\Z")
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|inf)")
 _PLAIN = re.compile(r"\w[\w./-]*|" + _NUMBER.pattern)
 _QUOTED = re.compile(r'["\t\r\n]|[,;]\s*[=+\-@]')
+_INNER = re.compile(r'(?<=[;\t\r\n])(?=[ "]*[=+\-@])')
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 _GAP = re.compile(r"\s{2,}|\t")
 
@@ -30,6 +31,11 @@ def protect(cell: str) -> str:
         return cell
     cell = "'" * bool(_OPEN.match(cell)) + cell + "'" * bool(_CLOSE.search(cell))
     return '"' + cell.replace('"', '""') + '"' if _QUOTED.search(cell) else cell
+
+
+def defused(text: str) -> str:
+    """Text for a quoted cell, which a spreadsheet does not run even if it splits the line at semicolons."""
+    return "'" * bool(_OPEN.match(text)) + _INNER.sub("'", text)
 
 
 def _restore(cell: str) -> str:
