@@ -1,7 +1,7 @@
 """`picasso serve`."""
 
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -23,9 +23,15 @@ def serve(
     ] = None,
     rate: Annotated[float, Option(metavar="N", help="Requests a second, for each key and worker.")] = 500,
     streams: Annotated[int, Option(metavar="N", help="Open streams, for each worker.")] = 200,
-    attempt_seconds: Annotated[float, Option(metavar="S", help="How long an attempt stays open.")] = 300,
-    enrolment_seconds: Annotated[float, Option(metavar="S", help="How long an enrolment stays open.")] = 900,
-    history_days: Annotated[float, Option(metavar="N", help="How long the history is kept.")] = 90,
+    attempt_seconds: Annotated[
+        float | None, Option(metavar="S", help="How long an attempt stays open. Default: the policy's.")
+    ] = None,
+    enrolment_seconds: Annotated[
+        float | None, Option(metavar="S", help="How long an enrolment stays open. Default: the policy's.")
+    ] = None,
+    history_days: Annotated[
+        float | None, Option(metavar="N", help="Write into the policy how long the history is kept.")
+    ] = None,
     log_json: Annotated[bool, Option("--log-json", help="Log JSON lines, with a request id.")] = False,
     world: o.WorldFile = None,
     key_file: o.KeyFile = None,
@@ -40,6 +46,7 @@ def serve(
     from picasso.service.settings import Settings
     from picasso.verifier import Limits
 
+    lives: dict[str, Any] = {"attempt_seconds": attempt_seconds, "enrolment_seconds": enrolment_seconds}
     settings = Settings(
         store=store,
         world=None if world is None else str(world),
@@ -53,9 +60,8 @@ def serve(
         log_json=log_json,
         rate=rate,
         streams=streams,
-        limits=Limits(
-            attempt_seconds=attempt_seconds, enrolment_seconds=enrolment_seconds, history_days=history_days
-        ),
+        limits=Limits(**{name: value for name, value in lives.items() if value is not None}),
+        history_days=history_days,
     )
     hint = "; open it once the log says `ready`, and stop it with Ctrl+C"
     running.serve(settings, lambda url: o.report(as_json, {"url": url}, f"Picasso is at {url}{hint}"))

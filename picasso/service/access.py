@@ -28,7 +28,9 @@ def _key(*roles: str) -> Callable[..., Awaitable[Key]]:
 
 def _sender(kind: Kind) -> Callable[..., Awaitable[Session]]:
     async def admit(request: Request, id: str, bearer: _Bearer) -> Session:
-        return await request.app.state.worker.admit_sender(bearer and bearer.credentials, kind, id)
+        return await request.app.state.worker.admit_sender(
+            bearer and bearer.credentials, kind, id, decided=True
+        )
 
     return admit
 

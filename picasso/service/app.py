@@ -16,7 +16,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from picasso.errors import PicassoError
-from picasso.service import clients, demo, sessions, sockets, twilio
+from picasso.service import clients, demo, history, sessions, sockets, twilio
 from picasso.service.access import AnyKey, ThisWorker
 from picasso.service.audiosocket import answer_call
 from picasso.service.gate import Gate
@@ -79,7 +79,14 @@ def create_app(settings: Settings) -> FastAPI:
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
     )
     app.state.worker = worker = Worker(settings)
-    for router in (sessions.router, sockets.router, twilio.router, clients.router, operations):
+    for router in (
+        sessions.router,
+        sockets.router,
+        twilio.router,
+        clients.router,
+        history.router,
+        operations,
+    ):
         app.include_router(router)
     if settings.demo:
         app.include_router(demo.router)

@@ -1,6 +1,7 @@
 """Runs the service under uvicorn, until it is told to stop."""
 
 import json
+import logging.config
 import multiprocessing
 import os
 import signal
@@ -8,7 +9,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,6 +30,10 @@ _SETTINGS_VARIABLE = "PICASSO_WORKER_SETTINGS"
 _STOP_SECONDS = 10
 # A worker that is silent for this long is replaced. On a busy machine, starting one outlasts uvicorn's 5 s.
 _HUNG_SECONDS = 60
+_NO_RETENTION = (
+    "the history's retention is not set, so no event is erased; "
+    "set it with `picasso policy set --history-days N`"
+)
 
 
 def serve(settings: Settings, announce: Callable[[str], None] = print) -> None:
@@ -41,8 +46,11 @@ def serve(settings: Settings, announce: Callable[[str], None] = print) -> None:
             _claim(settings.host, settings.audiosocket_port, "audiosocket_port")
         if settings.demo:
             settings = replace(settings, store=str(Path(folder) / "demo.db"))
-        _check(settings)
-        os.environ[_SETTINGS_VARIABLE] = json.dumps(asdict(settings))
+        logging.config.dictConfig(logs.configuration(settings.log_json))
+        _prepare(settings)
+        os.environ[_SETTINGS_VARIABLE] = json.dumps(
+            vars(settings) | {"limits": settings.limits and settings.limits.named}
+        )
         if settings.workers > 1:
             os.environ[FOLDER_VARIABLE] = folder
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
@@ -59,7 +67,7 @@ def worker_app() -> FastAPI:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
     values = json.loads(os.environ[_SETTINGS_VARIABLE])
-    return create_app(Settings(**values | {"limits": Limits(**values["limits"])}))
+    return create_app(Settings(**values | {"limits": Limits(**values["limits"] or {})}))
 
 
 def _stop_after(parent: multiprocessing.process.BaseProcess) -> None:
@@ -101,9 +109,10 @@ def _claim(host: str, port: int, setting: str) -> int:
         raise SettingError(f"cannot listen on {host}:{port}: {cause}", settings=["host", setting]) from error
 
 
-def _check(settings: Settings) -> None:
-    """Raise now whatever would stop every worker."""
-    load_world(settings.world)
+def _prepare(settings: Settings) -> None:
+    """Raise now whatever would stop every worker, and then write what the policy was told."""
+    if settings.world:
+        load_world(settings.world)
     with Verifier.open(settings.store, key_file=settings.key_file) as verifier:
         if settings.demo:
             verifier.keys.create("demo", "app")
@@ -115,3 +124,7 @@ def _check(settings: Settings) -> None:
                 settings=["demo"],
             )
         verifier.check(writable=True)
+        if settings.history_days is not None:
+            verifier.set_policy(history_days=settings.history_days)
+        elif verifier.policy().history_days is None:
+            logs.log.warning(_NO_RETENTION)

@@ -1,9 +1,11 @@
 """The bodies of requests and answers. Their descriptions and examples make up /openapi.json."""
 
-from typing import Annotated, Literal
+from dataclasses import MISSING, fields
+from typing import Annotated, Any, Literal, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from picasso import verifier
 from picasso.decision import DEFAULT_RISK
 
 Name = Annotated[str, Field(min_length=1, examples=["alice"])]
@@ -11,8 +13,72 @@ Prompt = Annotated[
     str | None, Field(description="The digits to ask for, or null for a password.", examples=["4 7 0 2 9"])
 ]
 Time = Annotated[str, Field(description="In UTC.", examples=["2026-01-31T09:30:00Z"])]
-Ratio = Annotated[float | None, Field(description="A natural-log likelihood ratio.", examples=[6.1])]
-Wait = Annotated[float | None, Field(description="The seconds until a lock ends.", examples=[None])]
+Reference = Annotated[str | None, Field(description="Your own, such as a call's id.", examples=["call-81"])]
+Line = Annotated[
+    str | None, Field(description="A trunk or an app, of which there are few.", examples=["ivr"])
+]
+Consent = Annotated[
+    str | None, Field(description="Where the person's consent is recorded.", examples=["form-7"])
+]
+
+# What the fields of the verifier's own values mean, with an example of each.
+_RATIO = "a natural-log likelihood ratio"
+_MEANINGS: dict[str, tuple[str, object]] = {
+    "name": ("The client's name.", "alice"),
+    "time": ("In UTC.", "2026-01-31T09:30:00Z"),
+    "created": ("When it enrolled, in UTC.", "2026-01-31T09:30:00Z"),
+    "updated": ("When its voiceprint last changed, in UTC.", "2026-01-31T09:30:00Z"),
+    "used": ("When it last enrolled, was updated or was accepted, in UTC.", "2026-01-31T09:30:00Z"),
+    "kind": ("What happened.", "attempt"),
+    "key": ("The label of the key that asked for it.", "shop"),
+    "decision": ("accept, reject or repeat.", "accept"),
+    "reason": ("Why it was decided so.", "match"),
+    "repeats": ("Why the caller was asked again, each time.", ["no-speech"]),
+    "llr": (f"This client saying the right text, against everything else: {_RATIO}.", 6.1),
+    "threshold": ("What `llr` had to reach.", 0.0),
+    "speaker_llr": (f"Of the voice alone: {_RATIO}.", 6.4),
+    "phrase_llr": (f"Of the words alone: {_RATIO}.", 7.9),
+    "likeness": (f"Of a new voice to the one that it replaced: {_RATIO}.", 5.2),
+    "reliability": ("The probability that the threshold gives the right answer.", 0.998),
+    "snr_db": ("The signal-to-noise ratio.", 31.0),
+    "speech_seconds": ("How much speech was heard.", 1.1),
+    "start": ("Where the phrase begins, in seconds.", 0.35),
+    "end": ("Where the phrase ends, in seconds.", 1.3),
+    "digits": ("Each digit of the last answer to a prompt.", []),
+    "presentations": ("The recordings that were heard.", 1),
+    "adapted": ("Whether the client's model learned from this attempt.", False),
+    "retry_after": ("The seconds until a lock ends.", 30),
+    "failures": ("Attempts in a row that were not accepted.", 0),
+    "attempt": ("The id of the attempt or the enrolment.", "9b1deb4d3b7d4bad9bdd2b0d7b3dcb6d"),
+    "reference": ("The application's own.", "call-81"),
+    "line": ("The application's label for the trunk or the app.", "ivr"),
+    "consent": ("Where the person's consent is recorded.", "form-7"),
+    "recordings": ("The SHA-256 of each uploaded file. A stream has none.", []),
+    "world_id": ("The id of the world model.", "3f9a0c"),
+    "calibration_id": ("The id of the calibration, or null for the world model's own.", "b71e44"),
+    "changes": ("Of the policy: each field's old and new value.", {"failures": [5, 3]}),
+    "mode": ("password or prompted.", "password"),
+    "transcriber": ("How the password was transcribed.", "neural"),
+    "takes": ("How many takes the password, or an average digit, rests on.", 3),
+    "size": ("Of the voiceprint, in bytes.", 9000),
+    "added": ("The takes that were learned from.", 1),
+    "skipped": ("Those that had been used before.", []),
+}
+
+
+def _fields_of(value: type, *, optional: bool = False) -> type[BaseModel]:
+    """A model with every field of a dataclass, so that none can be returned and be missing from OpenAPI."""
+    kinds, declared = get_type_hints(value), dict[str, Any]()
+    for each in fields(value):
+        kind, default = kinds[each.name], ... if each.default is MISSING else each.default
+        if optional and default is ...:
+            kind, default = kind | None, None
+        meaning, example = _MEANINGS.get(each.name, (None, None))
+        declared[each.name] = (
+            kind,
+            Field(default, description=meaning, examples=[example] if meaning else None),
+        )
+    return create_model(value.__name__, **declared)
 
 
 class _Request(BaseModel):
@@ -24,6 +90,9 @@ class NewEnrolment(_Request):
     name: Name
     mode: Literal["password", "prompted"] = "password"
     replace: bool = Field(False, description="Overwrite a client of this name once the enrolment is done.")
+    reference: Reference = None
+    line: Line = None
+    consent: Consent = None
 
 
 class Costs(_Request):
@@ -36,9 +105,11 @@ class Costs(_Request):
 
 class NewAttempt(_Request):
     name: Name
-    risk: Costs | None = None
+    risk: Costs | None = Field(None, description="Without it, the policy's threshold holds.")
     limit: int = Field(3, ge=1, le=5, description="Presentations before a decision is forced.")
     adapt: bool = Field(False, description="Learn from acceptances that are beyond doubt.")
+    reference: Reference = None
+    line: Line = None
 
 
 class Started(BaseModel):
@@ -64,10 +135,18 @@ class Step(BaseModel):
     prompt: Prompt
     advice: str | None = Field(examples=["too noisy, at an SNR of 7 dB; record it again in a quieter place"])
     strength: Literal["weak", "fair", "strong"] | None = Field(description="Of the password, once done.")
+    heard: int = Field(0, description="The takes that were sent so far.")
+    kept: tuple[int, ...] = Field((), description="The numbers, from 1, of those that count.")
 
     @property
     def final(self) -> bool:
         return self.state == "done"
+
+
+class Progress(Step):
+    """Where an enrolment stands, for the application alone."""
+
+    likeness: float | None = Field(None, description=_MEANINGS["likeness"][0], examples=[5.2])
 
 
 class Decision(BaseModel):
@@ -81,24 +160,16 @@ class Decision(BaseModel):
         return self.decision != "repeat"
 
 
-class Outcome(BaseModel):
+class Outcome(_fields_of(verifier.Result, optional=True)):  # type: ignore[misc]
     """An attempt, with every key of `picasso verify --json`. At first its `decision` is null."""
-
-    model_config = ConfigDict(extra="allow")
 
     name: Name
     prompt: Prompt
     expires: Time
     finished: bool
-    decision: Literal["accept", "reject", "repeat"] | None = None
-    reason: str | None = Field(None, examples=["match"])
-    llr: Ratio = None
-    threshold: Ratio = None
-    speaker_llr: Ratio = None
-    phrase_llr: Ratio = None
-    reliability: float | None = Field(None, examples=[0.998])
+    reference: Reference
+    line: Line
     presentations: int = 0
-    retry_after: Wait = None
 
 
 class Key(BaseModel):
@@ -112,21 +183,26 @@ class Listed(BaseModel):
     updated: Time
 
 
-class Client(Listed):
-    model_config = ConfigDict(extra="allow")
-
-    mode: Literal["password", "prompted"]
-    takes: float = Field(examples=[3])
-    failures: int = Field(description="Attempts in a row that were not accepted.", examples=[0])
-    retry_after: Wait
+class Client(_fields_of(verifier.ClientInfo)):  # type: ignore[misc]
+    """What may be shown of a client. It says nothing of the password."""
 
 
-class Event(BaseModel):
-    model_config = ConfigDict(extra="allow")
+class Event(_fields_of(verifier.Event)):  # type: ignore[misc]
+    """One line of the history. What does not apply to its kind is null."""
 
-    time: Time
-    kind: str = Field(examples=["attempt"])
-    key: str | None = Field(description="The label of the key that asked for it.", examples=["shop"])
-    decision: str | None = Field(examples=["reject"])
-    reason: str | None = Field(examples=["replayed"])
-    llr: Ratio
+
+class Update(_fields_of(verifier.Update)):  # type: ignore[misc]
+    """What an update did."""
+
+
+class ClientData(Client):
+    """All that is held about a client."""
+
+    model_config = ConfigDict(extra="allow")  # so that nothing is ever withheld
+
+    voiceprints: dict[str, Any] = Field(description="What they are, and their sizes.")
+    fingerprints: dict[str, Any] = Field(description="What they are, and how many are kept.")
+    open_sessions: int = Field(description="Its attempts and enrolments that have not ended.")
+    history_days: float | None = Field(description="For how long an event is kept.")
+    expire_days: float | None = Field(description="For how long an unused voiceprint is kept.")
+    history: list[Event]

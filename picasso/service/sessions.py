@@ -8,11 +8,11 @@ from picasso.decision import Risk
 from picasso.service.access import AnyKey, AppKey, ThisAttempt, ThisEnrolment, ThisWorker
 from picasso.service.problems import documented
 from picasso.service.schemas import (
-    Costs,
     Decision,
     NewAttempt,
     NewEnrolment,
     Outcome,
+    Progress,
     Started,
     StartedEnrolment,
     Step,
@@ -27,7 +27,7 @@ _JSON_FAULTS, _AUDIO_FAULTS = documented(400, 408, 409, 413), documented(404, 40
 async def start_enrolment(body: NewEnrolment, key: AppKey, worker: ThisWorker) -> StartedEnrolment:
     """Needs an `app` key. Nothing about the client changes until the last take."""
     start = worker.verifier.sessions.start_enrolment
-    ticket = await worker.ask(start, body.name, mode=body.mode, replace=body.replace, by=key.label)
+    ticket = await worker.ask(start, **body.model_dump(), by=key.label)
     return StartedEnrolment(**asdict(ticket))
 
 
@@ -44,16 +44,20 @@ async def add_take(enrolment: ThisEnrolment, upload: Upload, worker: ThisWorker)
 
 
 @router.get("/enrolments/{id}", tags=["enrolments"], responses=documented(404, 409, 410))
-async def read_enrolment(id: str, _: AppKey, worker: ThisWorker) -> Step:
+async def read_enrolment(id: str, _: AppKey, worker: ThisWorker) -> Progress:
     """Needs an `app` key. It is how a telephone application learns what to ask for next."""
-    return Step(**asdict(await worker.ask(worker.verifier.sessions.enrolment, id)))
+    return Progress(**asdict(await worker.ask(worker.verifier.sessions.enrolment, id)))
 
 
 @router.post("/attempts", status_code=201, tags=["attempts"], responses=_JSON_FAULTS)
 async def start_attempt(body: NewAttempt, key: AppKey, worker: ThisWorker) -> Started:
     """Needs an `app` key. An unknown or a locked name gets an attempt too, which is never accepted."""
-    start, risk = worker.verifier.sessions.start_attempt, Risk(**(body.risk or Costs()).model_dump())
-    ticket = await worker.ask(start, body.name, risk=risk, limit=body.limit, adapt=body.adapt, by=key.label)
+    costs = body.risk and body.risk.model_dump(exclude_unset=True)
+    risk, verifier = Risk(**costs) if costs else None, worker.verifier
+    if risk:
+        (await worker.ask(verifier.policy)).check_risk(risk)
+    terms = body.model_dump(exclude={"risk"})
+    ticket = await worker.ask(verifier.sessions.start_attempt, **terms, risk=risk, by=key.label)
     return Started(**asdict(ticket))
 
 
@@ -65,7 +69,7 @@ async def start_attempt(body: NewAttempt, key: AppKey, worker: ThisWorker) -> St
     openapi_extra=AUDIO_BODY,
 )
 async def present(attempt: ThisAttempt, upload: Upload, worker: ThisWorker) -> object:
-    """Needs an `app` key or the attempt's token."""
+    """Needs an `app` key or the attempt's token. Audio that is sent again gets its first answer."""
     return await worker.hear(attempt, await upload.read(attempt.id))
 
 
@@ -74,6 +78,4 @@ async def read_attempt(id: str, _: AnyKey, worker: ThisWorker) -> Outcome:
     """Needs an `app` or a `desk` key. Let a caller in on this answer, never on what their browser reports."""
     attempt = await worker.ask(worker.verifier.sessions.attempt, id)
     result = {} if attempt.result is None else attempt.result.to_dict()
-    return Outcome(
-        name=attempt.name, prompt=attempt.prompt, expires=attempt.expires, finished=attempt.finished, **result
-    )
+    return Outcome(**vars(attempt), **result)

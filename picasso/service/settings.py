@@ -1,7 +1,7 @@
 """What `picasso serve` can be told, and the limits that it keeps whatever it is told."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from ipaddress import ip_address
 
 from picasso.errors import SettingError
@@ -22,7 +22,7 @@ TOKEN_RATE, TOKEN_BURST = 1.0, 30.0
 
 @dataclass(frozen=True)
 class Settings:
-    """`rate`, `requests` and `streams` limit each worker, and `limits` the whole store."""
+    """`rate`, `requests` and `streams` limit each worker. What is None follows the store's policy."""
 
     store: str | None = None
     world: str | None = None
@@ -37,7 +37,8 @@ class Settings:
     rate: float = 500.0  # requests a second for one key
     requests: int = 200  # being worked on at a time, and as many being uploaded
     streams: int = 200  # open at a time
-    limits: Limits = field(default_factory=Limits)
+    limits: Limits | None = None
+    history_days: float | None = None  # to write into the policy
 
     def __post_init__(self) -> None:
         for name in ("workers", "rate", "requests", "streams"):

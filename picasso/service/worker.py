@@ -22,7 +22,7 @@ from picasso.service.settings import (
     UPLOADS_EACH,
     Settings,
 )
-from picasso.verifier import Verifier, for_caller
+from picasso.verifier import Result, Verifier, for_caller
 
 T = TypeVar("T")
 Kind = Literal["attempt", "enrolment"]
@@ -107,12 +107,14 @@ class Worker:
             raise Refusal("wrong-role")
         return Key(label=label, role=role)
 
-    async def admit_sender(self, secret: str | None, kind: Kind, id: str) -> Session:
-        """The session, if the secret is its token or an application's key."""
+    async def admit_sender(
+        self, secret: str | None, kind: Kind, id: str, *, decided: bool = False
+    ) -> Session:
+        """The session, if the secret is its token or an application's key. It may be `decided` already."""
         if secret is None or secret.startswith(KEY_PREFIX):
             await self.admit_key(secret, "app")
             return Session(kind, id, None)
-        await self.ask(self.verifier.sessions.check_token, kind, id, secret)
+        await self.ask(self.verifier.sessions.check_token, kind, id, secret, decided=decided)
         self._tokens.use(id)
         return Session(kind, id, secret)
 
@@ -144,6 +146,13 @@ class Worker:
             step = await compute(sessions.add_take, session.id, audio, token=session.token)
             self.metrics.takes.labels(step.state, step.reason or "good").inc()
             return Step.model_validate(step, from_attributes=True)
-        result = await compute(sessions.present, session.id, audio, token=session.token)
-        self.metrics.decisions.labels(result.decision, result.reason).inc()
-        return Decision.model_validate(for_caller(result))
+        return Decision.model_validate(for_caller(await compute(self._present, session, audio)))
+
+    def _present(self, session: Session, audio: Recording) -> Result:
+        before = self.verifier.sessions.attempt(session.id)  # its token was checked when it was admitted
+        result = self.verifier.sessions.present(session.id, audio, token=session.token)
+        heard = before.result.presentations if before.result else 0
+        resent = before.finished or (result.decision == "repeat" and result.presentations <= heard)
+        if not resent:
+            self.metrics.count(result, before.line)
+        return result

@@ -22,6 +22,9 @@ ALLOWED = {
     "POST /v1/clients/{name}/unlock": {"app", "desk"},
     "GET /v1/clients/{name}/history": {"app", "desk"},
     "POST /v1/clients/{name}/evidence": {"app"},
+    "POST /v1/clients/{name}/updates": {"app"},
+    "GET /v1/clients/{name}/data": {"app"},
+    "GET /v1/history": {"app", "desk"},
     "GET /v1/key": {"app", "desk"},
     "GET /metrics": {"app", "desk"},
     "DELETE /v1/clients/{name}": {"app"},
@@ -42,7 +45,7 @@ def test_every_route_is_listed(app):
     }
 
 
-def test_each_route_admits_only_its_own_secrets(app, silence, later):
+def test_each_route_admits_only_its_own_secrets(app, demo, later):
     kinds = ("enrolments", "attempts")
     expired = {kind: app.start(kind, "bob") for kind in kinds}
     later(901)
@@ -62,9 +65,13 @@ def test_each_route_admits_only_its_own_secrets(app, silence, later):
             "the id": (own["id"], own),
             "own token": (own["token"], own),
             "desk": (app.desk, own),
-            "app": (app.key, own),
+            "app": (app.key, app.start(kind, "bob")),
         }
-        body = {"json": {"name": "bob"}} if template.count("/") == 2 else {"content": silence}
+        body = (
+            {"json": {"name": "bob"}}
+            if template.count("/") == 2
+            else {"content": demo("client-4").read_bytes()}
+        )
         for caller, (secret, ticket) in callers.items():
             path = template.format(id=ticket["id"], name="alice")
             is_upload = method == "POST" and not route.endswith("unlock")

@@ -15,7 +15,7 @@ def test_an_enrolment_says_at_once_what_is_wrong_with_a_take(app, demo, silence)
     assert [step["takes_needed"] for step in steps] == [3, 2, 2, 1, 1, 0]
     assert [bool(step["reason"] and step["advice"]) for step in steps] == [1, 0, 1, 0, 1, 0]
     assert (steps[0]["reason"], steps[-1]["state"]) == ("no-speech", "done")
-    assert app.get(ticket["path"]) == steps[-1]
+    assert app.get(ticket["path"]) == steps[-1] | {"likeness": None}
     assert app.verify("bob", demo("client-4"))["decision"] == "accept"
 
 

@@ -3,10 +3,12 @@
 import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import psutil
@@ -123,6 +125,20 @@ def test_the_command_refuses_to_run_unsafely(command, options, message):
     status, _, errors = command("serve", "--port", "0", *options)
     assert status == 2
     assert message in errors
+
+
+def test_the_retention_is_written_only_when_it_is_given(command, monkeypatch, tmp_path):
+    monkeypatch.setattr("picasso.service.running._run", lambda settings: None)
+    monkeypatch.setattr("logging.config.dictConfig", lambda _: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr("picasso.service.logs.log.warning", (warnings := []).append)
+    store = shutil.copy(Path(__file__).parents[1] / "store" / "format-1.db", tmp_path)
+    command("keys", "create", "shop", "--role", "app", "--store", store)
+    for options, kept in [([], None), (["--history-days", 2555], 2555), ([], 2555)]:
+        assert command("serve", "--port", 0, "--store", store, *options)[0] == 0
+        assert json.loads(command("policy", "show", "--json", "--store", store)[1])["history_days"] == kept
+        assert ["retention is not set" in each for each in warnings] == [True]
 
 
 def test_a_port_in_use_is_named(command):
