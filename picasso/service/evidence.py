@@ -20,8 +20,10 @@ class Evidence(BaseModel):
     spectrogram: list[list[int]] = Field(description="Each frame's mel bands, from 0 to 60 dB.")
 
 
-def gather_evidence(verifier: Verifier, name: str, recording: Recording, prompt: str | None) -> Evidence:
-    trace = verifier.trace(name, recording, prompt=prompt)
+def gather_evidence(
+    verifier: Verifier, name: str, recording: Recording, prompt: str | None, by: str
+) -> Evidence:
+    trace = verifier.trace(name, recording, prompt=prompt, by=by)
     decibels = 10 * np.log10(FrontEnd().mel_energies(recording.samples) + 1e-12)
     frames = np.clip((trace.frame_times * FRAMES_PER_SECOND).astype(int) - 1, 0, len(decibels) - 1)
     ratios = np.zeros(len(decibels))

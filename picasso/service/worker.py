@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -135,7 +136,7 @@ class Worker:
         def read() -> tuple[bool, float | None]:
             find = sessions.attempt if session.kind == "attempt" else sessions.enrolment
             prompted = find(session.id, token=session.token).prompt is not None
-            return prompted, getattr(self.verifier.limits, f"{session.kind}_seconds")
+            return prompted, None if session.token is None else sessions.deadline(session.token) - time.time()
 
         return await self.ask(read)
 
