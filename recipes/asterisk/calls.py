@@ -112,7 +112,7 @@ def telephone(folder, address, take, keys):
     soundfile.write(folder / "speech.wav", speech(take, 7 if keys else 2), RATE, "PCM_16")
     (folder / "config").write_text(TELEPHONE.format(keypad=(keypad := free_port()), folder=folder))
     (folder / "accounts").write_text("<sip:caller@127.0.0.1>;regint=0\n")
-    with running(["baresip", "-f", folder, "-e", f"/dial {address}"], log := folder / "log"):
+    with running(["stdbuf", "-oL", "baresip", "-f", folder, "-e", f"/dial {address}"], log := folder / "log"):
         wait_for(lambda: "established" in log.read_text(errors="replace"), 20)
         with socket.socket(type=socket.SOCK_DGRAM) as line:
             for key in keys:
@@ -171,7 +171,7 @@ def main():
                 print(f"| {label} | `{outcome}` | {('no', 'yes')[let_in] if extension == 'login' else ''} |")
         except AssertionError:
             print(
-                *(each.read_text(errors="replace")[-3000:] for each in [log, *folder.glob("*/log")]),
+                *(each.read_text(errors="replace").replace("\n\n", "")[-3000:] for each in [log, *folder.glob("*/log")]),
                 file=sys.stderr,
             )
             raise
