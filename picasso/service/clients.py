@@ -82,12 +82,18 @@ async def read_data(name: Name, key: AppKey, worker: ThisWorker) -> ClientData:
 
 @router.post("/{name:path}/updates", responses=documented(408, 409, 413), openapi_extra=AUDIO_BODY)
 async def update_client(
-    name: Name, key: AppKey, upload: Upload, worker: ThisWorker, prompt: str | None = None
+    name: Name,
+    key: AppKey,
+    upload: Upload,
+    worker: ThisWorker,
+    prompt: str | None = None,
+    reference: str | None = None,
+    line: str | None = None,
 ) -> Update:
     """Needs an `app` key. The model learns from this recording, so you must know that it is the client's."""
     recording = await upload.read()
     update = await worker.lane_for(recording)(
-        worker.verifier.update, name, [recording], prompt=prompt, by=key.label
+        worker.verifier.update, name, [recording], prompt=prompt, by=key.label, reference=reference, line=line
     )
     return Update(**vars(update))
 

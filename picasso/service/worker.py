@@ -152,7 +152,7 @@ class Worker:
     def _present(self, session: Session, audio: Recording) -> Result:
         before = self.verifier.sessions.attempt(session.id)  # its token was checked when it was admitted
         result = self.verifier.sessions.present(session.id, audio, token=session.token)
-        heard = before.result.presentations if before.result else 0
+        heard = 0 if before.result is None else before.result.presentations
         resent = before.finished or (result.decision == "repeat" and result.presentations <= heard)
         if not resent:
             self.metrics.count(result, before.line)

@@ -171,7 +171,10 @@ def main():
                 print(f"| {label} | `{outcome}` | {('no', 'yes')[let_in] if extension == 'login' else ''} |")
         except AssertionError:
             print(
-                *(each.read_text(errors="replace").replace("\n\n", "")[-3000:] for each in [log, *folder.glob("*/log")]),
+                *(
+                    each.read_text(errors="replace").replace("\n\n", "")[-3000:]
+                    for each in [log, *folder.glob("*/log")]
+                ),
                 file=sys.stderr,
             )
             raise
