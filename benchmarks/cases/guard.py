@@ -12,10 +12,7 @@ import numpy as np
 from benchmarks.harness import Contender, Contest
 from picasso import Result, Verifier
 from picasso.audio import Recording, load
-from picasso.audio.simulate import change_speed
-from picasso.engine import replays
-from picasso.engine.judge import Hearing
-from picasso.engine.judgement import Judgement
+from picasso.audio.fingerprints import Stretch, fingerprint
 from picasso.store import Fingerprint, MasterKey, Store
 from picasso.store.records import MAX_FINGERPRINTS
 from picasso.verifier import Limits
@@ -27,10 +24,10 @@ KEY = MasterKey(b"the key of the benchmark")
 def guard() -> Iterator[Contest]:
     """An impostor against 250 fingerprints. $BENCHMARK_POSTGRESQL may name an empty database."""
     takes = [load(DEMO / f"client-{number}.flac") for number in range(1, 5)]
-    # They must all differ, and be as long as those of accepted phrases.
-    speeds, phrase = np.linspace(0.8, 1.2, MAX_FINGERPRINTS), Hearing(Judgement(0, 0, 0, 0, 0))
-    variants = (Recording(change_speed(takes[3].samples, speed)) for speed in speeds)
-    remembered = [Fingerprint(replays.fingerprint(each, phrase)) for each in variants]
+    # They must all differ, and be as long as accepted phrases: so they are tenths of a second, shuffled.
+    pieces, rng = takes[3].samples[2400:12000].reshape(-1, 800), np.random.default_rng(0)
+    variants = (Recording(rng.permutation(pieces).ravel()) for _ in range(MAX_FINGERPRINTS))
+    remembered = [Fingerprint(fingerprint(each, [Stretch(0, each.seconds)])) for each in variants]
     with TemporaryDirectory() as folder:
         stores = {
             "SQLite": Store(f"{folder}/plain.db"),

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import picasso
 from picasso.cli import options as o
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 app = Typer(help="Look after the clients of a store.", rich_markup_mode=None)
 
 File = Annotated[Path, Argument(metavar="FILE")]
+_MOVED = {None: "", True: "\tmoved", False: "\twaiting"}
 
 
 @app.command("list")
@@ -30,11 +31,48 @@ def list_clients(
     key_file: o.KeyFile = None,
     as_json: o.Json = False,
 ) -> None:
-    """Print every client's name."""
+    """Print every client's name and, if the policy names a world model, whether it has moved to that."""
     with o.existing(store, key_file) as verifier:
         clients = verifier.clients(search, offset=offset, limit=limit)
     if clients or as_json:
-        o.report(as_json, [asdict(each) for each in clients], "\n".join(o.printable(c.name) for c in clients))
+        o.report(
+            as_json,
+            [asdict(each) for each in clients],
+            "\n".join(o.printable(c.name) + _MOVED[c.moved] for c in clients),
+        )
+
+
+@app.command()
+def enroll(
+    corpus: Annotated[Path, Argument(metavar="CORPUS", help="An utterances.tsv or a Kaldi data directory.")],
+    enrol: Annotated[Path, Option(metavar="FILE", help="Each model's takes, as for `score`.")],
+    prompted: Annotated[bool, Option("--prompted", help="The takes say the digits in their text.")] = False,
+    transcriber: o.Transcriber = None,
+    replace: o.Replace = False,
+    consent: o.Consent = None,
+    world: o.OwnWorld = None,
+    allow_commands: o.AllowCommands = False,
+    store: o.StoreFile = None,
+    key_file: o.KeyFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Enrol each model of a list as a client. Exits 1 if some are refused, and names them."""
+    from picasso.batch.enrolling import enroll_all
+    from picasso.corpus import read_corpus, read_enrolments
+
+    utterances = read_corpus(corpus, allow_commands=allow_commands)
+    clients = {
+        name: [utterances[id] for id in ids] for name, ids in read_enrolments(enrol, utterances).items()
+    }
+    with picasso.Verifier.open(store, world=world, key_file=key_file) as verifier:
+        refusals = enroll_all(
+            verifier, clients, prompted=prompted, transcriber=transcriber, replace=replace, consent=consent
+        )
+    done = len(clients) - len(refusals)
+    lines = [f"{o.printable(each.name)}: {line}" for each in refusals for line in each.message.splitlines()]
+    lines.append(f"enrolled {o.clients(done)}, and refused {len(refusals)}")
+    o.report(as_json, {"enrolled": done, "refused": [each._asdict() for each in refusals]}, "\n".join(lines))
+    raise Exit(1 if refusals else 0)
 
 
 @app.command()

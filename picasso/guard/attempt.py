@@ -16,7 +16,7 @@ from picasso.audio.endpointing import EndPointer
 from picasso.engine.judgement import Result
 from picasso.engine.updates import GATE
 from picasso.errors import SettingError
-from picasso.guard import admission, learning, presenting
+from picasso.guard import admission, learning, moving, presenting
 from picasso.guard.codec import decode, encode
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
@@ -63,6 +63,11 @@ class Attempt:
             if (answer := self._resent(view, state, recording)) is not None:
                 return answer
             case = presenting.Case.of(view, state, discreet=discreet)
+            is_to_move = (
+                ledger.guarded
+                and case.record
+                and view.tables.worlds.chosen not in (None, case.record.world_id)
+            )
         heard, trust = None, GATE.attempts
         if case.record or discreet:
             heard = presenting.hear(self._guard.roster, case, state, recording, guarded=ledger.guarded)
@@ -79,6 +84,8 @@ class Attempt:
         self._state = state
         if state.result and case.record and heard and state.terms.adapt and trust >= GATE.attempts:
             self._adapt(case.record, heard)
+        if state.result and case.record and heard and is_to_move and trust >= 0:
+            moving.after_acceptance(self._guard, case.record, heard.said, heard.hearing, state.terms)
         return self._state.turns[-1].result
 
     def feed(self, chunk: ArrayLike, rate: int = RATE) -> Result | None:

@@ -35,7 +35,12 @@ class ClientInfo:
     used: str | None = None  # when it last enrolled, was updated or was accepted
 
 
-def find(view: View, search: str, offset: int, limit: int | None) -> list[ClientSummary]:
+@dataclass(frozen=True)
+class Listed(ClientSummary):
+    moved: bool | None = None  # whether it has the policy's world model; None if the policy names none
+
+
+def find(view: View, search: str, offset: int, limit: int | None) -> list[Listed]:
     """The name itself comes first, then its other spellings, then names that begin with it, and the rest."""
     if offset < 0 or (limit is not None and limit < 1):
         raise SettingError(
@@ -50,7 +55,8 @@ def find(view: View, search: str, offset: int, limit: int | None) -> list[Client
             if part in each
         ]
         names = [rank[-1] for rank in sorted(ranks)]
-    return view.tables.clients.summaries(names[offset:][:limit])
+    chosen, found = view.tables.worlds.chosen, view.tables.clients.summaries(names[offset:][:limit])
+    return [Listed(**vars(each), moved=each.world_id == chosen if chosen else None) for each in found]
 
 
 def describe(guard: Guard, name: str) -> ClientInfo:
@@ -80,6 +86,7 @@ def disclose(guard: Guard, name: str, by: str | None) -> dict[str, Any]:
             "first": record.enrolled,
             "updated": record.voiceprint if record.voiceprint != record.enrolled else None,
         }
+        held["for_a_new_model"] = tables.successors.get(name, tables.successors.world_id(name))
         view.note(name, "data", key=by)
         return asdict(info) | {
             "voiceprints": {

@@ -10,6 +10,7 @@ from picasso.formats.files import write_voiceprint
 from picasso.formats.fingerprints import read_memory
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
+from picasso.guard.moving import move
 from picasso.guard.state import Terms
 from picasso.store import ClientRecord, Fingerprint
 
@@ -31,6 +32,16 @@ def update(guard: Guard, record: ClientRecord, takes: Sequence[Said], origin: Or
 
     files = tuple(sha256 for said in takes if (sha256 := said.answer.recording.file_sha256))
     stored, _ = _change(guard, record, learn, **vars(origin), reason="supervised", recordings=files)
+    if len(skipped) < len(takes) and _is_to_move(guard, stored):
+        client = guard.roster.current(stored)
+        move(
+            guard,
+            stored,
+            [(said, client.hear(*said)) for said in takes if said.answer.take.name not in skipped],
+            origin,
+            vouched=True,
+        )
+        stored = guard.ledger.store.get(record.name)
     rests_on = guard.roster.current(stored).voiceprint.takes
     return Update(record.name, len(takes) - len(skipped), tuple(skipped), rests_on)
 
@@ -46,7 +57,15 @@ def adapt(guard: Guard, record: ClientRecord, said: Said, terms: Terms) -> bool:
         # The guard has remembered an accepted recording already.
         return learned._replace(fingerprints=[]) if learned and guard.ledger.guarded else learned
 
-    return _change(guard, record, learn, **vars(terms.origin), reason="adapted")[1]
+    try:
+        return _change(guard, record, learn, **vars(terms.origin), reason="adapted")[1]
+    except EnrolmentError:  # the client has been replaced since it was accepted
+        return False
+
+
+def _is_to_move(guard: Guard, record: ClientRecord) -> bool:
+    with guard.ledger.read() as view:
+        return view.tables.worlds.chosen not in (None, record.world_id)
 
 
 def _memory(guard: Guard, record: ClientRecord) -> Memory:
@@ -66,7 +85,7 @@ def _change(
         voiceprint = write_voiceprint(lesson.voiceprint)
         with guard.ledger.write() as view:
             stored = view.tables.client(record.name)
-            if stored.version != record.version:
+            if (stored.version, stored.world_id) != (record.version, record.world_id):
                 raise EnrolmentError(f"client {record.name!r} was enrolled anew meanwhile; try again")
             if stored.voiceprint == record.voiceprint:
                 view.tables.fingerprints.add(record.name, map(Fingerprint, lesson.fingerprints))

@@ -50,6 +50,10 @@ class Clients:
     def count(self, world_id: str) -> int:
         return self.db.execute("SELECT count(*) FROM clients WHERE world_id = ?", (world_id,)).fetchone()[0]
 
+    def oldest(self, world_id: str, limit: int) -> list[str]:
+        query = "SELECT name FROM clients WHERE world_id = ? ORDER BY created LIMIT ?"
+        return [row[0] for row in self.db.execute(query, (world_id, limit)).fetchall()]
+
     def world_id(self, name: str) -> str | None:
         row = self.db.execute(
             "SELECT world_id FROM clients WHERE name = ?", (canonical_name(name),)
@@ -64,13 +68,15 @@ class Clients:
     def get(self, name: str) -> ClientRecord | None:
         name = canonical_name(name)
         query = """
-            SELECT clients.world_id, created, updated, summary_crc, voiceprints_crc, enrolled, adapted, id
-            FROM clients LEFT JOIN calibrations ON calibrations.world_id = clients.world_id WHERE name = ?
+            SELECT clients.world_id, created, updated, summary_crc, voiceprints_crc, enrolled, adapted,
+                (SELECT id FROM calibrations WHERE world_id = clients.world_id),
+                (SELECT id FROM populations WHERE world_id = clients.world_id)
+            FROM clients WHERE name = ?
         """
         if (row := self.db.execute(query, (name,)).fetchone()) is None:
             return None
         summary, what = _summary(name, *row[:4]), f"client {name!r}"
-        crc, enrolled, adapted, calibration_id = row[4:]
+        crc, enrolled, adapted, calibration_id, population_id = row[4:]
         are_bytes = isinstance(enrolled, bytes) and isinstance(adapted, bytes | None)
         if not are_bytes or crc != _voiceprints_crc(name, enrolled, adapted):
             raise DamagedRowError(what)
@@ -81,6 +87,7 @@ class Clients:
             enrolled=enrolled,
             version=self.version(name) or "",
             calibration_id=calibration_id,
+            population_id=population_id,
             **vars(summary),
         )
 

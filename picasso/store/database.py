@@ -44,6 +44,11 @@ TABLES = {
     3: {
         "settings": "name TEXT PRIMARY KEY NOT NULL, crc {integer} NOT NULL, content TEXT NOT NULL",
         "profiles": "tag TEXT PRIMARY KEY NOT NULL, used {real} NOT NULL, content {bytes} NOT NULL",
+        "successors": """
+            tag TEXT PRIMARY KEY NOT NULL, world_id TEXT NOT NULL, content {bytes} NOT NULL""",
+        "populations": """
+            world_id TEXT PRIMARY KEY NOT NULL, id TEXT NOT NULL, clients {integer} NOT NULL,
+            {padding} content {bytes} NOT NULL""",
         "terms": """
             term {integer} NOT NULL, time {real} NOT NULL, tag TEXT NOT NULL, number {integer} NOT NULL""",
     },
@@ -60,6 +65,7 @@ INDEXES = {
         "sessions_by_expiry": "sessions (expires)",
     },
     3: {
+        "clients_by_age": "clients (world_id, created)",
         "profiles_by_use": "profiles (used)",
         "terms_by_time": "terms (term, time)",
         "terms_by_event": "terms (tag, number)",

@@ -34,7 +34,7 @@ def reseal(old: Transaction, key: MasterKey | None) -> Transaction:
     Open sessions end, since only those who hold their ids could seal them again.
     """
     cipher = PLAIN
-    for table in ("encryption", "sessions"):
+    for table in ("encryption", "sessions", "populations"):
         old.db.execute(f"DELETE FROM {table}")
     if key:
         cipher = key.cipher(salt := os.urandom(SALT_BYTES))
@@ -77,11 +77,14 @@ def _carry_all(source: Transaction, target: Transaction) -> int:
 def _carry(name: str, source: Transaction, target: Transaction) -> None:
     record, profile = source.client(name), source.profiles.get(name)
     fingerprints, entries = source.fingerprints.get(name), source.events.of(tag_of(name))
+    successor = source.successors.get(name, world_id := source.successors.world_id(name))
     target.clients.delete(name)
     target.fingerprints.erase(name)
     target.clients.put(record)
     target.clients.renew(name, record.version)
     target.profiles.put(profile._replace(used=profile.used or time.time()))
     target.fingerprints.add(name, fingerprints)
+    if successor and world_id:
+        target.successors.put(name, world_id, successor)
     for number, entry in entries.items():
         target.events.put(name, entry, number)

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from picasso.errors import StoreError
@@ -45,6 +46,7 @@ class ClientRecord:
     updated: str
     version: str = field(default="", compare=False, repr=False)
     calibration_id: str | None = field(default=None, compare=False)
+    population_id: str | None = field(default=None, compare=False)  # of the cohort of that model's clients
 
 
 class Fingerprint(NamedTuple):
@@ -68,12 +70,16 @@ class Bundle:
     def new(name: str, voiceprint: bytes, world: bytes, fingerprints: Iterable[bytes] = ()) -> "Bundle":
         """A client that has just enrolled."""
         now = iso_time(time.time())
-        record = ClientRecord(canonical_name(name), digest(world), voiceprint, voiceprint, now, now)
+        record = ClientRecord(canonical_name(name), world_digest(world), voiceprint, voiceprint, now, now)
         return Bundle(record, world, None, tuple(Fingerprint(each, True) for each in fingerprints))
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+# Every new client brings the same megabytes.
+world_digest = lru_cache(1)(digest)
 
 
 def tag_of(name: str) -> str:

@@ -9,10 +9,11 @@ from picasso.errors import ClientExistsError, StoreError, UnknownClientError
 from picasso.store.access import KeyRows, SessionRows
 from picasso.store.clients import Clients
 from picasso.store.database import Connection, DamagedRowError
+from picasso.store.derived import Populations, Successors
 from picasso.store.events import Events
 from picasso.store.fingerprints import Fingerprints
 from picasso.store.profiles import Profile, Profiles
-from picasso.store.records import Bundle, ClientRecord, canonical_name, digest, iso_time
+from picasso.store.records import Bundle, ClientRecord, canonical_name, iso_time, world_digest
 from picasso.store.sealing import Cipher
 from picasso.store.settings import Settings
 from picasso.store.tallies import Tallies, Tally
@@ -28,6 +29,7 @@ class Transaction:
             Fingerprints(db, self.clients),
             Events(db, self.profiles, self.settings),
         )
+        self.successors, self.populations = Successors(db, self.clients), Populations(db, self.clients)
         self.tallies, self.sessions, self.keys = Tallies(db), SessionRows(db, master), KeyRows(db)
 
     @property
@@ -69,7 +71,7 @@ class Transaction:
     def add(self, bundle: Bundle, *, overwrite: bool = False) -> ClientRecord:
         """Keep a client. That ends the name's sessions and its lock; its history and fingerprints stay."""
         name = canonical_name(bundle.record.name)
-        if digest(bundle.world) != bundle.record.world_id:
+        if world_digest(bundle.world) != bundle.record.world_id:
             raise StoreError(f"client {name!r} was not made with this world model; enrol it again")
         if not overwrite:
             self.check_free(name)
@@ -83,7 +85,7 @@ class Transaction:
         self.tallies.put(name, Tally())
         self.sessions.erase(name)
         if former_world is not None:
-            self.worlds.drop_if_unused(former_world)
+            self._leave(name, former_world)
         return self.client(name)
 
     def update(self, record: ClientRecord, voiceprint: bytes) -> ClientRecord:
@@ -100,6 +102,19 @@ class Transaction:
         for table in (self.profiles, self.fingerprints, self.events, self.sessions):
             table.erase(name)
         self.tallies.put(name, Tally())
+        self._leave(name, world_id)
+
+    def move(self, name: str, world_id: str, voiceprint: bytes) -> None:
+        """Give a client a voiceprint of another world model, as if it had enrolled with it."""
+        record = self.client(name)
+        moved = replace(record, world_id=world_id, voiceprint=voiceprint, enrolled=voiceprint)
+        self.update(moved, voiceprint)
+        self._leave(name, record.world_id)
+
+    def _leave(self, name: str, world_id: str) -> None:
+        """Erase all that was made from the voiceprint which a client had with this model."""
+        self.successors.erase(name)
+        self.populations.erase(world_id)
         self.worlds.drop_if_unused(world_id)
 
     def unknown(self, name: str) -> UnknownClientError:

@@ -6,12 +6,12 @@ from typing import Any
 
 from picasso.errors import SettingError
 from picasso.guard import admission, amending, clients, events, locks, transfer
-from picasso.guard.clients import ClientInfo
+from picasso.guard.clients import ClientInfo, Listed
 from picasso.guard.events import Event, Page
 from picasso.guard.guard import Guard
 from picasso.guard.policy import Policy
 from picasso.hmm import Hmm
-from picasso.store import ClientSummary, Location, MasterKey, Store
+from picasso.store import Location, MasterKey, Store
 
 StrPath = str | os.PathLike[str]
 
@@ -44,7 +44,7 @@ class Desk:
         """
         return amending.amend(self._guard, {"calibration": file}, by)
 
-    def clients(self, search: str = "", *, offset: int = 0, limit: int | None = None) -> list[ClientSummary]:
+    def clients(self, search: str = "", *, offset: int = 0, limit: int | None = None) -> list[Listed]:
         """Those whose name holds `search`, whatever its case and accents, with the best matches first."""
         with self._ledger.read() as view:
             return clients.find(view, search, offset, limit)
@@ -99,6 +99,7 @@ class Desk:
         """Undo every update, back to the enrolled model."""
         with self._ledger.write() as view:
             view.tables.update(record := view.tables.client(name), record.enrolled)
+            view.tables.successors.erase(name)
             locks.distrust(view, name)
             view.note(name, "reset", key=by)
         self._roster.forget_clients()

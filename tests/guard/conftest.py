@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -44,6 +45,13 @@ def amal(say, tmp_path_factory):
         verifier.enroll_prompted("amal", [(say(text, take), text) for text, take in strings])
         verifier.export_client("amal", folder / "amal.client")
     return folder / "amal.client"
+
+
+@pytest.fixture(scope="session")
+def renamed(shipped, tmp_path_factory):
+    """The file of another world model, which judges as the shipped one does."""
+    replace(shipped, speakers=()).save(path := tmp_path_factory.mktemp("world") / "other.world")
+    return path
 
 
 @pytest.fixture

@@ -59,3 +59,21 @@ def test_the_command_refuses_what_does_not_fit(command, demo, halving, tmp_path)
     halving.save(tmp_path / "file")
     assert json.loads(command("clients", "recalibrate", tmp_path / "file", "--json")[1]) == {"clients": 1}
     assert command("clients", "recalibrate", "--undo")[:2] == (0, "recalibrated 1 client\n")
+
+
+def test_a_calibration_is_kept_for_clients_to_come_and_an_undone_one_is_not_cached(
+    takes, impostor, halving, tmp_path
+):
+    halving.save(file := tmp_path / "half.calibration")
+    with Verifier.open(tmp_path / "clients.db", guarded=False) as verifier:
+        assert verifier.recalibrate(file) == 0
+        verifier.enroll("alice", takes[:3]), verifier.delete("alice"), verifier.enroll("alice", takes[:3])
+        halved = verifier.verify("alice", impostor).speaker_llr
+        assert verifier.policy().calibration == verifier.client("alice").calibration_id is not None
+        verifier.recalibrate(None)
+        record = verifier.store.get("alice")
+    with Verifier.open(tmp_path / "clients.db", guarded=False) as verifier:
+        verifier.recalibrate(file)  # after this call has read its client, and before it reads the model
+        verifier._roster.current(record)
+        verifier.recalibrate(None)
+        assert verifier.verify("alice", impostor).speaker_llr == pytest.approx(2 * halved)
