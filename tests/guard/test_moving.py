@@ -64,8 +64,8 @@ def test_a_prompted_client_moves_once_every_digit_has_three_takes(tmp_path, amal
             verifier.update_prompted("amal", [(say(text, take), text) for text in ("01234", "56789")])
         assert moved(verifier)
     with Verifier.open(tmp_path / "clients.db", guarded=False) as verifier:
-        answers = say("47029", 7), say("47029", 7, "ara05")
-        assert [verifier.verify("amal", each, prompt="47029").accepted for each in answers] == [True, False]
+        answers = say("47329", 7), say("47329", 7, "ara05")
+        assert [verifier.verify("amal", each, prompt="47329").accepted for each in answers] == [True, False]
 
 
 def test_a_list_is_enrolled_but_for_those_who_are_refused(command, demo, tmp_path, renamed):

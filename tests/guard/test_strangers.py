@@ -47,13 +47,13 @@ def test_a_caller_who_does_not_answer_sees_three_prompts(tmp_path, amal, silence
 
 
 def test_an_attempt_with_a_prompt_that_was_just_answered_is_never_accepted(tmp_path, amal, say, monkeypatch):
-    monkeypatch.setattr("picasso.guard.admission.draw_prompt", lambda _: "4 7 0 2 9")
+    monkeypatch.setattr("picasso.guard.admission.draw_prompt", lambda _: "4 7 3 2 9")
     with Verifier.open(tmp_path / "clients.db") as verifier:
         verifier.import_client(amal)
         waiting, honest = (verifier.sessions.start_attempt("amal") for _ in range(2))
-        assert verifier.sessions.present(honest.id, say("47029", 5))
-        assert verifier.sessions.present(waiting.id, say("47029", 7)).reason == "replayed"
-        assert verifier.sessions.present(verifier.sessions.start_attempt("amal").id, say("47029", 7))
+        assert verifier.sessions.present(honest.id, say("47329", 5))
+        assert verifier.sessions.present(waiting.id, say("47329", 7)).reason == "replayed"
+        assert verifier.sessions.present(verifier.sessions.start_attempt("amal").id, say("47329", 7))
 
 
 def test_the_mode_that_an_unknown_name_shows_does_not_follow_the_order_of_names(tmp_path, amal, takes):
