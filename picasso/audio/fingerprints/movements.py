@@ -20,8 +20,8 @@ _HOP, WORD_FRAMES, _BITS = 40, 8, 16
 # A sound is heard with its frequencies scaled by each of these, which undoes a change of pitch or speed.
 WARPS = (1.0, 0.95, 1.05, 0.9, 1.1)
 _WINDOW, _LOW_HZ, _HIGH_HZ = 256, 300, 3000
-# The bands widen in proportion to their frequency plus this.
-_KNEE_HZ = 2000
+# The corners of 17 triangular bands, which widen in proportion to their frequency plus 2 kHz.
+BAND_HZ = np.geomspace(_LOW_HZ + 2000, _HIGH_HZ + 2000, _BITS + 3) - 2000
 # Of a frame's mean over the bands. It is added to each, so that the valleys, which noise fills, move less.
 _FLOOR = 0.03
 # A sound's level is the power that so many frames exceed, so that a bang does not make the voice faint.
@@ -82,8 +82,7 @@ def _window() -> NDArray[np.float32]:
 @cache
 def _bands(warps: int) -> Matrix:
     """From the spectrum of a sound's slope to each warp's bands with their floor, and last to its power."""
-    edges = np.geomspace(_LOW_HZ + _KNEE_HZ, _HIGH_HZ + _KNEE_HZ, _BITS + 3) - _KNEE_HZ
-    hertz, corners, rows = np.fft.rfftfreq(_WINDOW, 1 / RATE), sliding_window_view(edges, 3), []
+    hertz, corners, rows = np.fft.rfftfreq(_WINDOW, 1 / RATE), sliding_window_view(BAND_HZ, 3), []
     for warp in WARPS[:warps]:
         triangles = np.array([np.interp(hertz, warp * each, [0, 1, 0]) for each in corners])
         rows.append(triangles + _FLOOR * triangles.mean(axis=0))
