@@ -48,7 +48,7 @@ def carrier(sketch, length):
 
 
 def rebuild(samples, impostor=None):
-    """The phases, with levels that bend as the track says, and with an impostor's spectrum if one is given."""
+    """The phases, with levels that bend as the track says, and with the spectrum of any impostor."""
     sketch, bends, loud = stolen(samples)
     spectra = stft(carrier(sketch, 80 * len(bends)), **FRAMES)[2][:, : len(bends)]
     # A level that bends upwards lies in a dip. Each bend is relative to the band below.

@@ -79,10 +79,10 @@ def try_earlier(python, everyone, sounds, rows):
                     "mixed with another take": mix(*takes[:2]),
                     "a fresh take": takes[3],
                 }
+                verifier.export_client(name, path := Path(folder, f"{name}.client"))
                 for row, samples in tries.items():
-                    with tempfile.TemporaryDirectory() as apart:  # so that no row learns from another
-                        verifier.export_client(name, path := Path(apart, "one.client"))
-                        rows[f"enrolled by {release}: {row}"].append(logs_in(verifier, name, samples))
+                    rows[f"enrolled by {release}: {row}"].append(accepted := logs_in(verifier, name, samples))
+                    if accepted:  # It must not be remembered in the next row.
                         verifier.delete(name)
                         verifier.import_client(path)
 
