@@ -76,9 +76,10 @@ def main(
     words: Annotated[int, typer.Option(help="In a password.")] = 1,
     count: Annotated[int, typer.Option(help="Clients from each corpus.")] = 40,
     lines: Annotated[int, typer.Option(help="How many of them also call on a line with a sound.")] = 8,
+    earlier: Annotated[bool, typer.Option(help="Remember only phases, as 0.2.0 did.")] = False,
 ):
     folders, sounds = require_corpora(names, corpora), Sounds(split, corpora)
-    model, tally, refused = load_world(), Tally(), 0
+    model, tally, refused = load_world(), Tally(earlier), 0
     for folder in folders.values():
         pool = fillers(folder, split, words)
         for number, (key, takes) in enumerate(some_clients(folder, split, words, count)):

@@ -2,12 +2,14 @@
 
 import time
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from picasso.audio import Recording
-from picasso.audio.fingerprints import Memory, Stretch, Verdict
+from picasso.audio.fingerprints import Memory, Stretch, Verdict, layout
+from picasso.audio.fingerprints.movements import Track
 from picasso.decision import DEFAULT_RISK
 from picasso.engine.judgement import conclude
 from picasso.world.strings import Answer
@@ -28,11 +30,20 @@ def hear(judge, samples, prompt=()):
     return Heard(recording, hearing.stretches, accepted)
 
 
+def phases_only(fingerprint):
+    kept, none = layout.read([fingerprint]), Track(np.zeros(0, np.uint64), np.zeros(0, bool))
+    stretches = (layout.write_stretch(digit, kept.sketch(at), none) for at, digit in enumerate(kept.digits))
+    return b"".join([layout.FORMAT, *layout.marks([fingerprint]), *stretches])
+
+
 class Tally:
-    def __init__(self):
+    def __init__(self, earlier=False):
+        """With `earlier`, each fingerprint is cut down to what format 2 held."""
+        self.kept = cache(phases_only) if earlier else bytes
         self.rows, self.seconds = defaultdict(list), defaultdict(list)
 
     def add(self, row, heard, fingerprints):
+        fingerprints = list(map(self.kept, fingerprints))
         start = time.process_time()
         verdict = Memory(fingerprints).check(heard.recording, heard.stretches)
         self.seconds[row].append(time.process_time() - start)

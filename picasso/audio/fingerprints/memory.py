@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picasso.audio.fingerprints import layout, shortlist
+from picasso.audio.fingerprints import layout
 from picasso.audio.fingerprints.layout import DIGIT_ROOM, NO_DIGIT, PASSWORD_ROOM, STRING_ROOM, Kept, Room
-from picasso.audio.fingerprints.movement_match import best_alignments, judge_movements
 from picasso.audio.fingerprints.movements import Movements
-from picasso.audio.fingerprints.phase_match import Found, best_matches, judge_phases
 from picasso.audio.fingerprints.phases import Sound
+from picasso.audio.fingerprints.search import Search
 from picasso.audio.fingerprints.verdict import Verdict
 from picasso.audio.recording import RATE, Recording, Samples
 
@@ -68,7 +67,7 @@ class Memory:
             return Verdict.REPLAYED
         verdicts, enough = [], min(SPLICED_DIGITS, max(len(stretches), 1))
         for stretch in stretches:
-            verdicts.append(_Search(stretch.around(recording), self._kept, stretch.digit).verdict)
+            verdicts.append(Search(stretch.around(recording), self._kept, stretch.digit).verdict)
             if verdicts.count(Verdict.REPLAYED) == enough:
                 return Verdict.REPLAYED
         return Verdict.DOUBTFUL if len(verdicts) - verdicts.count(Verdict.FRESH) >= enough else Verdict.FRESH
@@ -86,7 +85,7 @@ class Memory:
             return None
         if (own := mark(recording)) in self._marks:
             return self._marks.index(own)
-        stretch = _Search(recording.samples, self._kept).original
+        stretch = Search(recording.samples, self._kept).original
         return None if stretch is None else int(self._kept.owners[stretch])
 
     @cached_property
@@ -101,45 +100,3 @@ class Memory:
 def _keep(samples: Samples, digit: int, room: Room) -> bytes:
     sketch, track = Sound.of(samples).sketch(room.blocks), Movements.of(samples, warps=1).track(room.words)
     return layout.write_stretch(digit, sketch, track)
-
-
-class _Search:
-    """A sound among the kept stretches. A digit meets earlier takes of that digit, and what has no label."""
-
-    def __init__(self, samples: Samples, kept: Kept, digit: str | None = None) -> None:
-        self.samples, self.kept, self.movements = samples, kept, Movements.of(samples)
-        unlabelled = kept.digits == NO_DIGIT
-        alike = np.ones_like(unlabelled) if digit is None else kept.digits == int(digit)
-        # The first passes rank a track by a few parts of it, which may miss one digit of a string.
-        self.ranked = np.flatnonzero(ranked := alike & (np.diff(kept.track_bounds) > 0))
-        self.unranked = np.flatnonzero((alike | unlabelled) & ~ranked)
-        picked = shortlist.for_movements(self.movements, kept, self.ranked)
-        self.aligned = best_alignments(self.movements, kept, np.append(picked, self.unranked))
-
-    @cached_property
-    def sound(self) -> Sound:
-        return Sound.of(self.samples)
-
-    @cached_property
-    def matched(self) -> list[Found]:
-        picked = shortlist.for_phases(self.movements, self.kept, self.ranked).tolist()
-        picked += [*self.unranked, *(each.stretch for each in self.aligned)]
-        return best_matches(self.sound, self.kept, np.array(sorted(set(picked)), np.int64))
-
-    @property
-    def verdict(self) -> Verdict:
-        moved = judge_movements(self.movements, self.aligned)
-        return (
-            moved
-            if moved is Verdict.REPLAYED
-            else max(moved, judge_phases(self.sound, self.kept, self.matched))
-        )
-
-    @property
-    def original(self) -> int | None:
-        """A stretch that the sound is a copy of. Two takes that only share an echo match in part."""
-        if copies := [each.stretch for each in self.aligned if each.alignment.is_copy]:
-            return copies[0]
-        partial = {each.stretch for each in self.aligned if each.alignment.is_partial}
-        copies = [each.stretch for each in self.matched if each.match.is_copy and each.stretch not in partial]
-        return copies[0] if copies else None
