@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,16 @@ def test_a_take_that_enrolled_is_a_replay_at_another_speed(alice, takes):
     assert alice.verify("alice", faster(takes[1])).reason == "replayed"
 
 
+def test_a_partly_known_recording_is_asked_for_again_and_counts_for_nothing(alice, takes):
+    known, new = faster(takes[0]).samples, takes[3].samples
+    part = Recording(np.concatenate([known[: len(known) * 2 // 5], new[len(new) * 2 // 5 :]]))
+    attempt = alice.attempt("alice")
+    doubted = attempt.present(part)
+    assert (doubted.decision, doubted.reason) == ("repeat", "unclear")
+    assert attempt.present(takes[4]).accepted
+    assert alice.verify("alice", part, limit=1).decision == "reject"
+
+
 def test_a_login_that_also_updated_stays_a_replay(alice, takes):
     assert alice.verify("alice", coded(takes[3])).accepted
     assert alice.update("alice", [takes[3]]).added == 1
@@ -118,3 +129,13 @@ def test_a_voiceprints_hash_is_still_recognised_also_as_a_stored_fingerprint(sto
         again = coded(heard["client"])
         assert memory.plus(fingerprint(heard["impostor"])).has_copy(again, among=learned)
         assert not memory.has_copy(again, among=[b"a mark.."])
+
+
+@pytest.mark.parametrize("folder", ["format-1", "format-3"])
+def test_a_store_of_an_earlier_release_keeps_protecting_its_client(folder, takes, heard, tmp_path):
+    """The client enrolled with the first three takes, and was updated with the fifth."""
+    with Verifier.open(shutil.copy(EARLIER / folder / "clients.db", tmp_path)) as verifier:
+        assert verifier.update("updated", [coded(takes[0]), coded(takes[4]), heard["client"]]).added == 1
+        assert verifier.verify("updated", noisy(takes[1])).reason == "replayed"
+        verifier.enroll("updated", takes[2:], replace=True)
+        assert verifier.verify("updated", coded(takes[0])).reason == "replayed"
