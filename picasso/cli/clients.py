@@ -2,17 +2,16 @@
 
 import json
 from dataclasses import asdict
+from dataclasses import replace as replaced
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 import picasso
 from picasso.cli import options as o
+from picasso.cli.history import describe
 from picasso.errors import SettingError
-
-if TYPE_CHECKING:
-    from picasso.verifier import Event
 
 app = Typer(help="Look after the clients of a store.", rich_markup_mode=None)
 
@@ -107,7 +106,11 @@ def history(
     """Print a client's enrolments, attempts, updates and locks, the oldest first."""
     with o.existing(store, key_file) as verifier:
         events = verifier.history(name, limit)
-    o.report(as_json, [asdict(each) for each in events], "\n".join(map(_line, events)) or "no events")
+    o.report(
+        as_json,
+        [asdict(each) for each in events],
+        "\n".join(describe(replaced(each, name=None)) for each in events) or "no events",
+    )
 
 
 @app.command()
@@ -191,16 +194,3 @@ def import_client(
     with picasso.Verifier.open(store, world=world, key_file=key_file) as verifier:
         name = verifier.import_client(file, replace=replace, export_key_file=export_key_file, consent=consent)
     o.report(as_json, {"name": name}, f"imported {o.printable(name)}")
-
-
-def _line(event: "Event") -> str:
-    parts = [
-        event.decision,
-        event.reason and f"({event.reason})",
-        event.llr is not None and f"llr {event.llr:.1f}",
-        event.retry_after and f"for {event.retry_after:g} s",
-        event.key and f"by {o.printable(event.key)}",
-    ]
-    return (
-        f"{event.time}  {event.kind:9}  {' '.join(part for part in parts if isinstance(part, str))}".rstrip()
-    )

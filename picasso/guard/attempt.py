@@ -121,8 +121,8 @@ class Attempt:
         return replace(state, terms=self._state.terms)
 
     def _resent(self, view: View, state: AttemptState, recording: Recording) -> Result | None:
-        """A session's answer may be lost on its way, so the same audio gets it again."""
-        if self._kind == ATTEMPT and not state.has_expired(view.now):
+        """A session's answer may be lost on its way, so a file of the same audio gets it again."""
+        if self._kind == ATTEMPT and recording.file_sha256 and not state.has_expired(view.now):
             for turn in state.turns:
                 if turn.digest == recording.digest:
                     return turn.result

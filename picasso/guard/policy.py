@@ -1,6 +1,7 @@
 """The rules that a store keeps, and that every process follows."""
 
 from dataclasses import asdict, dataclass, fields
+from functools import lru_cache
 from typing import Any, Literal
 
 from picasso.decision import DEFAULT_RISK, Risk
@@ -45,7 +46,9 @@ class Policy(Limits):
     @staticmethod
     def read(tables: Transaction) -> "Policy":
         """The store's rules, without the ids. An upgraded store does not know its retention."""
-        return Policy(**tables.settings.get("policy") or ({"history_days": None} if tables.upgraded else {}))
+        return _checked(
+            **tables.settings.get("policy") or ({"history_days": None} if tables.upgraded else {})
+        )
 
     def write(self, tables: Transaction) -> None:
         tables.settings.put("policy", {name: getattr(self, name) for name in RULES})
@@ -74,6 +77,8 @@ class Policy(Limits):
             needed = "the policy requires consent; give the reference under which the person gave it"
             raise SettingError(needed, code="consent-needed", settings=["consent"])
 
+
+_checked = lru_cache(8, typed=True)(Policy)  # every transaction reads it
 
 # The world model and its calibration are kept with the store's other models.
 RULES = tuple(each.name for each in fields(Policy) if each.name not in ("world", "calibration"))

@@ -99,7 +99,7 @@ class Sessions:
         return Ticket(state.id, token, " ".join(prompt) or None, iso_time(state.deadline))
 
     def present(self, id: str, audio: Source, *, token: str | None = None) -> Result:
-        """Audio that this attempt has had already gets its first answer again, and counts for nothing."""
+        """A file that this attempt has had already gets its first answer again, and counts for nothing."""
         with self._ledger.read() as view:
             state = _attempt(view, id, token, decided=True)
         return Attempt(self._guard, state, id, ATTEMPT, saved=True).present(audio)

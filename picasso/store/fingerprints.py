@@ -24,8 +24,8 @@ class Fingerprints:
         query = "SELECT content, enrolled FROM fingerprints WHERE tag = ? AND number > ? ORDER BY number"
         if not (rows := self.db.execute(query, (tag, after)).fetchall()):
             return []
-        cipher = self.clients.cipher(name)
-        return [Fingerprint(cipher.open(row[0], "fingerprint", what=what), bool(row[1])) for row in rows]
+        contents = self.clients.cipher(name).open_all([row[0] for row in rows], "fingerprint", what=what)
+        return [Fingerprint(content, bool(row[1])) for content, row in zip(contents, rows, strict=True)]
 
     def add(self, name: str, fingerprints: Iterable[Fingerprint]) -> None:
         """Remember more, and forget the oldest beyond the limit."""

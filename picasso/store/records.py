@@ -1,6 +1,7 @@
 """What the store keeps about a client, and the limits on it."""
 
 import hashlib
+import re
 import time
 import unicodedata
 from collections.abc import Iterable
@@ -99,7 +100,7 @@ def canonical_name(name: str) -> str:
         fault = "the client's name is empty; give a name"
     elif len(name := unicodedata.normalize("NFC", name)) > MAX_NAME_LENGTH:
         fault = f"{name[:20]!r}...: the name is over {MAX_NAME_LENGTH} characters; use a shorter one"
-    elif any(unicodedata.category(character) == "Cs" for character in name):
+    elif re.search("[\ud800-\udfff]", name):
         fault = f"{name[:20]!r}: the name is not valid Unicode; give it in UTF-8"
     else:
         return name

@@ -31,14 +31,18 @@ class Cipher:
 
     def open(self, sealed: bytes, *place: str, what: str) -> bytes:
         """Raises `DamagedRowError(what)` unless `sealed` was sealed with this secret for this place."""
-        if not isinstance(sealed, bytes):
+        return self.open_all([sealed], *place, what=what)[0]
+
+    def open_all(self, values: list[bytes], *place: str, what: str) -> list[bytes]:
+        if not all(isinstance(each, bytes) for each in values):
             raise DamagedRowError(what)
         if self._aes is None:
-            return sealed
+            return values
         from cryptography.exceptions import InvalidTag
 
+        decrypt, bound = self._aes.decrypt, json.dumps(place).encode()
         try:
-            return self._aes.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], json.dumps(place).encode())
+            return [decrypt(each[:NONCE_BYTES], each[NONCE_BYTES:], bound) for each in values]
         except (InvalidTag, ValueError):
             raise DamagedRowError(what) from None
 

@@ -31,7 +31,7 @@ def test_a_replay_a_lock_the_history_and_an_unlock(command, store, demo):
     assert command("clients", "unlock", "alice")[0] == command("verify", "alice", demo("client-4"))[0] == 0
     kinds = [event["kind"] for event in json.loads(command("clients", "history", "alice", "--json")[1])]
     assert kinds == ["enrolment", *["attempt"] * 5, "lock", "attempt", "unlock", "attempt"]
-    assert "attempt    accept (match) llr " in command("clients", "history", "alice", "--limit", 1)[1]
+    assert "attempt     accept (match) llr " in command("clients", "history", "alice", "--limit", 1)[1]
 
 
 @pytest.mark.parametrize("touched", [False, True])

@@ -74,7 +74,8 @@ def test_events_of_an_earlier_store_are_found_before_and_after_its_upgrade_and_a
 
 
 @on_sqlite
-def test_audio_that_is_sent_again_gets_its_first_answer(verifier, takes, silence, code_of):
+def test_audio_that_is_sent_again_gets_its_first_answer(verifier, takes, code_of):
+    silence = load(bytes(16_000), raw_format="s16le:8000")
     sessions, ticket = verifier.sessions, verifier.sessions.start_attempt("alice")
     answers = [
         sessions.present(ticket.id, each, token=ticket.token) for each in [silence] * 4 + takes[3:4] * 2

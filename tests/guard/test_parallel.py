@@ -56,9 +56,9 @@ def test_one_recording_in_parallel_attempts_is_accepted_once(verifier, takes):
 
 
 def test_parallel_presentations_get_no_more_turns_than_their_attempt_has(verifier, silence):
-    def present(number):
+    def present(_):
         try:
-            return verifier.sessions.present(ticket.id, (silence[0][number:], silence[1])).decision
+            return verifier.sessions.present(ticket.id, silence).decision
         except ValueError as error:
             return error.code
 
