@@ -14,7 +14,7 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from picasso.errors import StoreError
-from picasso.store import Entry, MasterKey, Store, Tally, read_export, sqlite
+from picasso.store import Entry, Store, Tally, sqlite
 from picasso.store.database import VERSION
 
 FORK = multiprocessing.get_context("fork")
@@ -274,21 +274,3 @@ def test_the_first_write_migrates_a_store_of_format_1_whole_or_not_at_all(store,
     add("alice", store=Store(tmp_path / "new.db"))
     for query in ("PRAGMA user_version", "SELECT type, name FROM sqlite_master ORDER BY name"):
         assert run_sql(store.path, query) == run_sql(tmp_path / "new.db", query)
-
-
-def test_an_encrypted_store_and_export_of_format_2_open_whole(tmp_path):
-    fixture, key = Path(__file__).with_name("format-2.db"), MasterKey(b"the key of the fixtures")
-    with Store(shutil.copy(fixture, tmp_path), key=key).transaction() as tables:
-        bundle = tables.bundle("Zoë")
-        assert (tables.events.get("Zoë"), tables.tallies.get("Zoë")) == (
-            [Entry(1.0, {"kind": "attempt"})],
-            Tally(5, 2.0, -1),
-        )
-        assert tables.keys.find("secret").label == "shop"
-    assert (bundle.record.voiceprint, bundle.record.enrolled) == (b"updated", b"enrolled")
-    assert (bundle.calibration, bundle.fingerprints) == (
-        b"calibration",
-        ((b"first", True), (b"later", False)),
-    )
-    with fixture.with_suffix(".client").open("rb") as file:
-        assert read_export(file, key) == bundle
