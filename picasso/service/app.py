@@ -16,7 +16,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from picasso.errors import PicassoError
-from picasso.service import clients, demo, history, sessions, sockets, twilio
+from picasso.service import clients, demo, history, overview, sessions, sockets, twilio
 from picasso.service.access import AnyKey, ThisWorker
 from picasso.service.audiosocket import answer_call
 from picasso.service.gate import Gate
@@ -85,6 +85,7 @@ def create_app(settings: Settings) -> FastAPI:
         twilio.router,
         clients.router,
         history.router,
+        overview.router,
         operations,
     ):
         app.include_router(router)

@@ -25,6 +25,7 @@ ALLOWED = {
     "POST /v1/clients/{name}/updates": {"app"},
     "GET /v1/clients/{name}/data": {"app"},
     "GET /v1/history": {"app", "desk"},
+    "GET /v1/overview": {"app", "desk"},
     "GET /v1/key": {"app", "desk"},
     "GET /metrics": {"app", "desk"},
     "DELETE /v1/clients/{name}": {"app"},
@@ -115,7 +116,7 @@ def test_json_needs_no_content_type(app):
 
 
 def test_unknown_paths_and_methods_are_problems_too(app):
-    assert code(app.call("GET", "/demo/takes/client-1"), 404) == "not-found"
+    assert code(app.call("GET", "/demo/take?turn=0"), 404) == "not-found"
     assert code(app.call("PUT", "/v1/attempts"), 405) == "method-not-allowed"
 
 

@@ -1,22 +1,49 @@
-// Calls to the service, and what the views share.
+// Calls to the service. Each belongs to a job, and a job that was cancelled never gets its answer.
 
-/** `name` is the client in hand, and `take` its latest recording that counted, which stays in this tab. */
-export const shared = { key: null, demo: false, name: "", prompted: false, take: null };
+import { state } from "./state.js";
 
-/** Resolves to the answer's JSON or audio. A failure has the service's `code`, or connection-lost. */
-export async function call(method, path, body) {
-  const headers = shared.key ? { Authorization: `Bearer ${shared.key}` } : {};
-  let response, answer;
-  try {
-    response = await fetch(path, { method, headers, body: body instanceof Blob ? body : JSON.stringify(body) });
-    answer = await (response.headers.get("Content-Type").startsWith("audio") ? response.blob() : response.json());
-  } catch {
-    throw failure("connection-lost");
+export const failure = (code) => Object.assign(new Error(code), { code });
+
+export const withQuery = (path, query) => `${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
+
+/** The name goes in the query, since a path cannot hold a name such as "..". */
+export const clientPath = (name, part = "", query = {}) => withQuery(`v1/clients/-${part}`, { name, ...query });
+
+export class Job {
+  #controller = new AbortController();
+  signal = this.#controller.signal;
+
+  cancel = () => this.#controller.abort();
+  get = async (path) => (await this.#call("GET", path)).answer;
+  post = async (path, body) => (await this.#call("POST", path, body)).answer;
+
+  /** One page of a list, and the path of the next page or null. */
+  async list(path) {
+    const { answer, headers } = await this.#call("GET", path);
+    const query = headers.get("Link")?.match(/<[^?>]*(\?[^>]*)>; *rel="next"/)?.[1];
+    return { items: answer, next: query ? path.split("?")[0] + query : null };
   }
-  if (!response.ok) throw failure(answer.code, answer.detail);
-  return answer;
-}
 
-export const failure = (code, message = code) => Object.assign(new Error(message), { code });
-export const clientPath = (name) => `v1/clients/${encodeURIComponent(name)}`;
-export const demoTake = (name) => call("GET", `demo/takes/${name}`);
+  async pause(milliseconds) {
+    await new Promise((resolve) => setTimeout(resolve, milliseconds));
+    this.signal.throwIfAborted();
+  }
+
+  /** A failure has the service's `code`, or connection-lost. */
+  async #call(method, path, content) {
+    const headers = state.key ? { Authorization: `Bearer ${state.key}` } : {};
+    const body = content instanceof Blob ? content : JSON.stringify(content);
+    let response, answer;
+    try {
+      response = await fetch(path, { method, headers, body, signal: this.signal });
+      answer = await (response.headers.get("Content-Type").startsWith("audio") ? response.blob() : response.json());
+    } catch {
+      // A proxy's own refusal is not JSON.
+      throw failure(response?.status === 413 ? "too-large" : "connection-lost");
+    } finally {
+      this.signal.throwIfAborted();
+    }
+    if (!response.ok) throw failure(answer.code);
+    return { answer, headers: response.headers };
+  }
+}

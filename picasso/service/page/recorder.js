@@ -1,5 +1,8 @@
 // Streams the microphone to one attempt or enrolment. Any page that holds its token can import this module.
 
+// A microphone gives zeros while it wakes. One that still does after a second is awake, and gates its noise.
+const WAKING_FRAMES = 50;
+
 /** `code` is one of the service's, or microphone-denied, no-microphone or connection-lost. */
 export class RecorderError extends Error {
   constructor(code, message) {
@@ -14,35 +17,43 @@ export class RecorderError extends Error {
  *
  * Give `attempt` or `enrolment`, the session's id, with its `token`. `onAnswer(answer, audio)` is called each
  * time the speaker stops, with a WAV blob of what was sent since the last answer. `onLevel` gets a number
- * from 0 to 1 every 20 ms. Aborting `signal` stops listening, and leaves the session open.
+ * from 0 to 1 every 20 ms. `onListening()` is called once sound flows to the service: only then should the
+ * speaker begin. Aborting `signal` stops listening, and leaves the session open.
  */
 export async function listen({ attempt, enrolment, token, onListening, onLevel, onAnswer, signal }) {
   const url = new URL(`v1/${attempt ? "attempts" : "enrolments"}/${attempt ?? enrolment}/stream`, import.meta.url);
   url.protocol = url.protocol.replace("http", "ws");
   const context = new AudioContext();
-  let microphone, socket;
+  let microphone, node, socket;
   try {
     microphone = await openMicrophone();
     await context.audioWorklet.addModule(new URL("recorder-worklet.js", import.meta.url)).catch(() => {
       throw lost();
     });
     signal?.throwIfAborted();
+    // A browser may start a context suspended, or suspend it for a telephone call. An open microphone lets it resume.
+    context.onstatechange = () => ["running", "closed"].includes(context.state) || context.resume().catch(() => {});
+    context.onstatechange();
     const options = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
-    const node = new AudioWorkletNode(context, "picasso-recorder", options);
+    node = new AudioWorkletNode(context, "picasso-recorder", options);
     context.createMediaStreamSource(microphone).connect(node);
     socket = new WebSocket(url);
 
     return await new Promise((resolve, reject) => {
       const frames = [];
+      let listening = false;
       node.port.onmessage = ({ data }) => {
         frames.push(data);
         onLevel?.(level(data));
-        if (socket.readyState === WebSocket.OPEN) socket.send(data);
+        if (socket.readyState !== WebSocket.OPEN) return;
+        socket.send(data);
+        if (listening || !(data.some(Boolean) || frames.length > WAKING_FRAMES)) return;
+        listening = true;
+        onListening?.();
       };
       socket.onopen = () => {
         socket.send(JSON.stringify({ token, rate: context.sampleRate }));
         for (const frame of frames) socket.send(frame); // what was said while connecting
-        onListening?.();
       };
       socket.onmessage = ({ data }) => {
         const answer = JSON.parse(data);
@@ -55,6 +66,7 @@ export async function listen({ attempt, enrolment, token, onListening, onLevel, 
       signal?.addEventListener("abort", () => reject(signal.reason));
     });
   } finally {
+    node?.port.close();
     socket?.close();
     microphone?.getTracks().forEach((track) => track.stop());
     context.close();

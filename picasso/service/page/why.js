@@ -1,6 +1,6 @@
 // Draws the evidence behind a decision.
 
-import { find, make, showFacts, surface } from "./dom.js";
+import { Canvas, Facts, html, surface } from "./parts.js";
 import { signed } from "./words.js";
 
 const REACH = 15; // the ratios at the ends of a bar
@@ -8,68 +8,64 @@ const FRAME_SECONDS = 0.01;
 const WAITING = "The evidence appears here once you have spoken. Then let a friend say your words, or play your own take back.";
 const UNSCORED = {
   replayed: "Nobody says a phrase exactly the same way twice. This one matches the fingerprint of an earlier recording.",
-  locked: "While a client is locked, nothing is listened to. Each further failure doubles the wait.",
+  locked: "While a client is locked, nobody is accepted. Each further failure doubles the wait.",
 };
-const canvas = find("#evidence canvas");
-let evidence = null;
 
-new ResizeObserver(draw).observe(canvas);
-matchMedia("(prefers-color-scheme: dark)").onchange = draw;
-
-export function clearWhy(note = WAITING) {
-  find("#why-empty").textContent = note;
-  find("#why").hidden = find("#evidence").hidden = true;
-  find("#why-empty").hidden = false;
+export function Why({ result, evidence }) {
+  const note = !result ? WAITING
+    : UNSCORED[result.reason] ?? (result.speaker_llr == null && "This recording was not scored, so there is no evidence to show.");
+  return html`<aside class="card">
+    <h2>Why</h2>
+    ${note ? html`<p class="empty">${note}</p>` : html`<${Ratios} ...${result} />`}
+    ${!note && evidence && html`<${Frames} evidence=${evidence} />`}
+    ${!note && html`<p class="hint">A caller would learn only accept, reject, or why to repeat. This panel needs the application’s key.</p>`}
+  </aside>`;
 }
 
-/** Returns whether there were any. */
-export function showRatios(result) {
-  clearWhy(UNSCORED[result.reason] ?? "This recording was not scored, so there is no evidence to show.");
-  if (result.speaker_llr == null || result.reason in UNSCORED) return false;
-  find("#why").hidden = false;
-  find("#why-empty").hidden = true;
-  find("#ratios").replaceChildren(
-    bar("Overall", result.llr, result.threshold, `threshold ${signed(result.threshold)}`),
-    bar("Voice", result.speaker_llr, result.threshold),
-    bar("Words", result.phrase_llr, result.threshold),
-  );
+function Ratios({ llr, speaker_llr: voice, phrase_llr: words, threshold, reliability, snr_db: snr, speech_seconds: seconds }) {
   const percent = (share) => (share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
-  showFacts(find("#facts"), {
-    "Reliability": result.reliability == null ? "none" : percent(result.reliability),
-    "SNR": `${result.snr_db.toFixed(0)} dB`,
-    "Speech": `${result.speech_seconds.toFixed(1)} s`,
-  });
-  return true;
+  return html`
+    <div id="ratios">
+      <${Bar} name="Overall" ratio=${llr} threshold=${threshold} marked />
+      <${Bar} name="Voice" ratio=${voice} threshold=${threshold} />
+      <${Bar} name="Words" ratio=${words} threshold=${threshold} />
+    </div>
+    <p class="hint">Above 0, the recording speaks for the client. Each 2.3 makes the odds ten times better.</p>
+    <${Facts} of=${[
+      ["Reliability", html`${reliability == null ? "none" : percent(reliability)}<small>the chance that this decision is right</small>`],
+      ["SNR", html`${snr.toFixed(0)} dB<small>the voice above the noise; 20 or more is good</small>`],
+      ["Speech", html`${seconds.toFixed(1)} s<small>that was heard; more is safer</small>`],
+    ]} />`;
 }
 
-export function showEvidence(latest) {
-  evidence = latest;
+/** A log likelihood ratio as a bar from zero. */
+function Bar({ name, ratio, threshold, marked }) {
+  const place = (value) => 50 + (50 * Math.max(-REACH, Math.min(REACH, value))) / REACH;
+  const fill = { left: `${Math.min(50, place(ratio))}%`, width: `${Math.max(Math.abs(place(ratio) - 50), 1)}%` };
+  return html`<div class="ratio" data-tone=${ratio > threshold ? "good" : ratio > 0 ? "warn" : "bad"}>
+    <span>${name}</span>
+    <div class="track">
+      <i style=${fill} />
+      ${marked && html`<div class="mark" style=${{ left: `${place(threshold)}%` }}><span>threshold ${signed(threshold)}</span></div>`}
+    </div>
+    <b>${signed(ratio)}</b>
+  </div>`;
+}
+
+function Frames({ evidence }) {
   const counted = evidence.ratios.filter(Boolean);
   const share = Math.round((100 * counted.filter((ratio) => ratio > 0).length) / counted.length);
-  canvas.ariaLabel = counted.length
+  const description = counted.length
     ? `A spectrogram. The phrase lies from ${evidence.start} to ${evidence.end} seconds, and ${share}% of its frames favour the client.`
     : "A spectrogram, in which the phrase was not found.";
-  find("#evidence").hidden = false;
-  draw();
+  return html`<figure id="evidence">
+    <${Canvas} role="img" aria-label=${description} draw=${draw} data=${evidence} />
+    <figcaption>The spectrogram, with the phrase between the lines. Below it, each 10\u00a0ms counts${" "}
+      <span class="for">for</span> or <span class="against">against</span> the client’s voice.</figcaption>
+  </figure>`;
 }
 
-/** A log likelihood ratio as a bar from zero. With a `caption`, the threshold is marked on it. */
-function bar(name, ratio, threshold, caption) {
-  const place = (value) => 50 + (50 * Math.max(-REACH, Math.min(REACH, value))) / REACH;
-  const fill = make("i");
-  fill.style.left = `${Math.min(50, place(ratio))}%`;
-  fill.style.width = `${Math.max(Math.abs(place(ratio) - 50), 1)}%`;
-  const track = make("div", { className: "track" }, fill);
-  if (caption) {
-    track.append(make("div", { className: "mark" }, make("span", {}, caption)));
-    track.lastChild.style.left = `${place(threshold)}%`;
-  }
-  const tone = ratio > threshold ? "good" : ratio > 0 ? "warn" : "bad";
-  return make("div", { className: "ratio", tone }, make("span", {}, name), track, make("b", {}, signed(ratio)));
-}
-
-function draw() {
-  if (!evidence || !canvas.clientWidth) return;
+function draw(canvas, evidence) {
   const { pen, width, height } = surface(canvas);
   const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
   const { ratios, offset, start, end } = evidence;
@@ -80,7 +76,7 @@ function draw() {
   pen.save();
   pen.roundRect(0, 0, width, picture, 10);
   pen.clip();
-  pen.drawImage(spectrogram(), 0, 0, width, picture);
+  pen.drawImage(spectrogram(evidence.spectrogram), 0, 0, width, picture);
   pen.restore();
 
   const scale = (bottom - axis) / Math.max(...ratios.map(Math.abs), 1);
@@ -100,9 +96,8 @@ function draw() {
 }
 
 /** One pixel for each frame and band, from night blue through violet to pale gold. */
-function spectrogram() {
+function spectrogram(frames) {
   const stops = [[14, 16, 40], [44, 44, 124], [132, 76, 190], [240, 128, 128], [255, 238, 190]];
-  const frames = evidence.spectrogram;
   const image = new ImageData(frames.length, frames[0].length);
   frames.forEach((bands, x) => bands.forEach((decibels, band) => {
     const place = Math.min(decibels / 60, 0.999) * (stops.length - 1);
@@ -110,7 +105,7 @@ function spectrogram() {
     const pixel = low.map((value, channel) => value + (high[channel] - value) * (place % 1));
     image.data.set([...pixel, 255], 4 * ((image.height - 1 - band) * image.width + x));
   }));
-  const small = make("canvas", { width: image.width, height: image.height });
+  const small = new OffscreenCanvas(image.width, image.height);
   small.getContext("2d").putImageData(image, 0, 0);
   return small;
 }
