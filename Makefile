@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo recipe serve test lint
+.PHONY: demo recipe serve strong test lint manual
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh demo/run.sh
@@ -13,6 +13,14 @@ recipe: .venv/installed
 
 serve: .venv/installed-service
 	$(BIN)/picasso serve --demo
+
+# Downloads a speaker network and public speech, and fits the model to use for real.
+strong: .venv/installed
+	$(BIN)/picasso train --embedder campplus --jobs 2 --out strong.world
+
+# The manual as a searchable site, in build/site. A broken link fails it.
+manual: .venv/installed-test
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/build.sh
 
 test: .venv/installed-test
 	$(BIN)/pytest

@@ -1,7 +1,9 @@
 """Progress of long work, on standard error."""
 
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -9,6 +11,15 @@ T = TypeVar("T")
 
 # The command line turns this on. A library that is called from a service stays silent.
 shown: ContextVar[bool] = ContextVar("shown", default=False)
+_said: set[str] = set()
+
+
+def say_once(text: str) -> None:
+    """Explain a wait that has no steps to count."""
+    if shown.get() and text not in _said:
+        _said.add(text)
+        with suppress(OSError):
+            print(f"picasso: {text}", file=sys.stderr)
 
 
 def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterator[T]:

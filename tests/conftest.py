@@ -69,6 +69,7 @@ def command(monkeypatch, capsys, tmp_path):
     from picasso.cli import main
 
     monkeypatch.setenv("PICASSO_STORE", str(tmp_path / "command.db"))
+    monkeypatch.setattr("picasso.progress.say_once", lambda _: None)  # whichever test is first compiles
 
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["picasso", *map(str, arguments)])

@@ -13,6 +13,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCach
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from picasso import progress
 from picasso.forking import no_fork
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -72,7 +73,10 @@ class _Cache(FunctionCache):
         # numba would first load its whole compiler, and scipy with it. Machine code needs only the runtime.
         rtsys.initialize(target_context)
         with suppress(OSError):
-            return self._load_overload(sig, target_context)
+            if (loaded := self._load_overload(sig, target_context)) is not None:
+                return loaded
+        progress.say_once("compiling for this processor, which takes some seconds and is done only once")
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

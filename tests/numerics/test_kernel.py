@@ -77,3 +77,11 @@ def test_kernels_compile_even_where_a_program_turns_numba_off(tmp_path, monkeypa
 def test_cached_kernels_load_without_scipys_linear_algebra(tmp_path):
     run(WORK, tmp_path)
     assert run(WORK, tmp_path) == ["False"]
+
+
+def test_a_command_says_once_that_it_is_compiling(tmp_path):
+    (tmp_path / "part.py").write_text(PART.format(3))
+    (tmp_path / "caller.py").write_text(f"from picasso.progress import shown\nshown.set(True)\n{CALLER}")
+    call = [sys.executable, "caller.py"]
+    runs = [subprocess.run(call, cwd=tmp_path, capture_output=True, text=True, check=True) for _ in range(2)]
+    assert [run.stderr.count("compiling") for run in runs] == [1, 0]
