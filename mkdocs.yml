@@ -6,6 +6,9 @@ use_directory_urls: false
 theme:
   name: mkdocs
   highlightjs: false # it would load from another site
+not_in_nav: |
+  recipes/
+  demo/
 validation:
   anchors: warn
   unrecognized_links: warn
@@ -19,6 +22,7 @@ nav:
       - docs/updates.md
       - docs/service.md
       - docs/live.md
+      - docs/page.md
       - docs/security.md
   - Run it:
       - docs/deploying.md

@@ -6,4 +6,4 @@ rm -rf build/manual
 mkdir -p build/manual
 tar -cf - --exclude __pycache__ README.md CHANGELOG.md docs recipes deploy demo models/README.md | tar -xf - -C build/manual
 python -m typer picasso.cli utils docs --name picasso --title Commands >build/manual/docs/commands.md
-mkdocs build --quiet --strict
+mkdocs build --strict
