@@ -13,8 +13,8 @@ from picasso.audio.fingerprints.verdict import Verdict
 # The thresholds were chosen on `train` speakers: see docs/replays.md.
 # The score in bits that two takes hardly reach: a base, and more for each word of the shorter, up to a cap.
 _BASE, _PER_WORD, _CAP = 100, 1.8, 200
-# A copy scores so many times that, and explains this share of the sound's power.
-_SURE, _WHOLE = 2.0, 0.8
+# A replay scores so many times that. Then, the shares that count as the whole of a sound, and as all of it.
+_SURE, _WHOLE, _ENTIRE = 2.0, 0.8, 0.92
 # What explains less of the power than this lies behind the voice.
 _PART = 0.15
 # Two tracks share a sound from this strength on. It is below 1, since a track has only every second frame.
@@ -30,8 +30,13 @@ class Alignment(NamedTuple):
     used: float  # the share of the track's loud words that explain it
 
     @property
-    def is_copy(self) -> bool:
+    def is_replay(self) -> bool:
         return self.strength > _SURE and self.share > _WHOLE
+
+    @property
+    def is_entire(self) -> bool:
+        """Whether neither side has anything loud of its own, as two takes after one long echo would."""
+        return self.strength > _SURE and min(self.share, self.used) > _ENTIRE
 
     @property
     def is_partial(self) -> bool:
@@ -61,7 +66,7 @@ def best_alignments(sound: Movements, kept: Kept, chosen: NDArray) -> list[Align
 
 
 def judge_movements(sound: Movements, found: list[Aligned]) -> Verdict:
-    if any(each.alignment.is_copy for each in found):
+    if any(each.alignment.is_replay for each in found):
         return Verdict.REPLAYED
     heard = any(_is_the_voice(sound, each, found) for each in found if each.alignment.is_suspect)
     return Verdict.DOUBTFUL if heard else Verdict.FRESH

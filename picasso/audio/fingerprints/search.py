@@ -47,7 +47,7 @@ class Search:
     @property
     def original(self) -> int | None:
         """A stretch that the sound is a copy of. Two takes that only share an echo match in part."""
-        if copies := [each.stretch for each in self.aligned if each.alignment.is_copy]:
+        if copies := [each.stretch for each in self.aligned if each.alignment.is_entire]:
             return copies[0]
         partial = {each.stretch for each in self.aligned if each.alignment.is_partial}
         copies = [each.stretch for each in self.matched if each.match.is_copy and each.stretch not in partial]
