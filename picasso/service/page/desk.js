@@ -139,7 +139,7 @@ function Client({ name, unknown, mode, created, failures, lockEnd, history }) {
     ${!unknown && html`<${Facts} of=${[
       ["Says", mode === "password" ? "A password" : "Digits"],
       ["Enrolled", new Date(created).toLocaleDateString([], { dateStyle: "medium" })],
-      ["Failures in a row", failures],
+      ["Failures", failures ? `${failures} in a row` : "None"],
     ]} />`}
     <table>
       <caption>History, newest first</caption>
@@ -157,9 +157,8 @@ function Event(event) {
   const reason = event.reason && event.reason !== "match" ? ` ${event.reason.replaceAll("-", " ")}` : "";
   const details = ["key", "line", "reference", "consent"].filter((name) => event[name]).map((name) => `${name} ${event[name]}`);
   if (event.likeness != null) details.push(`likeness to the old voice ${signed(event.likeness)}`);
-  const format = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
   return html`<tr>
-    <td>${new Date(event.time).toLocaleString([], format)}</td>
+    <td>${new Date(event.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}</td>
     <td><b data-tone=${tone}>${heading}</b>${reason}<small>${details.join(" · ")}</small></td>
     <td>${signed(event.llr)}</td>
   </tr>`;
