@@ -8,6 +8,7 @@ from picasso.corpus.public.finding import (
     find_corpora,
     find_corpus,
     require_corpora,
+    training_corpora,
 )
 from picasso.corpus.public.speakers import refuse_eval_speakers
 
@@ -21,4 +22,5 @@ __all__ = [
     "get_corpora",
     "refuse_eval_speakers",
     "require_corpora",
+    "training_corpora",
 ]

@@ -48,13 +48,20 @@ class Built:
 
 
 def get_corpora(
-    names: Sequence[str], into: Path, *, copies: Sequence[Path] = (), replace: bool = False, rate: int = RATE
+    names: Sequence[str],
+    into: Path,
+    *,
+    copies: Sequence[Path] = (),
+    replace: bool = False,
+    rate: int = RATE,
+    train_only: bool = False,
 ) -> Iterator[Built]:
     """Build each public corpus in `into/NAME`, from its makers' address or from `copies` on disk.
 
     A copy is a folder, a git directory or an archive. A corpus that is there already is left alone without
     `replace`. Downloads are kept in `into/.downloads` until every corpus is built, so a second call resumes.
-    A source that was recorded at 8 kHz stays so, whatever the `rate`.
+    A source that was recorded at 8 kHz stays so, whatever the `rate`. With `train_only`, no other speaker's
+    file is fetched, and there are no lists.
     """
     if rate not in (RATE, WIDE_RATE):
         raise SettingError(f"the rate is {rate}; give {RATE} or {WIDE_RATE}", settings=["rate"])
@@ -70,7 +77,8 @@ def get_corpora(
                 parts = [_open_copy(copy, source, downloads, stack) for copy in copies] or [
                     each.download(downloads.folder_for(each), stack) for each in source.makers.downloads
                 ]
-                built = _build(source, Tree(parts), folder, RATE if source.makers.narrow else rate)
+                wanted = source.training_part if train_only else source
+                built = _build(wanted, Tree(parts), folder, RATE if source.makers.narrow else rate)
             yield built
         downloads.remove()
     except OSError as error:

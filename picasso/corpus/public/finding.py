@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from picasso.audio.recording import WIDE_RATE
 from picasso.corpus.manifest import MANIFEST
-from picasso.corpus.public.building import CREDITS
+from picasso.corpus.public.building import CREDITS, get_corpora
 from picasso.corpus.public.catalogue import SOURCES
 from picasso.corpus.table import StrPath
 from picasso.errors import SettingError
@@ -61,6 +62,21 @@ def require_corpora(names: Iterable[str], corpora: StrPath | None = None) -> dic
     except MissingCorpusError as error:
         print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+
+
+def training_corpora(names: Sequence[str], announce: Callable[[str], None]) -> list[Path]:
+    """The folders of public corpora to train on. Of those that are missing, the `train` part is downloaded.
+
+    It is kept apart from whole corpora, at 16 kHz. `announce` is told the size before anything is fetched.
+    """
+    parts = data_folder() / "training"
+    places = [*corpus_places(), parts]
+    missing = [name for name in names if not any(_is_whole(place / name) for place in places)]
+    if missing:
+        megabytes = sum(SOURCES[name].training_part.size.megabytes for name in missing)
+        announce(f"Downloading about {megabytes} MB of {', '.join(missing)} into {parts}")
+        list(get_corpora(missing, parts, rate=WIDE_RATE, train_only=True))
+    return [next(place / name for place in places if _is_whole(place / name)) for name in names]
 
 
 def _is_whole(folder: Path) -> bool:

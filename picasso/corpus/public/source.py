@@ -1,7 +1,7 @@
 """What a public source declares."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from picasso.corpus.public.download import Archive, Repository
 from picasso.corpus.public.tree import Tree
@@ -59,3 +59,15 @@ class Source:
     seconds_a_speaker: float | None = None  # a speaker's further clips are left out
     pad_short: bool = False  # clips that are too short are padded with zeros, and not dropped
     impulses: bool = False  # impulse responses, which may be short, and whose level means nothing
+
+    @property
+    def training_part(self) -> "Source":
+        """Its `train` speakers alone. An archive is downloaded whole even so."""
+        whole = any(isinstance(each, Archive) for each in self.makers.downloads)
+        share = 1 if whole else self.size.train / (self.size.train + self.size.eval)
+        return replace(
+            self,
+            clips=lambda tree: (clip for clip in self.clips(tree) if clip.labels.get("split") == "train"),
+            size=replace(self.size, megabytes=round(share * self.size.megabytes)),
+            has_trials=False,
+        )

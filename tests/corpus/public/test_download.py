@@ -9,6 +9,7 @@ import tarfile
 import threading
 import zipfile
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,8 +17,9 @@ from types import SimpleNamespace
 import pytest
 
 from picasso.corpus import read_corpus
-from picasso.corpus.public import get_corpora, tree
+from picasso.corpus.public import SOURCES, finding, get_corpora, training_corpora, tree
 from picasso.corpus.public.download import Archive, Repository, unpack
+from picasso.corpus.public.speakers import speakers
 from picasso.errors import FormatError
 
 
@@ -183,3 +185,22 @@ def test_every_kind_of_copy_gives_the_same_corpus(digits, tmp_path, commit, publ
         corpus = read_corpus(get(tmp_path / f"into{number}", copies=[copy]).folder)
         results.append({name: take.load().digest for name, take in corpus.items()})
     assert len(results[0]) == 20 and all(result == results[0] for result in results)
+
+
+def test_training_fetches_only_the_train_speakers_of_a_missing_corpus(tmp_path, sound, commit, monkeypatch):
+    by_split = {each.split: each.codes[0] for each in speakers().values() if each.corpus == "digits-ar"}
+    for code in by_split.values():
+        sound(tmp_path / f"source/one/{code}_NO_01.wav", rate=16000)
+    address = Repository((tmp_path / "source").as_uri(), commit(tmp_path / "source"))
+    source = SOURCES["digits-ar"]
+    monkeypatch.setitem(
+        SOURCES, source.name, replace(source, makers=replace(source.makers, downloads=(address,)))
+    )
+    monkeypatch.setenv("PICASSO_CORPORA", str(tmp_path / "into"))
+    monkeypatch.setattr(finding, "corpus_places", lambda: [tmp_path / "into"])
+    said = []
+    (folder,) = training_corpora(["digits-ar"], said.append)
+    assert training_corpora(["digits-ar"], said.append) == [folder] == [tmp_path / "into/training/digits-ar"]
+    assert len(said) == 1 and "about 35 MB of digits-ar" in said[0]
+    (take,) = read_corpus(folder).values()
+    assert take.split == "train" and take.load().wide is not None
