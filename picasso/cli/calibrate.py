@@ -8,7 +8,7 @@ from typer import Argument, Option
 from picasso.cli import options as o
 
 if TYPE_CHECKING:
-    from picasso.training.calibration.population import Refit
+    from picasso.training.calibration.recalibrating import Refit
 
 
 def calibrate(
@@ -30,7 +30,7 @@ def calibrate(
     from picasso.formats.files import load_world
     from picasso.output import archive_kind, check_writable
     from picasso.parallel import Workers
-    from picasso.training.calibration.population import recalibrate
+    from picasso.training.calibration.recalibrating import recalibrate
     from picasso.training.model import training_part
 
     check_writable((out, archive_kind(Calibration.KIND)), inputs=[*corpora, world], replace=replace)
@@ -39,7 +39,8 @@ def calibrate(
     done.calibration.save(out)
     default, kept = done.calibration.transcriber, sorted(done.calibration.passwords.keys() - done.refits)
     lines = [
-        f"{out}: fitted on {done.speakers} speakers. Cllr is cross-validated by speaker.",
+        f"{out}: the voices' means are {'moved to your recordings' if done.centred else 'kept'}.",
+        *[f"Weights from {done.speakers} speakers. Cllr is cross-validated by speaker."] * bool(done.refits),
         *(_line(name + " (default)" * (name == default), refit) for name, refit in done.refits.items()),
         *(f"  {name}: unchanged, because it could score too few of these speakers" for name in kept),
         *(f"Warning: {warning}" for warning in done.warnings),
@@ -55,7 +56,11 @@ def calibrate(
         for name, each in done.refits.items()
     }
     summary = {"file": str(out), "speakers": done.speakers, "transcriber": default, "fitted": refits}
-    o.report(as_json, summary | {"kept": kept, "warnings": done.warnings}, "\n".join(lines))
+    o.report(
+        as_json,
+        summary | {"centred": done.centred, "kept": kept, "warnings": done.warnings},
+        "\n".join(lines),
+    )
 
 
 def _line(name: str, refit: "Refit") -> str:

@@ -3,17 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from picasso.cli import options as o
 
 
 def train(
-    corpora: Annotated[
-        list[Path],
-        Argument(metavar="CORPUS...", help="Manifests or Kaldi directories; only `train` is used."),
-    ],
     out: Annotated[Path, Option(metavar="PATH", help="Where the world model goes.")],
+    corpora: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[CORPUS]...",
+            help="Manifests or Kaldi directories; only `train` is used. --embedder can do without.",
+        ),
+    ] = None,
     from_scratch: Annotated[
         bool, Option("--from-scratch", help="Train phones and networks too. By default the base's are kept.")
     ] = False,
@@ -21,7 +24,8 @@ def train(
         Path | None, Option(metavar="PATH", help="The world model to build on. Default: the shipped one.")
     ] = None,
     embedder: Annotated[
-        Path | None, Option(metavar="MODEL.onnx", help="Add this speaker network to the base's evidence.")
+        str | None,
+        Option(metavar="NAME_OR_FILE", help="Add a speaker network to the base: campplus, or an ONNX file."),
     ] = None,
     teacher: Annotated[
         Path | None, Option(metavar="MODEL.onnx", help="From scratch: a speaker network to imitate.")
@@ -52,19 +56,26 @@ def train(
     """Train and calibrate a world model."""
     from dataclasses import asdict, replace
 
+    from picasso.audio import RATE
     from picasso.batch.cache import Cache
     from picasso.corpus import Corpus, read_corpus, read_lexicon
+    from picasso.corpus.public import training_corpora
     from picasso.errors import SettingError
     from picasso.formats.files import load_world
-    from picasso.networks.embedder import WeSpeaker
+    from picasso.networks.catalogue import Published, find_network
+    from picasso.networks.embedder import Embedder
     from picasso.output import WORLD_MODEL, check_writable
     from picasso.parallel import Workers
-    from picasso.training.calibration.embedder import add_embedder
+    from picasso.training.calibration.embedder import PUBLIC_CORPORA, WIDE, add_embedder
     from picasso.training.extractor import Plan
     from picasso.training.model import train_model, training_part
     from picasso.training.report import report
 
-    inputs = [*corpora, *(lexicon or ()), embedder, teacher, noises, responses]
+    if not (corpora or embedder):
+        raise SettingError("there is nothing to train on; name a corpus, or a network", settings=["embedder"])
+    network = find_network(embedder) if embedder else None
+    file = network if isinstance(network, Path) else None
+    inputs = [*(corpora or ()), *(lexicon or ()), file, teacher, noises, responses]
     check_writable((out, WORLD_MODEL), inputs=inputs, replace=overwrite)
     if (base or embedder) if from_scratch else lexicon:
         raise SettingError(
@@ -78,16 +89,20 @@ def train(
     def read(path: Path) -> Corpus:
         return training_part(read_corpus(path, allow_commands=allow_commands))
 
-    outside = WeSpeaker.load(embedder) if embedder else None
+    start = None if from_scratch else load_world(base)
+    if isinstance(network, Published):
+        echo(f"Fetching {embedder}, {network.megabytes} MB, unless it is here: {network.credit}", err=True)
+        file = network.download()
+    outside = Embedder.load(file) if file else None
+    corpora = corpora or training_corpora(PUBLIC_CORPORA, lambda size: echo(size, err=True))
     plan = Plan(
         lexicon={word: said for path in lexicon or () for word, said in read_lexicon(path).items()},
-        teacher=WeSpeaker.load(teacher) if teacher else None,
+        teacher=Embedder.load(teacher) if teacher else None,
         noises=list(read(noises).values()) if noises else (),
         responses=list(read(responses).values()) if responses else (),
     )
     speech = list(map(read, corpora))
     workers, stages = Workers(jobs, scheduler), Cache(cache)
-    start = None if from_scratch else load_world(base)
     if start and outside:
         model = add_embedder(start, outside, speech, workers=workers, cache=stages)
     else:
@@ -108,6 +123,11 @@ def train(
         f"fitted: {', '.join(done.fitted) or 'nothing'}",
         f"kept: {', '.join(done.kept) or 'nothing'}",
     ]
+    if outside and outside.rate > RATE and WIDE not in model.extractor.voices:
+        lines.append(
+            "The corpora have too little speech at 16 kHz, so the network will hear the telephone band alone. "
+            "`picasso corpus get --rate 16000 --replace` builds the public ones with the wide band."
+        )
     if done.uncalibrated:
         lines.append(
             f"Warning: new units that have no calibration of their own: {', '.join(done.uncalibrated)}. "

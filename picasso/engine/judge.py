@@ -9,9 +9,11 @@ from picasso.audio import MAX_SECONDS
 from picasso.audio.fingerprints import Stretch
 from picasso.engine.judgement import Digit, Judgement
 from picasso.engine.model import WorldModel
+from picasso.engine.population import Discount, Population
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import SettingError
 from picasso.hmm import NoPathError
+from picasso.scoring import Fusion, Llr
 from picasso.scoring.prompted import PromptScorer
 from picasso.world import Take
 from picasso.world.digits import meaning, read_digits
@@ -48,9 +50,12 @@ class Hearing(NamedTuple):
 class Judge:
     """Hears presentations for one client. Keep it to hear many. Threads may share it."""
 
-    def __init__(self, model: WorldModel, voiceprint: Voiceprint) -> None:
+    def __init__(
+        self, model: WorldModel, voiceprint: Voiceprint, population: Population | None = None
+    ) -> None:
         self.model, self.voiceprint = model, voiceprint
         self.scorers = {word: model.scorer(each) for word, each in voiceprint.models.items()}
+        self._discount = Discount(model, voiceprint, population)
         self.strings: PromptScorer | None = None
         if voiceprint.prompted:
             fusion = model.calibration.fusion(voiceprint.transcriber)
@@ -88,10 +93,11 @@ class Judge:
             return Hearing(Judgement.unscored("no-speech"), whole)
         try:
             evidence = calibration.evidence(self.scorers[PASSWORD], take)
-            total, speaker, phrase = (each.item() for each in calibration.weigh(evidence))
+            ratios, fusion = calibration.weigh(evidence), calibration.fusion(self.voiceprint.transcriber)
         except NoPathError:
             return Hearing(Judgement.unscored("too-short", take.frames.snr_db, take.speech_seconds), whole)
         said, rivals = evidence.take, evidence.spot.rivals
+        total, speaker, phrase = self._discounted(fusion, ratios, [said])
         crowded = sum(rivals) > MAX_OTHER_SECONDS or len(rivals) > MAX_OTHER_BURSTS
         fault = "no-speech" if not said.surely_speech else "extra-speech" if crowded else None
         # With a fault it is never accepted. It may still be the client, so -inf would claim too much.
@@ -100,6 +106,12 @@ class Judge:
         quality = said.frames.snr_db, said.speech_seconds
         judgement = Judgement(llr, speaker, phrase, *quality, fault, *evidence.stretch, doubt)
         return Hearing(judgement, (Part(PASSWORD, said),))
+
+    def _discounted(self, fusion: Fusion, ratios: Llr, words: Sequence[Take]) -> tuple[float, float, float]:
+        total, speaker, phrase = ratios
+        if discount := self._discount(words):
+            total = fusion.total(speaker := speaker - discount, phrase)
+        return total.item(), speaker.item(), phrase.item()
 
     def _hear_digits(self, strings: PromptScorer, answer: Answer, prompt: Sequence[str]) -> Hearing:
         take = answer.take
@@ -111,7 +123,8 @@ class Judge:
         except NoPathError:
             return Hearing(Judgement.unscored("too-short", *quality))
         fusion = self.model.calibration.prompts
-        total, speaker, phrase = (each.item() for each in fusion(heard.evidence))
+        pieces = [piece.take for piece in heard.pieces]
+        total, speaker, phrase = self._discounted(fusion.answer, fusion(heard.evidence), pieces)
         words = fusion.words(heard.evidence)
         # A cough or a lost packet spoils one digit, where a replay gets most of them wrong.
         doubt = "unclear" if np.count_nonzero(words < 0) == 1 < len(words) and speaker > 0 else None

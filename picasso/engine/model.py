@@ -44,11 +44,14 @@ class Calibration(_File):
     combination: Combination = field(default_factory=Combination)
     prompts: PromptFusion = field(default_factory=PromptFusion)
     back_ends: dict[str, BackEnd] = field(default_factory=dict)  # by voice
+    population_weight: float = 0.0  # nats for a unit of likeness to a store's other clients
     extractor_id: str = ""  # in a file: that of the extractor which it was fitted for
 
     def __post_init__(self) -> None:
         if self.transcriber not in self.passwords:
             raise SettingError("a calibration needs weights for its default transcriber")
+        if self.population_weight < 0:
+            raise SettingError("a population may only lower a ratio")
 
     def fusion(self, transcriber: str) -> Fusion:
         if transcriber not in self.passwords:
@@ -68,6 +71,7 @@ class WorldModel(_File):
     extractor: Extractor
     calibration: Calibration
     speakers: tuple[str, ...] = ()  # "corpus/speaker" for all it was fitted on, so that no test uses them
+    held_out: tuple[str, ...] = ()  # those of them whom its networks and units never heard
 
     def __post_init__(self) -> None:
         calibration, voices = self.calibration, tuple(self.extractor.voices)

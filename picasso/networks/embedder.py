@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from picasso.audio.recording import RATE, WIDE_RATE, Samples
 from picasso.errors import FormatError, SettingError
@@ -53,14 +52,3 @@ class Embedder:
         if vector.ndim != 2 or len(vector) != 1:
             raise SettingError("its last output is not one vector for each recording")
         return Embedding(vector[0])
-
-    @staticmethod
-    def bands(samples: Samples, rate: int) -> NDArray[np.float32]:
-        return Filterbank()(samples, rate)
-
-    @staticmethod
-    def input(bands: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
-        return Filterbank().input(bands, rate)
-
-
-WeSpeaker = Embedder

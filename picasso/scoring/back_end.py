@@ -1,6 +1,6 @@
 """A back end compares one voice network's raw vectors: by centring, projection, PLDA and a cohort."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ from picasso.lazy import cached_property
 from picasso.networks.projection import Projection, diagonalised, group_means, unit_length
 from picasso.world import Take
 
-# As shares of a mean variance: the ridge on what the words explain, and on what varies within a voice.
-_RIDGE, _SHRINKAGE = 0.04, 0.5
+# As shares of a mean variance: the ridges on what the words explain, and on what varies within a voice.
+_RIDGE, _COSINE_RIDGE, _SHRINKAGE = 0.04, 0.1, 0.5
 # Every direction is taken to say this much of the voice at least.
 _LEAST_SPREAD = 0.02
 
@@ -40,6 +40,15 @@ class Plda:
         return lambda place: float((squares * place + slopes) @ place) - offset
 
 
+@dataclass(frozen=True)
+class StandIn:
+    """Where the client and the take both have a better voice, its cosine is read in place of this one's."""
+
+    voice: str
+    scale: float  # this and the offset bring that cosine to the scale of the one that it replaces
+    offset: float
+
+
 @dataclass(frozen=True, eq=False)
 class BackEnd:
     """It is part of a calibration, so a better one needs no new enrolment."""
@@ -48,6 +57,7 @@ class BackEnd:
     plda: Plda | None = None
     cohort: NDArray[np.float32] | None = None  # (K, E) the places of some kinds of voice
     neighbours: int = 5  # those of the cohort that `crowding` looks at
+    stand_in: StandIn | None = None
 
     def __post_init__(self) -> None:
         if self.neighbours < 1 or (
@@ -105,6 +115,41 @@ class Pair(NamedTuple):
     client: Placed
     take: Placed
 
+    @property
+    def cosine(self) -> float:
+        return float(self.client.direction @ self.take.direction)
+
+
+class Voices(dict[str, Placed]):
+    """A client as each voice network hears them."""
+
+    def __init__(self, back_ends: Mapping[str, BackEnd], words: Sequence[Mapping[str, Vectors]]) -> None:
+        """From the vectors of a password, or of each of a client's words."""
+        for name, back_end in back_ends.items():
+            if found := [word[name] for word in words if name in word]:
+                takes = sum(float(each.count) for each in found)
+                self[name] = Placed(back_end, np.concatenate([each.takes for each in found]), takes)
+
+    def pair(self, voice: str, take: Take) -> Pair | None:
+        """The client and the take as one voice network hears them, if it has a vector for both."""
+        if (client := self.get(voice)) and (heard := Placed.take(client.back_end, voice, take)):
+            if client.place.shape != heard.place.shape:
+                raise SettingError("a client's vectors must fit its extractor's networks")
+            return Pair(client, heard)
+        return None
+
+    def cosine(self, voice: str, take: Take) -> float:
+        """It is 0 without vectors. A stand-in that heard one take of several knows the client too little."""
+        better = self[voice].back_end.stand_in if voice in self else None
+        known = better and better.voice in self and self[better.voice].takes >= min(2, self[voice].takes)
+        if better and known and (pair := self.pair(better.voice, take)):
+            return better.scale * pair.cosine + better.offset
+        return pair.cosine if (pair := self.pair(voice, take)) else 0.0
+
+    def ratio(self, voice: str, take: Take) -> float:
+        """The PLDA's. It is 0 without vectors."""
+        return pair.client.ratio(pair.take.place) if (pair := self.pair(voice, take)) else 0.0
+
 
 def fit_plda(raw: NDArray, width: int, groups: NDArray[np.intp]) -> BackEnd:
     """From N takes' `raw` vectors, whose columns from `width` on are the speech's content.
@@ -114,9 +159,7 @@ def fit_plda(raw: NDArray, width: int, groups: NDArray[np.intp]) -> BackEnd:
     """
     mean = raw.mean(axis=0, dtype=np.float64)
     vectors, contents = np.hsplit(raw - mean, [width])
-    gram = contents.T @ contents
-    gram += (_RIDGE * gram.diagonal().mean() + 1e-12) * np.eye(len(gram))
-    explained = np.linalg.solve(gram, contents.T @ vectors)
+    explained = _explained(contents, vectors, _RIDGE)
     rest = unit_length(vectors - contents @ explained)
 
     sizes = np.bincount(groups)[groups, None]
@@ -125,3 +168,25 @@ def fit_plda(raw: NDArray, width: int, groups: NDArray[np.intp]) -> BackEnd:
     matrix = np.vstack([directions, -explained @ directions])
     space = Projection(mean.astype(np.float32), matrix.astype(np.float32))
     return BackEnd(space, Plda(np.maximum(spreads, 0).astype(np.float32)))
+
+
+def fit_cosine(raw: NDArray, contents: int, speakers: NDArray[np.intp] | None, shrinkage: float) -> BackEnd:
+    """For an outside network, whose cosine is good already. The last columns of `raw` are the content.
+
+    It takes out the mean. Given the takes' `speakers`, it also takes out what the words explain of one
+    speaker's variation, and evens out the rest of it.
+    """
+    mean, width = raw.mean(axis=0, dtype=np.float64), raw.shape[1] - contents
+    matrix = np.eye(raw.shape[1], width)
+    if speakers is not None and (repeated := np.bincount(speakers)[speakers] > 1).any():
+        within = (raw - group_means(raw, speakers)[speakers])[repeated].astype(np.float64)
+        if contents:
+            matrix[width:] = -_explained(within[:, width:], within[:, :width], _COSINE_RIDGE)
+        matrix = matrix @ Projection.principal(within @ matrix, width, shrinkage=shrinkage).matrix
+    return BackEnd(Projection(mean.astype(np.float32), matrix.astype(np.float32)))
+
+
+def _explained(contents: NDArray, vectors: NDArray, ridge: float) -> NDArray:
+    gram = contents.T @ contents
+    gram += (ridge * gram.diagonal().mean() + 1e-12) * np.eye(len(gram))
+    return np.linalg.solve(gram, contents.T @ vectors)

@@ -13,7 +13,7 @@ from picasso.hmm import NoPathError
 from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SPEECH
 from picasso.numerics.logistic import Floats
-from picasso.scoring.back_end import Pair
+from picasso.scoring.back_end import Voices
 from picasso.scoring.phrase_check import Match, lowest_mean
 from picasso.scoring.scorer import Scorer
 from picasso.scoring.spotting import Spot, spot
@@ -46,16 +46,18 @@ class Evidence(dict[str, float]):
     def measurements(voices: tuple[str, ...]) -> dict[str, "Measurement"]:
         """All that can be measured with an extractor that has voices of these names."""
         of_voices = {
-            voice + suffix: Measurement(partial(_of_voice, voice, measure), sign)
+            voice + suffix: Measurement(partial(_of_voice, voice, measure), 1)
             for voice in voices
-            for suffix, (measure, sign) in VOICE_MEASUREMENTS.items()
+            for suffix, measure in VOICE_MEASUREMENTS.items()
         }
         if len(of_voices | MEASUREMENTS) < len(voices) * len(VOICE_MEASUREMENTS) + len(MEASUREMENTS):
             raise SettingError("a voice has the name of a measurement; give it another")
         return of_voices | MEASUREMENTS
 
-    def pair(self, voice: str) -> Pair | None:
-        return self.scorer.pair(voice, self.take)
+    @property
+    def speech(self) -> Take:
+        """What the voice networks hear."""
+        return self.take
 
     @property
     def stretch(self) -> tuple[float, float]:
@@ -122,26 +124,8 @@ def _forwards(e: Evidence) -> float:
     return float(np.clip(kinds[:, SPEECH] - kinds[:, BACKWARDS], -4, 4).mean())
 
 
-def _of_voice(voice: str, measure: Callable[[Pair], float], e: Evidence) -> float:
-    return measure(pair) if (pair := e.pair(voice)) else 0.0
-
-
-def _crowding(e: Evidence) -> float:
-    pair = e.pair(next(iter(e.take.extractor.voices), ""))
-    return (pair.client.crowding + pair.take.crowding) / 2 if pair else 0.0
-
-
-def _steadiness(e: Evidence) -> float:
-    """The mean cosine between the voices of two takes, from the length of their mean."""
-    client = e.scorer.voices.get(next(iter(e.take.extractor.voices), ""))
-    if client is None or client.takes <= 1:
-        return 0.6
-    return float((client.takes * client.place @ client.place - 1) / (client.takes - 1))
-
-
-def _line_db(e: Evidence) -> float:
-    line = e.scorer.model.line
-    return 10 / math.log(10) * float(np.std(e.take.line - line)) if len(line) else 0.0
+def _of_voice(voice: str, measure: Callable[[Voices, str, Take], float], e: Evidence) -> float:
+    return measure(e.scorer.voices, voice, e.speech)
 
 
 def _experience(e: Evidence) -> float:
@@ -151,23 +135,12 @@ def _experience(e: Evidence) -> float:
 
 # A stored calibration relies on what each name means, so a changed measurement needs a new name.
 # These are taken for each of the extractor's voices, and follow its name. They are 0 without its vectors.
-VOICE_MEASUREMENTS: dict[str, tuple[Callable[[Pair], float], int]] = {
-    "": (lambda pair: float(pair.client.direction @ pair.take.direction), 1),  # the cosine
-    "_ratio": (lambda pair: pair.client.ratio(pair.take.place), 1),  # the PLDA's
-}
+VOICE_MEASUREMENTS = {"": Voices.cosine, "_ratio": Voices.ratio}
 MEASUREMENTS = {
     # The synchronous client/world log ratio for each frame of the phrase, of which none counts beyond a cap.
     # The second is the same for the cohort, whose share of the ratio says nothing of the voice.
     "capped_ratio": Measurement(lambda e: e.capped[0].sum() / e.capped[0].size, 1),
     "capped_cohort": Measurement(lambda e: e.capped[1:].sum() / e.capped[1:].size, -1),
-    # From the client's mean cepstra, state by state.
-    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.mixtures), -1),
-    # How near both are to the cohort, by the first voice. Among many like it, a likeness means less.
-    "crowding": Measurement(_crowding, -1),
-    # How well the client's own takes agree, by that voice. A steady client is held to a closer match.
-    "steadiness": Measurement(_steadiness, -1),
-    # How unlike the client's the line is: the root mean square difference of the mean spectra.
-    "line_db": Measurement(_line_db, 0),
     # How much better any units fit than the phrase's, for each frame, on a log scale.
     "misfit": Measurement(_misfit, -1),
     # See `Match` for these.

@@ -14,7 +14,7 @@ from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.networks.projection import unit_length
 from picasso.numerics.logistic import Floats
-from picasso.scoring.back_end import Placed
+from picasso.scoring.back_end import Placed, Voices
 from picasso.scoring.fusion import Fusion, PromptFusion
 from picasso.scoring.measurements import Evidence, tabulate
 from picasso.scoring.scorer import Scorer
@@ -38,14 +38,16 @@ WORD_SIGNS = {
     "added": -1,  # of the whole answer: how much better it fits if more digits may stand between its own
     "snr_db": 0,
 }
+WHOLE = "_whole"
 
 
 def answer_signs(voices: Iterable[str]) -> dict[str, int]:
     """The same for `PromptFusion.summarise`.
 
-    Under each voice's name there is the cosine between its mean vector over the answer and over the client.
+    Under each voice's name there is the cosine between its mean vector over the answer's words and over the
+    client's. With `WHOLE` after the name, the voice has heard the answer in one piece.
     """
-    signs = WORD_SIGNS | dict.fromkeys(voices, 1)
+    signs = WORD_SIGNS | {voice + suffix: 1 for voice in voices for suffix in ("", WHOLE)}
     return signs | {f"most_{name}": sign for name, sign in signs.items()} | {"words": 0, "every_word": 1}
 
 
@@ -75,6 +77,8 @@ class PromptScorer:
         self._words, self._meanings = list(models), np.array([meaning(word) for word in models])
         self._spellings = [spelling_of(extractor, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
+        back_ends = {name: each.back_end for s in scorers.values() for name, each in s.voices.items()}
+        self._voices = Voices(back_ends, [model.voices for model in models.values()])
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:
@@ -109,9 +113,10 @@ class PromptScorer:
             )
             words.append(self._words[best])
         evidence = dict(zip(WORD_SIGNS, np.array(rows, np.float64).T, strict=True))
-        evidence |= {
-            voice: np.full(len(rows), self._likeness(voice, takes)) for voice in self._extractor.voices
-        }
+        for name, voice in self._extractor.voices.items():
+            # An outside network makes little of single digits, and is slow.
+            evidence[name] = np.full(len(rows), 0.0 if voice.needs_audio else self._likeness(name, takes))
+            evidence[name + WHOLE] = np.full(len(rows), self._voices.cosine(name, answer.take))
         return Heard(words, pieces, evidence)
 
     def _likeness(self, voice: str, takes: Sequence[Take]) -> float:

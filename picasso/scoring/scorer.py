@@ -9,7 +9,7 @@ from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.hmm import Alignment, Stack
 from picasso.numerics.kernel import kernel
-from picasso.scoring.back_end import BackEnd, Pair, Placed
+from picasso.scoring.back_end import BackEnd, Voices
 from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import GARBAGE, Extractor, Take
 
@@ -30,7 +30,7 @@ class Scorer:
             or not model.voices.keys() <= extractor.voices.keys()
         ):
             raise SettingError("a client's template, vectors and cohort must fit its phrase and extractor")
-        self.voices = {name: Placed.client(back_ends[name], each) for name, each in model.voices.items()}
+        self.voices = Voices(back_ends, [model.voices])
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self.check_phrase = PhraseCheck(model)
         # The derivatives follow the pace.
@@ -45,14 +45,6 @@ class Scorer:
         path = self.phrase.decode(take)
         world, client, *_ = self.stack.follow(take.frames.cepstra, path)
         return Alignment(path, client, world)
-
-    def pair(self, voice: str, take: Take) -> Pair | None:
-        """The client and the take as one voice network hears them, if it has a vector for both."""
-        if (client := self.voices.get(voice)) and (heard := Placed.take(client.back_end, voice, take)):
-            if client.place.shape != heard.place.shape:
-                raise SettingError("a client's vectors must fit its extractor's networks")
-            return Pair(client, heard)
-        return None
 
     def distance(self, take: Take, mixtures: NDArray) -> float:
         """From the client's mean cepstra, however ill the world fits. `mixtures` (T,) are the path's."""

@@ -13,7 +13,7 @@ from picasso.corpus import Utterance
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.features import FrontEnd
-from picasso.networks.embedder import WeSpeaker
+from picasso.networks.embedder import Embedder
 from picasso.networks.projection import Projection
 from picasso.networks.speech import PhoneNetwork, SoundNetwork, VoiceNetwork
 from picasso.parallel import Workers
@@ -53,7 +53,7 @@ class Plan:
     phone_steps: int = 4000
     voice_steps: int = 3800
     pupil_steps: int = 5000
-    teacher: WeSpeaker | None = None  # without one there is no pupil
+    teacher: Embedder | None = None  # without one there is no pupil
     noises: Sequence[Utterance] = ()
     responses: Sequence[Utterance] = ()  # impulse responses
 

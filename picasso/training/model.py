@@ -5,43 +5,18 @@ from dataclasses import replace
 from importlib.util import find_spec
 from itertools import chain
 
-from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache
-from picasso.corpus import Corpus, Utterance
+from picasso.corpus import Corpus
 from picasso.corpus.public import refuse_eval_speakers
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.formats.earlier import with_raw_voices
 from picasso.parallel import Workers
-from picasso.scoring import BackEnd
-from picasso.training.calibration.conditions import conditions
-from picasso.training.calibration.fitting import passwords_for
-from picasso.training.calibration.held_out import hold_out, of_passwords
-from picasso.training.calibration.passwords import calibrate, in_proportion, measure_conditions
-from picasso.training.calibration.prompts import calibrate_prompts
-from picasso.training.calibration.words import cut_words
+from picasso.training.calibration.held_out import hold_out, of_passwords, speaker_keys, unheard
+from picasso.training.calibration.measuring import Bench
+from picasso.training.calibration.passwords import MIN_SPEAKERS, Start, calibrated
 from picasso.training.extractor import Plan, train_extractor
 from picasso.training.speech import crowd_of
-from picasso.world import Extractor
-
-# With fewer development speakers, a base model's calibration is better than a new one.
-MIN_SPEAKERS_TO_RECALIBRATE = 8
-# Where development trials are plenty, each transcriber but the first is calibrated on this part of them.
-OTHER_TRANSCRIBERS = 0.4
-
-
-def speaker_key(corpus: Corpus, utterance: Utterance) -> str:
-    return f"{corpus.name}/{utterance.speaker}"
-
-
-def speaker_keys(corpora: Sequence[Corpus]) -> set[str]:
-    return {speaker_key(corpus, u) for corpus in corpora for u in corpus.values() if u.speaker}
-
-
-def unheard(corpora: Sequence[Corpus], model: WorldModel) -> list[Corpus]:
-    """Each corpus without the speakers that `model` was fitted on."""
-    known = set(model.speakers)
-    return [Corpus(c.name, (u for u in c.values() if speaker_key(c, u) not in known)) for c in corpora]
 
 
 def training_part(corpus: Corpus) -> Corpus:
@@ -83,12 +58,12 @@ def train_model(
         )
     development = hold_out(of_passwords(unheard(corpora, base)) if base else corpora, unseen=unseen)
     held = speaker_keys(development)
-    if base and len(held) < MIN_SPEAKERS_TO_RECALIBRATE:
+    if base and len(held) < MIN_SPEAKERS:
         development, held = [], set()
         if base.extractor.best == "alisp":
             raise SettingError(
                 "the base model has only ALISP units, and new ones need a new calibration; "
-                f"give {2 * MIN_SPEAKERS_TO_RECALIBRATE} new speakers who each say a text three times",
+                f"give {2 * MIN_SPEAKERS} new speakers who each say a text three times",
                 settings=["base"],
             )
     if not (base or development):
@@ -105,58 +80,23 @@ def train_model(
 
     extractor, back_ends = train_extractor(others, plan, base=base, workers=workers, cache=cache)
     speakers = tuple(sorted(speaker_keys(corpora).union(base.speakers if base else ())))
+    held_out = tuple(sorted({*(base.held_out if base else ())} - speaker_keys(corpora)))
     if base and not development:
         # The calibration that is kept was not fitted for the new ALISP units, so they cannot be the default.
         default = extractor.best if base.calibration.transcriber == "alisp" else base.calibration.transcriber
         return WorldModel(
-            extractor, replace(base.calibration, transcriber=default, extractor_id=""), speakers
+            extractor, replace(base.calibration, transcriber=default, extractor_id=""), speakers, held_out
         )
-    crowd = crowd_of(list(chain(*others)))
-    model = calibrated(extractor, back_ends, development, speakers, crowd=crowd, workers=workers, cache=cache)
+    start = Start.of(extractor, back_ends, base.calibration if base else None)
+    calibration = calibrated(start, development, Bench(crowd_of(list(chain(*others))), workers, cache))
     if keep_held_out:
-        return model
+        return WorldModel(extractor, calibration, speakers, tuple(sorted({*held_out, *held})))
     everyone = [list(corpus.values()) for corpus in corpora]
     final, back_ends = train_extractor(everyone, plan, base=base, workers=workers, cache=cache)
     # There may have been too few speakers for voice networks before: the calibration knows nothing of those.
     return WorldModel(
         replace(final, voices={name: final.voices[name] for name in extractor.voices}),
-        replace(model.calibration, back_ends={name: back_ends[name] for name in extractor.voices}),
+        replace(calibration, back_ends={name: back_ends[name] for name in extractor.voices}),
         speakers,
+        held_out,
     )
-
-
-def calibrated(
-    extractor: Extractor,
-    back_ends: dict[str, BackEnd],
-    development: Sequence[Corpus],
-    speakers: tuple[str, ...],
-    *,
-    crowd: Samples,
-    workers: Workers,
-    cache: Cache,
-) -> WorldModel:
-    """`development` holds speakers whom `extractor` has never heard."""
-    words = [cut_words(corpus, extractor, workers=workers, cache=cache) for corpus in development]
-    trials = [
-        replace(condition, cut=cut is not corpus)
-        for corpus, cut in zip(development, words, strict=True)
-        for condition in conditions(cut)
-    ]
-    if not trials:
-        raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
-    start = passwords_for(back_ends)
-    measured = {
-        name: measure_conditions(
-            extractor,
-            back_ends,
-            in_proportion(trials, part=1 if name == extractor.best else OTHER_TRANSCRIBERS),
-            start.reads,
-            [name],
-            crowd=crowd,
-            workers=workers,
-            cache=cache,
-        )
-        for name in extractor.transcribers
-    }
-    model = WorldModel(extractor, replace(calibrate(measured, start), back_ends=back_ends), speakers)
-    return calibrate_prompts(model, words, crowd=crowd, workers=workers, cache=cache)

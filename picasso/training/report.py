@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from picasso.engine.model import WorldModel
 
 _UNITS = {"hmm": "phones", "alisp": "ALISP units", "words": "whole words"}
-_VOICES = {"voice": "voice networks", "taught": "pupil of the teacher", "embedding": "outside network"}
+_VOICES = {
+    "voice": "voice networks",
+    "taught": "pupil of the teacher",
+    "embedding": "outside network",
+    "wide_embedding": "outside network at 16 kHz",
+}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from picasso.networks.speech import PhoneNetwork, SoundNetwork
 from picasso.world.settings import Settings
 from picasso.world.transcribers import GaussianTranscriber, NeuralTranscriber, Transcriber
 from picasso.world.units import Units
-from picasso.world.voices import Voice
+from picasso.world.voices import Voice, WideVoice
 
 Lexicon = dict[str, tuple[tuple[str, ...], ...]]
 
@@ -52,6 +52,8 @@ class Extractor:
             raise SettingError("the space of sounds was fitted for other units")
         if any(type(voice) is Voice for voice in self.voices.values()):
             raise SettingError("a voice needs a network")
+        if any(isinstance(v, WideVoice) and v.narrow not in self.voices for v in self.voices.values()):
+            raise SettingError("a wide-band voice needs the voice whose network it shares")
 
     @cached_property
     def id(self) -> str:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.audio.bandwidth import is_wide
 from picasso.audio.recording import RATE, WIDE_RATE, Recording, Samples
 from picasso.features import FRAMES_PER_SECOND, Frames, widen
 from picasso.lazy import cached_property
 from picasso.networks.speech import network_input
 from picasso.world.extractor import Extractor
 from picasso.world.transcribing import Transcribing
-from picasso.world.voices import Vector
+from picasso.world.voices import Vector, Voice
 
 
 class Speaking(Transcribing):
@@ -27,8 +28,15 @@ class Speaking(Transcribing):
     def vector(self, voice: str) -> Vector | None:
         """The raw vector from the extractor's voice of this name."""
         if voice not in self._vectors:
-            self._vectors[voice] = self.extractor.voices[voice].vector(self)
+            self._vectors[voice] = self.voice(voice).vector(self)
         return self._vectors[voice]
+
+    def voice(self, name: str) -> Voice:
+        return self.extractor.voices[name]
+
+    @cached_property
+    def is_wide(self) -> bool:
+        return is_wide(self._clean)
 
     @cached_property
     def inputs(self) -> NDArray[np.float32]:

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio.recording import Samples
-from picasso.networks.embedder import WeSpeaker
+from picasso.audio.recording import WIDE_RATE, Samples
+from picasso.networks.embedder import Embedder
 from picasso.networks.projection import unit_length
 from picasso.networks.speech import VoiceNetwork
 
@@ -25,8 +25,15 @@ class Speech(Protocol):
     def content(self) -> Vector:
         """(M,): how much it holds of each state of the units."""
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether it really has the band of 16 kHz."""
+
     def voiced_samples(self, rate: int) -> tuple[Samples, int]:
         """Its samples and their rate, which is `rate` if the recording has that much."""
+
+    def voice(self, name: str) -> "Voice":
+        """Another of the voices that hear it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +71,28 @@ class FrameVoice(Voice):
 class SampleVoice(Voice):
     """An outside network, which hears samples through a front end of its own."""
 
-    embedder: WeSpeaker
+    embedder: Embedder
+    with_content: bool = False  # whether its vector is laid out as a `FrameVoice`'s is
 
     def vector(self, speech: Speech) -> Vector | None:
-        return self.embedder.embed(*speech.voiced_samples(self.embedder.rate)).vector
+        vector = self.embedder.embed(*speech.voiced_samples(self.embedder.rate)).vector
+        return np.concatenate([unit_length(vector), speech.content]) if self.with_content else vector
+
+    @property
+    def needs_audio(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class WideVoice(Voice):
+    """The network of a `SampleVoice` once more, at 16 kHz, for speech that really has that band."""
+
+    narrow: str  # the name of that voice
+
+    def vector(self, speech: Speech) -> Vector | None:
+        if not (speech.is_wide and isinstance(voice := speech.voice(self.narrow), SampleVoice)):
+            return None
+        return unit_length(voice.embedder.embed(*speech.voiced_samples(WIDE_RATE)).vector)
 
     @property
     def needs_audio(self) -> bool:

@@ -17,7 +17,7 @@ from picasso.decision import DEFAULT_RISK
 from picasso.engine.judgement import Judgement, conclude
 from picasso.evaluation import cllr, difference, eer, min_cllr, pass_rate
 from picasso.formats.files import load_world
-from picasso.networks.embedder import WeSpeaker
+from picasso.networks.embedder import Embedder
 from picasso.parallel import Workers
 
 # The peers learn from every third take of these corpora's `train` speakers.
@@ -64,7 +64,7 @@ def main(given):
         speech = [u for name in FOR_PEERS for u in read_corpus(folders[name]).select(split="train").values()]
         peers = {
             "GMM-UBM": GmmUbm(speech[::3]),
-            "x-vector": XVector(WeSpeaker.load(given.xvector), speech[::3]),
+            "x-vector": XVector(Embedder.load(given.xvector), speech[::3]),
         }
     tables = defaultdict(dict)
     for name in names:

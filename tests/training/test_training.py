@@ -16,7 +16,7 @@ from picasso.corpus import Corpus, make_trials, read_corpus
 from picasso.errors import SettingError
 from picasso.evaluation import eer
 from picasso.formats.files import load_world, read_world
-from picasso.networks.embedder import WeSpeaker
+from picasso.networks.embedder import Embedder
 from picasso.parallel import Workers
 from picasso.training.calibration import passwords
 from picasso.training.calibration.conditions import conditions
@@ -61,7 +61,7 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
 ):
     pytest.importorskip("torch", reason="training the networks needs the `train` extra")
     monkeypatch.setattr(passwords, "MIN_MODELS", 0)
-    teacher = WeSpeaker.load(shared("peers/xvector.onnx"))
+    teacher = Embedder.load(shared("peers/xvector.onnx"))
     steps = {"phone_steps": 30, "voice_steps": 12, "pupil_steps": 12}
     plan = Plan(phone_gaussians=2, alisp_gaussians=0, word_gaussians=0, teacher=teacher, **steps)
     speech = [read_corpus(corpora / "commands").select(split="train", text=["yes", "stop", "go"])]
@@ -112,7 +112,7 @@ def test_sentences_alone_do_not_change_a_base_models_calibration(shared, corpora
     sentences = Corpus("books", read_corpus(corpora / "librispeech").select(split="train").values())
     work = {"workers": Workers(), "cache": Cache()}
     with pytest.raises(SettingError, match="16 or more speakers"):
-        add_embedder(shipped, WeSpeaker.load(shared("peers/xvector.onnx")), [sentences], **work)
+        add_embedder(shipped, Embedder.load(shared("peers/xvector.onnx")), [sentences], **work)
     model = train_model([sentences], Plan(alisp_gaussians=1, word_gaussians=0), base=shipped, **work)
     assert model.calibration.passwords is shipped.calibration.passwords
 
@@ -204,7 +204,7 @@ def test_the_cache_notices_a_change_in_the_code_that_a_stage_can_reach(tmp_path,
 
 def test_an_outside_network_joins_the_evidence(shared, corpora, shipped, demo, tmp_path):
     calls = read_corpus(corpora / "telephone").select(split="train", text=["wildfire"])
-    embedder = WeSpeaker.load(shared("peers/xvector.onnx"))
+    embedder = Embedder.load(shared("peers/xvector.onnx"))
     add_embedder(shipped, embedder, [calls], workers=Workers(), cache=Cache()).save(tmp_path / "x.world")
     model = load_world(tmp_path / "x.world")
     (check,) = model.calibration.fusion("neural").speaker.checks

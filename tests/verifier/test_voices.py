@@ -13,7 +13,7 @@ from picasso.corpus import Utterance
 from picasso.engine import enrolling
 from picasso.engine.enrolling import EnrolmentState
 from picasso.engine.model import WorldModel
-from picasso.networks.embedder import WeSpeaker
+from picasso.networks.embedder import Embedder
 from picasso.networks.graph import Graph
 from picasso.networks.projection import Projection
 from picasso.scoring import BackEnd, Check
@@ -41,7 +41,7 @@ def reading(calibration, name, weight):
 @pytest.fixture(scope="module")
 def four(shipped):
     """The shipped model with two more voices, of which the calibration reads the last."""
-    voice = SampleVoice(WeSpeaker(Graph(parser.parse_model(SPREAD).SerializeToString())))
+    voice = SampleVoice(Embedder(Graph(parser.parse_model(SPREAD).SerializeToString())))
     added = {"third": voice, "fourth": voice}
     back_ends = shipped.calibration.back_ends | dict.fromkeys(added, BackEnd())
     return WorldModel(

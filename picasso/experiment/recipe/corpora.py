@@ -13,8 +13,8 @@ from picasso.corpus import Corpus, Utterance, read_corpus
 from picasso.errors import SettingError
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.settings import CorpusTable
+from picasso.training.calibration.held_out import speaker_key
 from picasso.training.calibration.renditions import Rendition
-from picasso.training.model import speaker_key
 
 
 @dataclass(frozen=True, slots=True)

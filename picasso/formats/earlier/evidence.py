@@ -1,5 +1,6 @@
-"""What only the calibrations and clients of world models 1 and 2 measure and weigh."""
+"""What only the calibrations and clients of world models 1 to 3 measure and weigh."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -12,7 +13,6 @@ from picasso.errors import SettingError
 from picasso.lazy import cached_property
 from picasso.numerics.logistic import Floats
 from picasso.scoring import Evidence, Llr
-from picasso.scoring.back_end import Pair
 from picasso.scoring.measurements import Measurement
 from picasso.scoring.phrase_check import lowest_mean
 from picasso.scoring.scorer import state_distance
@@ -47,8 +47,9 @@ class EarlierEvidence(Evidence):
     def by_frame(self) -> Floats:
         return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.voiced[1] > GARBAGE)
 
-    def pair(self, voice: str) -> Pair | None:
-        return self.scorer.pair(voice, self.voiced[0])
+    @property
+    def speech(self) -> Take:
+        return self.voiced[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +108,33 @@ def _weakest(e: Evidence) -> float:
     return lowest_mean(e.match.similarities[visited], weights, np.ones(len(weights)), _WORD_STATES)
 
 
+def _crowding(e: EarlierEvidence) -> float:
+    pair = e.scorer.voices.pair(next(iter(e.take.extractor.voices), ""), e.speech)
+    return (pair.client.crowding + pair.take.crowding) / 2 if pair else 0.0
+
+
+def _steadiness(e: EarlierEvidence) -> float:
+    """The mean cosine between the voices of two takes, from the length of their mean."""
+    client = e.scorer.voices.get(next(iter(e.take.extractor.voices), ""))
+    if client is None or client.takes <= 1:
+        return 0.6
+    return float((client.takes * client.place @ client.place - 1) / (client.takes - 1))
+
+
+def _line_db(e: EarlierEvidence) -> float:
+    line = e.scorer.model.line
+    return 10 / math.log(10) * float(np.std(e.take.line - line)) if len(line) else 0.0
+
+
 _MEASUREMENTS = {
     "ratio": Measurement(lambda e: (e.by_frame[1] - e.by_frame[0]).mean(), 1),
     "cohort": Measurement(lambda e: (e.by_frame[2:] - e.by_frame[0]).mean(), -1),
     "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
+    # How near both are to the cohort, by the first voice.
+    "crowding": Measurement(_crowding, -1),
+    "steadiness": Measurement(_steadiness, -1),
+    # The root mean square difference of the mean spectra.
+    "line_db": Measurement(_line_db, 0),
     "timbre": Measurement(_timbre, -1),
     "weakest": Measurement(_weakest, 1),
 }

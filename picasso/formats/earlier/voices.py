@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
-from picasso.networks.embedder import WeSpeaker
+from picasso.networks.embedder import Embedder
 from picasso.networks.projection import Projection, compared_in, unit_length
 from picasso.networks.speech import VOICE_STRIDE, VoiceNetwork
 from picasso.world import Take
@@ -20,7 +20,7 @@ class ProjectedVoice(Voice):
     """Its networks' vectors side by side, in its `space`. With no network it has none."""
 
     networks: tuple[VoiceNetwork, ...]
-    outside: WeSpeaker | None
+    outside: Embedder | None
     space: Projection | None
     with_content: bool  # whether the space also reads the speech's content
     timbre_space: Projection | None

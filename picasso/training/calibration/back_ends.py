@@ -1,12 +1,9 @@
-"""Fits the back end of each of our own voice networks: its PLDA, and for the first a cohort."""
+"""Fits the back end of each of our own voice networks, which is a PLDA."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from picasso.networks.projection import unit_length
 from picasso.progress import track
 from picasso.scoring.back_end import BackEnd, fit_plda
 from picasso.training.speech import Spoken
@@ -15,8 +12,6 @@ from picasso.world.voices import FrameVoice
 
 # Passwords last about so many frames. A longer utterance stands for `CROPS` of them.
 PASSWORD_FRAMES, CROPS = (60, 200), 2
-# The cohort is so many kinds of voice at most, each the mean of several people's.
-COHORT = 200
 
 
 def fit_back_ends(extractor: Extractor, speech: Sequence[Spoken]) -> dict[str, BackEnd]:
@@ -27,12 +22,10 @@ def fit_back_ends(extractor: Extractor, speech: Sequence[Spoken]) -> dict[str, B
         for group, take in (_passwords(extractor, speech) if names else ())
     ]
     columns = list(map(np.array, zip(*rows, strict=True)))
-    back_ends: dict[str, BackEnd] = {}
-    for name, vectors in zip(names, columns[1:], strict=True):
-        back_end = fit_plda(vectors, vectors.shape[1] - extractor.states, columns[0])
-        cohort = None if back_ends else _cohort(back_end.place(vectors), len({s.speaker for s in speech}))
-        back_ends[name] = replace(back_end, cohort=cohort)
-    return back_ends
+    return {
+        name: fit_plda(vectors, vectors.shape[1] - extractor.states, columns[0])
+        for name, vectors in zip(names, columns[1:], strict=True)
+    }
 
 
 def _passwords(extractor: Extractor, speech: Sequence[Spoken]) -> Iterator[tuple[tuple, Take]]:
@@ -49,10 +42,3 @@ def _passwords(extractor: Extractor, speech: Sequence[Spoken]) -> Iterator[tuple
                 outside = (take.frames.times < times[first]) | (take.frames.times > times[first + length])
                 if (part := take.without(outside)).frames.speech_seconds >= 0.1:
                     yield (number, first), part
-
-
-def _cohort(voices: NDArray[np.float32], speakers: int) -> NDArray[np.float32]:
-    from sklearn.cluster import KMeans
-
-    clusters = KMeans(max(min(COHORT, speakers // 10), 2), random_state=0, n_init=1)
-    return unit_length(clusters.fit(voices[:: 1 + len(voices) // (12 * COHORT)]).cluster_centers_)

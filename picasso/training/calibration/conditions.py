@@ -26,6 +26,8 @@ AMONG = (
     *LINE_SOUNDS,
 )
 PHRASE_LENGTHS = (2, 3, 5)
+# The conditions that leave the recordings as they are.
+AS_RECORDED = ("plain", "two takes", "six takes", "two calls")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ class Condition:
     cut: bool = False  # whether its words were cut out of sentences
 
 
-def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = True) -> Iterator[Condition]:
+def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
     """Plain trials; with other numbers of takes and calls; noisy, tight or disturbed; of several words."""
     utterances = list(corpus.values())
     plain = {utterance.id: Rendition((utterance,)) for utterance in utterances}
@@ -81,7 +83,7 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
         if trials:
             enrolments = {model: tuple(enrolled[id] for id in ids) for model, ids in models.items()}
             # Another voice saying other words is too easy to teach anything.
-            trials = [trial for trial in trials if trial.kind in ("TC", "IC", "TW" if wrong_phrases else "")]
+            trials = [trial for trial in trials if trial.kind in ("TC", "IC", "TW")]
             # A test that has the password among its other words is no wrong phrase.
             texts = {model: takes[0].parts[0].text for model, takes in enrolments.items()}
             trials = [
@@ -103,15 +105,17 @@ def conditions(corpus: Corpus, *, nontargets: int = 12, wrong_phrases: bool = Tr
             if name == "backwards":
                 tested = tested | {f"{id}<": replace(each, disturbance=name) for id, each in tested.items()}
                 trials = [t for t in trials if t.kind == "TC"]
-                trials += [
-                    t._replace(utterance=f"{t.utterance}<", kind="TW") for t in trials if wrong_phrases
-                ]
+                trials += [t._replace(utterance=f"{t.utterance}<", kind="TW") for t in trials]
             yield Condition(corpus.name, name, across_calls, enrolments, trials, tested)
     yield from _phrases(corpus, across_calls)
 
 
-def thinned(condition: Condition, models: int, trials: int) -> Condition:
-    """With at most so many `models`, spread over the speakers, and `trials` of each kind for each."""
+def thinned(condition: Condition, models: int, trials: int, wrong: int | None = None) -> Condition:
+    """With at most so many `models`, spread over the speakers, and `trials` of each kind for each.
+
+    Of wrong phrases each has `wrong`, if that is given. Hearing a take costs far more than a trial, so
+    takes that are heard anyway go first.
+    """
     turns: Counter[object] = Counter()
 
     def turn(key: object) -> int:
@@ -122,8 +126,13 @@ def thinned(condition: Condition, models: int, trials: int) -> Condition:
     by_turn = sorted(shuffled, key=lambda model: turn(condition.enrolments[model][0].parts[0].speaker))
     kept = {model: condition.enrolments[model] for model in by_turn[:models]}
     own = [trial for trial in condition.trials if trial.model in kept]
-    drawn = (own[index] for index in seeded(condition.name).permutation(len(own)))
-    return replace(condition, enrolments=kept, trials=[t for t in drawn if turn((t.model, t.kind)) <= trials])
+    drawn = [own[index] for index in seeded(condition.name).permutation(len(own))]
+    chosen = [t for t in drawn if t.kind == "TC" and turn((t.model, t.kind)) <= trials]
+    heard, most = {t.utterance for t in chosen}, {"IC": trials, "TW": trials if wrong is None else wrong}
+    for trial in sorted(drawn, key=lambda t: t.utterance not in heard):
+        if turn((trial.model, trial.kind)) <= most.get(trial.kind, 0):
+            chosen.append(trial)
+    return replace(condition, enrolments=kept, trials=chosen)
 
 
 def disturbed(

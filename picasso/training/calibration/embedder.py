@@ -1,129 +1,121 @@
-"""Adds an outside speaker network to a world model's evidence."""
+"""Adds an outside speaker network to a world model: its voices, their back ends, and their weights."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio import RATE, Recording, simulate
 from picasso.audio.recording import Samples
-from picasso.batch.cache import Cache
+from picasso.batch.cache import Cache, digest, identity
 from picasso.corpus import Corpus, Utterance
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.formats.earlier import with_raw_voices
-from picasso.networks.embedder import WeSpeaker
-from picasso.networks.projection import Projection, discriminant
-from picasso.parallel import Workers
+from picasso.networks.embedder import Embedder
+from picasso.parallel import Workers, batches
 from picasso.progress import track
-from picasso.scoring import BackEnd, Check, Regression
-from picasso.training.calibration.conditions import conditions
-from picasso.training.calibration.fitting import fit_speaker, voice_measures
-from picasso.training.calibration.held_out import hold_out, of_passwords
-from picasso.training.calibration.passwords import in_proportion, measure_conditions, pool
-from picasso.training.extractor import MIN_VOICES
-from picasso.training.model import MIN_SPEAKERS_TO_RECALIBRATE, speaker_keys, unheard
+from picasso.scoring.back_end import BackEnd, fit_cosine
+from picasso.training.calibration.fitting import also_reading
+from picasso.training.calibration.held_out import hold_out, of_passwords, speaker_key, speaker_keys, unheard
+from picasso.training.calibration.measuring import Bench
+from picasso.training.calibration.passwords import MIN_SPEAKERS, Start, calibrated
 from picasso.training.speech import crowd_of, seeded
 from picasso.world import Extractor, Take
-from picasso.world.voices import SampleVoice
+from picasso.world.voices import SampleVoice, WideVoice
 
-NAME = "embedding"
-# The network's space is fitted on this many takes of a speaker, each cut to the length of a long password.
-TAKES, SECONDS, DIMENSIONS = 8, 3, 128
-# These come from networks that learned to tell the training speakers apart, and so flatter them.
-LEARNED = ("voice_ratio", "voice", "crowding", "steadiness")
+# What `train --embedder` uses if it is given no corpus.
+PUBLIC_CORPORA = ("telephone", "words", "commands", "digits-ar", "an4")
+NARROW, WIDE = "embedding", "wide_embedding"
+# The back ends are fitted on this many takes of a corpus, each cut to the length of a long password.
+TAKES, SECONDS = 400, 2.5
+# With fewer speakers, a back end only takes out the mean. The wide band's has fewer to learn from, so it
+# evens out less.
+MIN_VOICES, NARROW_SHRINKAGE, WIDE_SHRINKAGE = 30, 1.0, 3.0
+
+_Vectors = tuple[dict[str, NDArray[np.float32]], ...]  # for each utterance, by voice
 
 
 def add_embedder(
-    base: WorldModel, embedder: WeSpeaker, corpora: Sequence[Corpus], *, workers: Workers, cache: Cache
+    base: WorldModel, embedder: Embedder, corpora: Sequence[Corpus], *, workers: Workers, cache: Cache
 ) -> WorldModel:
-    """The voice's ratio becomes the mean of two: the base's, and a new one that also reads `embedder`.
-
-    The new one is fitted on speakers whom the base has never heard. If those are too few, it is fitted
-    on others, and then reads nothing that the base's voice networks give.
-    """
+    """The weights are fitted on speakers new to the base's networks, and the back ends on the others."""
     base = with_raw_voices(base)
     if any(voice.needs_audio for voice in base.extractor.voices.values()):
         raise SettingError("the base model has an outside network already; use another", settings=["base"])
-    measures, name = (
-        list(voice_measures(base.calibration.back_ends | {NAME: BackEnd()})),
-        base.calibration.transcriber,
-    )
-    development = hold_out(of_passwords(unheard(corpora, base)))
-    if len(speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
-        development, measures = (
-            hold_out(of_passwords(corpora)),
-            [each for each in measures if each not in LEARNED],
-        )
-    if len(held := speaker_keys(development)) < MIN_SPEAKERS_TO_RECALIBRATE:
+    held = speaker_keys(hold_out(unheard(corpora, base))) | (speaker_keys(corpora) & {*base.held_out})
+    development = [Corpus(c.name, (u for u in c.values() if speaker_key(c, u) in held)) for c in corpora]
+    if len(speaker_keys(of_passwords(development))) < MIN_SPEAKERS:
         raise SettingError(
-            "an outside network is calibrated on 16 or more speakers who each say a text three times"
+            f"an outside network is calibrated on {2 * MIN_SPEAKERS} or more speakers who each say a text "
+            "three times, and whom the base's networks never heard; add some, or name no corpus"
         )
-
-    # A network is only trusted with the band in which it was calibrated.
-    wide = all(next(iter(corpus.values())).load().wide is not None for corpus in development)
-    voice = SampleVoice(embedder if wide else replace(embedder, rate=RATE))
-    extractor = replace(base.extractor, voices=base.extractor.voices | {NAME: voice})
-    others = defaultdict(list)
-    for corpus in corpora:
-        for utterance in corpus.values():
-            if utterance.speaker and (key := f"{corpus.name}/{utterance.speaker}") not in held:
-                others[key].append(utterance)
-    crowd = crowd_of([utterance for corpus in corpora for utterance in corpus.values()])
-    heard = track(
-        workers.map(_vectors, (extractor, crowd), others.values()), "voice space", total=len(others)
+    bench = Bench(crowd_of([u for corpus in corpora for u in corpus.values()]), workers, cache)
+    voices = base.extractor.voices | {NARROW: SampleVoice(replace(embedder, rate=RATE), with_content=True)}
+    extractor = replace(
+        base.extractor, voices=voices | {WIDE: WideVoice(NARROW)} if embedder.rate > RATE else voices
     )
-    back_ends = base.calibration.back_ends | {NAME: BackEnd(_space([each for each in heard if len(each)]))}
-
-    start = Regression.blank(tuple(measures), axes=base.calibration.fusion(name).speaker.axes)
-    trials = [condition for corpus in development for condition in conditions(corpus, wrong_phrases=False)]
-    measured = measure_conditions(
-        extractor,
-        back_ends,
-        in_proportion(trials),
-        start.reads,
-        [name],
-        crowd=crowd,
-        workers=workers,
-        cache=cache,
-    )
-    (added,) = fit_speaker(start, *pool(measured, name)).checks
+    others = [_sample([u for u in c.values() if speaker_key(c, u) not in held]) for c in corpora]
+    back_ends = base.calibration.back_ends | _back_ends(extractor, list(chain(*others)), bench)
+    if WIDE not in back_ends:
+        extractor = replace(extractor, voices=voices)
     passwords = {
-        name: replace(
-            each, speaker=replace(each.speaker, checks=tuple(_mean(c, added) for c in each.speaker.checks))
-        )
+        name: replace(each, speaker=also_reading(each.speaker, NARROW))
         for name, each in base.calibration.passwords.items()
     }
-    calibration = replace(base.calibration, passwords=passwords, back_ends=back_ends, extractor_id="")
-    return WorldModel(extractor, calibration, tuple(sorted({*base.speakers, *speaker_keys(corpora)})))
+    start = Start(extractor, back_ends, passwords, base.calibration, (NARROW,), voice_only=True)
+    calibration = calibrated(start, list(filter(None, development)), bench)
+    # A network is only trusted with a band in which it was calibrated.
+    if not calibration.back_ends[NARROW].stand_in:
+        extractor = replace(extractor, voices=voices)
+        calibration = replace(calibration, back_ends={name: back_ends[name] for name in voices})
+    speakers = tuple(sorted({*base.speakers, *speaker_keys(corpora)}))
+    return WorldModel(extractor, calibration, speakers, tuple(sorted({*base.held_out, *held})))
 
 
-def _vectors(shared: tuple[Extractor, Samples], utterances: Sequence[Utterance]) -> NDArray[np.float32]:
-    """(N, E): some of one speaker's takes, as recorded and over another call."""
-    (extractor, crowd), rng, takes = shared, seeded(utterances[0].id), []
-    for index in rng.permutation(len(utterances))[:TAKES]:
-        recording = utterances[index].load().part(0, SECONDS * RATE)
-        called = Recording(simulate.another_call(recording.samples, crowd, rng))
-        takes += [Take.of(extractor, recording), Take.of(extractor, called)]
-    return np.array([take.vector(NAME) for take in takes if len(take.frames)])
+def _sample(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """`TAKES` at most, spread over the speakers."""
+    turns = Counter[str]()
+
+    def turn(utterance: Utterance) -> int:
+        turns[utterance.speaker] += 1
+        return turns[utterance.speaker]
+
+    return sorted(sorted(utterances, key=lambda u: seeded(u.id).random()), key=turn)[:TAKES]
 
 
-def _space(voices: Sequence[NDArray[np.float32]]) -> Projection | None:
-    """Linear discriminants if there are enough speakers, and otherwise the vectors less their mean."""
-    if not voices:
-        return None
-    mean = (vectors := np.concatenate(voices)).mean(axis=0)
-    if len(voices) < MIN_VOICES:
-        return Projection(mean, np.eye(len(mean), dtype=np.float32))
-    within = np.concatenate([each - each.mean(axis=0) for each in voices])
-    return Projection(mean, discriminant(vectors - mean, within, DIMENSIONS))
+def _back_ends(extractor: Extractor, speech: Sequence[Utterance], bench: Bench) -> dict[str, BackEnd]:
+    """The wide band gets one only if some of the speech has it."""
+    parts = [speech[part] for part in batches(len(speech), 100)]
+    shared = extractor, bench.crowd, bench.cache, digest(extractor, bench.crowd)
+    results = track(bench.workers.map(_fetch, shared, parts), "back ends", total=len(parts))
+    heard, back_ends = list(zip(speech, chain.from_iterable(results), strict=True)), {}
+    for name, contents, shrinkage in (NARROW, extractor.states, NARROW_SHRINKAGE), (WIDE, 0, WIDE_SHRINKAGE):
+        if rows := [(u.speaker or u.id, row) for u, vectors in heard for row in vectors.get(name, ())]:
+            names, speakers = np.unique([speaker for speaker, _ in rows], return_inverse=True)
+            many = len(names) >= MIN_VOICES
+            raw = np.array([row for _, row in rows])
+            back_ends[name] = fit_cosine(raw, contents, speakers if many else None, shrinkage)
+    return {NARROW: BackEnd()} | back_ends
 
 
-def _mean(*checks: Check) -> Check:
-    names = tuple(dict.fromkeys(name for check in checks for name in check.measures))
-    weights = np.zeros((len(names) + 1, checks[0].weights.shape[1]))
-    for check in checks:
-        weights[[*map(names.index, check.measures), -1]] += check.weights / len(checks)
-    return Check(names, weights)
+def _fetch(shared: tuple[Extractor, Samples, Cache, str], speech: Sequence[Utterance]) -> _Vectors:
+    extractor, crowd, cache, key = shared
+    key = digest(key, list(map(identity, speech)))
+    return cache.fetch("outside-vectors", key, _Vectors, partial(_vectors, extractor, crowd, speech))
+
+
+def _vectors(extractor: Extractor, crowd: Samples, speech: Sequence[Utterance]) -> _Vectors:
+    """Of each utterance as recorded, and over another call."""
+    found = []
+    for utterance in speech:
+        recording = utterance.load().part(0, int(SECONDS * RATE))
+        called = Recording(simulate.another_call(recording.samples, crowd, seeded(utterance.id, "call")))
+        takes = [take for each in (recording, called) if (take := Take.of(extractor, each)).has_speech]
+        names = [name for name in (NARROW, WIDE) if name in extractor.voices]
+        found.append({n: np.array([v for t in takes if (v := t.vector(n)) is not None]) for n in names})
+    return tuple(found)

@@ -1,7 +1,8 @@
 """Fits regressions on development trials. No better measurement ever lowers a ratio."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,9 @@ from picasso.errors import SettingError
 from picasso.numerics.logistic import Floats, fit_logistic
 from picasso.scoring import MEASUREMENTS, Axis, BackEnd, Check, Fusion, Regression
 
+SECONDS = Axis("seconds", (0.25, 2.0), logarithmic=True)
 # The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
-AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), Axis("depth_db", (25.0, 35.0, 45.0))
-# Takes of one sitting differ by about the first, and those over two unlike lines by the second.
-LINES = Axis("line_db", (2.5, 6.0))
+AXES, VOICE_AXES = (SECONDS, Axis("depth_db", (25.0, 35.0, 45.0))), (SECONDS, Axis("depth_db", (25.0, 45.0)))
 # What a new calibration reads of a phrase. That can be wrong in four ways: as a whole, in one part, by
 # what is added to it, or by running backwards.
 WORST = "worst_word", "worst_misfit", "worst_coverage", "worst_pace", "dip", "ratio_dip"
@@ -25,50 +25,60 @@ PHRASE = (
 )
 # A name that is not here is a voice's, and more of it speaks for the client.
 SIGNS = {name: each.sign for name, each in MEASUREMENTS.items()}
-# The penalty on a standardised weight's square, against a loss that is a mean over trials.
-RIDGE = 6e-6
-# The same for a weight, by its distance from that measurement's mean weight. One corpus can fill a corner,
-# and would otherwise teach it what is true of that corpus's lines and words alone.
-SPEAKER_TIE, PHRASE_TIE = 4e-5, 3e-5
 
 
-def voice_measures(back_ends: Mapping[str, BackEnd]) -> tuple[str, ...]:
-    """What a new calibration reads of the voice."""
-    names = [f"{name}_ratio" if each.plda else name for name, each in back_ends.items()]
-    for first in list(back_ends.values())[:1]:
-        names += ["steadiness"] if first.cohort is None else ["crowding", "steadiness"]
-    return "capped_ratio", "capped_cohort", "distance", *names, "experience"
+class Prior(NamedTuple):
+    """Penalties on the square of a standardised weight's change, against a mean loss over trials.
+
+    One corpus can fill a corner, and would teach it what is true of that corpus's lines and words alone.
+    So a change also pays the `tie`, by its distance from that measurement's mean change.
+    """
+
+    ridge: float = 6e-6
+    tie: float = 0.0
+    offset_tie: float = 0.0
+    loose: Collection[str] = ()  # new measurements, which like the offset hardly pay the ridge
+
+    @classmethod
+    def around(
+        cls, start: Regression, speakers: int, deviation: float, loose: Collection[str] = ()
+    ) -> "Prior":
+        """Weights that were fitted before are expected to be off by `deviation`."""
+        tie = 1 / (2 * deviation**2 * TRIALS_A_SPEAKER * speakers)
+        return cls(tie / start.corners, tie, tie, loose)
+
+
+# For weights that start from 0.
+VOICE_PRIOR, PHRASE_PRIOR = Prior(tie=3e-4), Prior(tie=3e-5)
+# One speaker's trials go together, so they count as only this many against a prior.
+TRIALS_A_SPEAKER = 10
+_LOOSE = 0.01
+
+
+def voice_for(back_ends: Mapping[str, BackEnd]) -> Regression:
+    """What a new calibration reads of the voice, with all weights 0."""
+    stand_ins = {each.stand_in.voice for each in back_ends.values() if each.stand_in}
+    names = [f"{name}_ratio" if b.plda else name for name, b in back_ends.items() if name not in stand_ins]
+    return Regression.blank(("capped_ratio", "capped_cohort", *names, "experience"), axes=VOICE_AXES)
 
 
 def passwords_for(back_ends: Mapping[str, BackEnd]) -> Fusion:
-    """What to fit, with all weights 0. Which of several voices to trust depends on the line."""
-    axes = (*AXES, LINES) if len(back_ends) > 1 else AXES
-    return Fusion(
-        Regression.blank(voice_measures(back_ends), axes=axes), Regression.blank(*PHRASE, axes=AXES)
-    )
+    return Fusion(voice_for(back_ends), Regression.blank(*PHRASE, axes=AXES))
 
 
-def fit_fusion(
-    start: Fusion,
-    evidence: Mapping[str, Floats],
-    kinds: NDArray,
-    weights: Floats,
-    emphasis: Floats | float = 1.0,
-) -> Fusion:
-    """From trials: their measurements, their kinds (TC, IC or TW), and their weights.
-
-    `emphasis` multiplies the weights for the voice alone.
-    With no TW trials, as in a corpus of one phrase, the phrase is told apart from other voices instead.
-    """
-    rivals = (kinds == "TC") | (kinds == ("TW" if "TW" in kinds else "IC"))
-    phrase = fit_regression(start.phrase, evidence, kinds == "TC", weights * rivals, tie=PHRASE_TIE)
-    return Fusion(fit_speaker(start.speaker, evidence, kinds, weights * emphasis), phrase)
+def is_blank(regression: Regression) -> bool:
+    return not any(check.weights.any() for check in regression.checks)
 
 
-def fit_speaker(
-    start: Regression, evidence: Mapping[str, Floats], kinds: NDArray, weights: Floats
-) -> Regression:
-    return fit_regression(start, evidence, kinds == "TC", weights * (kinds != "TW"), tie=SPEAKER_TIE)
+def also_reading(regression: Regression, measure: str) -> Regression:
+    """The same ratios, with a weight of 0 for one more measurement."""
+    checks = (Check((measure, *c.measures), np.pad(c.weights, ((1, 0), (0, 0)))) for c in regression.checks)
+    return replace(regression, checks=tuple(checks))
+
+
+def balanced(weights: Floats, target: NDArray[np.bool_]) -> Floats:
+    """The weights, scaled so that each class has half of a total of 1. Log odds are then a ratio."""
+    return weights / (2 * np.bincount(target, weights))[target.astype(int)]
 
 
 def fit_regression(
@@ -76,12 +86,11 @@ def fit_regression(
     evidence: Mapping[str, Floats],
     target: NDArray[np.bool_],
     weights: Floats,
+    prior: Prior = PHRASE_PRIOR,
     *,
     signs: Mapping[str, int] = SIGNS,
-    ridge: float = RIDGE,
-    tie: float = 0.0,
 ) -> Regression:
-    """New weights for the checks of `start`, to whose own they are drawn back by `ridge`.
+    """New weights for the checks of `start`, to whose own they are drawn back by the `prior`.
 
     Trials that have no weight, or were not scored, are left out.
     """
@@ -102,14 +111,16 @@ def fit_regression(
         designs.append(((values @ basis)[:, :, None] * shares[:, None]).reshape(len(values), -1))
         bases.append(basis)
         rising.append(np.repeat(turns != 0, start.corners))
-        # What only describes the conditions weighs the same at all corners, and the offsets are not tied.
-        ties = [*(tie if turn else 1.0 for turn in turns[:-1]), 0]
-        penalties += [2 * (ridge * np.eye(start.corners) + each * spread) for each in ties]
+        # What only describes the conditions weighs the same at all corners.
+        ties = [*(prior.tie if turn else 1.0 for turn in turns[:-1]), prior.offset_tie]
+        ridges = prior.ridge * np.array(
+            [*(_LOOSE if n in prior.loose else 1 for n in check.measures), _LOOSE]
+        )
+        penalties += [2 * (r * np.eye(start.corners) + t * spread) for r, t in zip(ridges, ties, strict=True)]
     fitted = fit_logistic(
         designs,
         target,
-        # Both classes weigh the same, so the log odds are a likelihood ratio.
-        weights / (2 * np.bincount(target, weights))[target.astype(int)],
+        balanced(weights, target),
         default=np.concatenate(
             [np.linalg.solve(b, c.weights).ravel() for b, c in zip(bases, start.checks, strict=True)]
         ),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import median
 
 from picasso.corpus import Corpus, Trial, Utterance, make_trials
+from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.world.pronunciation import split_words
 
@@ -14,6 +15,20 @@ MIN_SPEAKERS, MAX_SPEAKERS = 4, 48
 # Texts of more words are sentences. A shorter word in a sentence is mostly slurred into its neighbours.
 PASSWORD_WORDS, WORD_LETTERS = 3, 4
 CHILD_YEARS = 15
+
+
+def speaker_key(corpus: Corpus, utterance: Utterance) -> str:
+    return f"{corpus.name}/{utterance.speaker}"
+
+
+def speaker_keys(corpora: Sequence[Corpus]) -> set[str]:
+    return {speaker_key(corpus, u) for corpus in corpora for u in corpus.values() if u.speaker}
+
+
+def unheard(corpora: Sequence[Corpus], model: WorldModel) -> list[Corpus]:
+    """Each corpus without the speakers that `model` was fitted on."""
+    known = set(model.speakers)
+    return [Corpus(c.name, (u for u in c.values() if speaker_key(c, u) not in known)) for c in corpora]
 
 
 def hold_out(corpora: Sequence[Corpus], *, unseen: Collection[str] = ()) -> list[Corpus]:

@@ -1,259 +1,174 @@
-"""Scores development trials, and fits on them all that turns measurements into decisions."""
+"""The one fit. `train`, `--base`, `--embedder` and `calibrate` differ only in the weights they start from.
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+Weights that are blank are fitted anew. Others are the prior, and move as far as the speakers warrant.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache as memoised
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from picasso.audio.recording import Samples
-from picasso.batch.cache import Cache, digest, identity
-from picasso.client.words import Said
+from picasso.corpus import Corpus
 from picasso.decision import Combination, Reliability
-from picasso.engine.draft import Draft
-from picasso.engine.judgement import MAX_PRESENTATIONS
-from picasso.engine.model import Calibration
-from picasso.engine.voiceprint import PASSWORD
-from picasso.errors import EnrolmentError
+from picasso.engine.model import Calibration, WorldModel
+from picasso.errors import SettingError
 from picasso.evaluation import cllr
-from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
-from picasso.parallel import Workers
-from picasso.progress import track
-from picasso.scoring import BackEnd, Evidence, Fusion, Scorer, tabulate
-from picasso.training.calibration.conditions import Condition, thinned
-from picasso.training.calibration.fitting import fit_fusion
-from picasso.training.calibration.renditions import Rendition
+from picasso.scoring import BackEnd, Evidence, Fusion, Llr, Regression
+from picasso.training.calibration.adapting import Trials, adapted, moved
+from picasso.training.calibration.conditions import conditions
+from picasso.training.calibration.fitting import (
+    PHRASE_PRIOR,
+    VOICE_PRIOR,
+    fit_regression,
+    is_blank,
+    passwords_for,
+)
+from picasso.training.calibration.measuring import Bench, Measured, Probe, measure_conditions
+from picasso.training.calibration.prompts import calibrate_prompts
+from picasso.training.calibration.weighting import attempts_of, emphasis, in_proportion, people, pool
+from picasso.training.calibration.wide import with_stand_ins
+from picasso.training.calibration.words import cut_words
 from picasso.world import Extractor
-from picasso.world.strings import Answer
+from picasso.world.voices import WideVoice
 
-# Each condition's share of its corpus's weight.
-SHARES = {
-    "plain": 1.0,
-    "two takes": 1.0,
-    "six takes": 0.5,
-    "two calls": 0.3,
-    "noisy": 0.5,
-    "machine": 0.4,
-    "tight": 0.5,
-    "among others": 0.6,
-    "on a line": 0.3,
-    "one room": 0.8,
-    "other lines": 0.4,
-    "backwards": 0.2,
-    "phrases": 2.0,
-}
-# The models of a condition with a share of 1, each one's trials of a kind, and the fewest models in all.
-MODELS, TRIALS, MIN_MODELS = 24, 6, 500
-# No trial weighs more than this, so a condition with few trials of a kind gets less than its share.
-MAX_WEIGHT = 0.025
-# Words that are cut out of sentences are slurred and short, so they count for less.
-CUT_WORDS = 0.4
-# A service hears its clients on other calls than the one that enrolled them, so such trials count for more.
-ACROSS_CALLS = 3.0
-# Within a session a long phrase is easy, and teaches trust in whatever hears the line. So for the voice,
-# phrases weigh this many times as much, within a session and across calls.
-PHRASES_FOR_VOICE = (0.25, 3.0)
-# Someone who has overheard most of a password is the likeliest to try other words, so near misses count more.
-NEAR_MISS = 2.0
+# With fewer development speakers a base's weights are better than new ones, and with fewer than the
+# second so are its reliability network and its pooling of presentations.
+MIN_SPEAKERS, MANY_SPEAKERS = 8, 40
 # Beside impostors who know the phrase. Easy rejections would make all rejections seem more reliable.
 WRONG_PHRASE_SHARE = 0.2
-# Attempts of each class and length, for a condition with a share of 1.
-ATTEMPTS = 500
+# Chosen on development trials of populations that were recorded alike, and of others.
+POPULATION_WEIGHT = 20.0
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
-    """A condition's trials with, for each transcriber, their measurements by name: NaN if not scored."""
+class Start:
+    """Where a fit starts."""
 
-    condition: Condition
-    evidence: dict[str, dict[str, Floats]]
+    extractor: Extractor
+    back_ends: dict[str, BackEnd]
+    passwords: dict[str, Fusion]  # by transcriber
+    base: Calibration | None = None  # it gives all that is not fitted
+    new: tuple[str, ...] = ()  # measurements of the voice that the base never weighed
+    voice_only: bool = False
 
+    @classmethod
+    def of(cls, extractor: Extractor, back_ends: dict[str, BackEnd], base: Calibration | None) -> "Start":
+        usual = base.fusion(base.transcriber) if base else passwords_for(back_ends)
+        known = base.passwords if base else {}
+        return cls(extractor, back_ends, {n: known.get(n, usual) for n in extractor.transcribers}, base)
 
-def in_proportion(conditions: Sequence[Condition], *, part: float = 1.0) -> list[Condition]:
-    """Each with as many models as its weight calls for or, if those are plenty, with a `part` of them."""
-    wanted = [MODELS * max(_share(condition), 0.5) for condition in conditions]
-    scale = max(part, MIN_MODELS / sum(wanted))
-    return [thinned(each, math.ceil(scale * n), TRIALS) for each, n in zip(conditions, wanted, strict=True)]
-
-
-def measure_conditions(
-    extractor: Extractor,
-    back_ends: dict[str, BackEnd],
-    conditions: Sequence[Condition],
-    measures: Iterable[str],
-    transcribers: Iterable[str],
-    *,
-    crowd: Samples,
-    workers: Workers,
-    cache: Cache,
-    evidence: type[Evidence] = Evidence,
-) -> list[Measured]:
-    """Takes `measures`, and those by which trials are weighed and their reliability is fitted."""
-    names = sorted({*measures, "snr_db", *extractor.voices.keys() & {"voice"}})
-    key = digest(extractor, back_ends, crowd, names)
-    shared = extractor, back_ends, evidence, names, list(transcribers), crowd, cache, key
-    results = track(workers.map(_measure, shared, conditions), "development trials", total=len(conditions))
-    return [Measured(condition, tables) for tables, condition in zip(results, conditions, strict=True)]
+    @property
+    def probe(self) -> Probe:
+        reads = {name for fusion in self.passwords.values() for name in fusion.reads}
+        reads |= {name for name, voice in self.extractor.voices.items() if isinstance(voice, WideVoice)}
+        evidence = self.base.evidence if self.base else Evidence
+        return Probe(self.extractor, self.back_ends, evidence, reads, self.passwords)
 
 
-def pool(measured: Sequence[Measured], transcriber: str) -> tuple[dict[str, Floats], NDArray, Floats]:
-    """All conditions' trials: their measurements, their kinds and their weights."""
-    tables = [each.evidence[transcriber] for each in measured]
-    evidence = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-    kinds = np.array([trial.kind for each in measured for trial in each.condition.trials])
-    return evidence, kinds, np.concatenate(list(map(_weights, measured)))
+class Fitted(NamedTuple):
+    """One transcriber's weights, and its scored trials."""
+
+    fusion: Fusion
+    trials: Trials  # with both kinds of rival weighed as the fusion weighs them
+    ratios: Llr  # cross-validated, where weights were adapted
 
 
-def calibrate(trials: Mapping[str, Sequence[Measured]], start: Fusion) -> Calibration:
-    """From each transcriber's trials, of speakers whom the extractor that scored them had never heard.
+def calibrated(start: Start, development: Sequence[Corpus], bench: Bench) -> Calibration:
+    """A whole calibration, from speakers whom the extractor has never heard, in all conditions."""
+    words = [cut_words(c, start.extractor, workers=bench.workers, cache=bench.cache) for c in development]
+    trials = [
+        replace(condition, cut=cut is not corpus)
+        for corpus, cut in zip(development, words, strict=True)
+        for condition in conditions(cut)
+    ]
+    if not trials:
+        raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
+    measured = measure_conditions(start.probe, in_proportion(trials, voice_only=start.voice_only), bench)
+    fits, base = fit_passwords(start, measured), start.base
+    if not fits.keys() - {"words"}:
+        raise SettingError("too few development trials could be scored; check that the takes hold speech")
+    best = base.transcriber if base and start.voice_only else _best(fits)
+    passwords = (base.passwords if base else {}) | {name: each.fusion for name, each in fits.items()}
+    if base and len(np.unique(fits[best].trials.people)) < MANY_SPEAKERS:
+        reliability, combination = base.reliability, base.combination
+    else:
+        reliability, combination = _deciding(passwords[best], measured, best)
+    calibration = replace(
+        base or Calibration(best, passwords, reliability),
+        transcriber=best,
+        passwords=passwords,
+        reliability=reliability,
+        combination=combination,
+        back_ends=with_stand_ins(start.extractor, start.back_ends, measured, best),
+        population_weight=POPULATION_WEIGHT,
+        extractor_id="",
+    )
+    return calibrate_prompts(WorldModel(start.extractor, calibration), words, bench)
 
-    The fusions read what `start` reads. The default is the best of those that had the most trials.
-    """
-    fusions, merits = {}, {}
-    for name, measured in trials.items():
+
+def fit_passwords(start: Start, measured: Sequence[Measured]) -> dict[str, Fitted]:
+    """For each transcriber that could score enough of the trials."""
+    fits, numbers = {}, people([each.condition for each in measured])
+    for name, fusion in start.passwords.items():
         evidence, kinds, weights = pool(measured, name)
-        if np.isfinite(evidence["snr_db"]).mean() > 0.1:
-            fusions[name] = fit_fusion(start, evidence, kinds, weights, _emphasis(measured))
-            llr = np.maximum(fusions[name](evidence).total, -30)
-            merits[name] = len(llr), -cllr(llr[kinds == "TC"], llr[kinds != "TC"])
-    # Whole words need the text, so they cannot be the default.
-    best = max(merits.keys() - {"words"}, key=merits.__getitem__)
-    evidence, kinds, weights = pool(measured := trials[best], best)
-    llr, snr_db, target = fusions[best](evidence).total, evidence["snr_db"], kinds == "TC"
+        scored = np.isfinite(fusion(evidence).total)
+        kinds, for_voice = kinds[scored], emphasis(measured)[scored]
+        evidence = {measure: values[scored] for measure, values in evidence.items()}
+        trials = Trials(evidence, kinds == "TC", weights[scored], numbers[scored])
+        clients = np.intersect1d(*(trials.people[kinds == kind, 0] for kind in ("TC", "IC")))
+        if len(clients) < MIN_SPEAKERS if start.base else scored.mean() <= 0.1:
+            continue
+        # With no wrong phrases, as in a corpus of one, a blank phrase is told apart from other voices.
+        rival = "IC" if "TW" not in kinds and is_blank(fusion.phrase) else "TW"
+        voices = trials._replace(weights=trials.weights * for_voice * (kinds != "TW"))
+        phrases = trials._replace(weights=trials.weights * np.isin(kinds, ("TC", rival)))
+        speaker, by_voice = _fit(fusion.speaker, voices, start.new, is_voice=True)
+        phrase, by_phrase = (
+            (fusion.phrase, fusion.phrase(evidence)) if start.voice_only else _fit(fusion.phrase, phrases)
+        )
+        shares = np.where(kinds == "TW", fusion.rivals[1] / fusion.rivals[0], 1)
+        fits[name] = Fitted(
+            replace(fusion, speaker=speaker, phrase=phrase),
+            trials._replace(weights=trials.weights * shares),
+            Llr(fusion.total(by_voice, by_phrase), by_voice, by_phrase),
+        )
+    return fits
 
-    # These two take no weights, so trials are drawn in proportion to theirs.
-    rng = np.random.default_rng(0)
+
+def _fit(
+    start: Regression, trials: Trials, new: tuple[str, ...] = (), *, is_voice: bool = False
+) -> tuple[Regression, Floats]:
+    if is_blank(start):
+        fitted = fit_regression(start, *trials[:3], VOICE_PRIOR if is_voice else PHRASE_PRIOR)
+    elif new:
+        fitted = moved(start, trials, new)
+    else:
+        return adapted(start, trials)
+    return fitted, fitted(trials.evidence)
+
+
+def _best(fits: dict[str, Fitted]) -> str:
+    """Whole words need the text, so they cannot be the default. Nor can what leaves many trials unscored."""
+    most = max(len(each.trials.target) for name, each in fits.items() if name != "words")
+    costs = {
+        name: cllr(ratios.total[trials.target], ratios.total[~trials.target])
+        for name, (_, trials, ratios) in fits.items()
+        if name != "words" and len(trials.target) > 0.95 * most
+    }
+    return min(costs, key=costs.__getitem__)
+
+
+def _deciding(fusion: Fusion, measured: Sequence[Measured], name: str) -> tuple[Reliability, Combination]:
+    """These two take no weights, so trials are drawn in proportion to theirs."""
+    (evidence, kinds, weights), rng = pool(measured, name), np.random.default_rng(0)
+    llr, snr_db, target = fusion(evidence).total, evidence["snr_db"], kinds == "TC"
     chances = weights * np.where(kinds == "TW", WRONG_PHRASE_SHARE, 1)
     drawn = rng.choice(len(llr), len(llr), p=chances / chances.sum())
     reliability = Reliability.fit(llr[drawn], target[drawn], snr_db[drawn])
-    combination = Combination()
-    if len(attempts := _attempts(measured, rng)):
-        scores = np.where(attempts >= 0, llr[attempts], -np.inf)
-        alone = reliability(llr, snr_db)[attempts]
-        longest = (attempts >= 0).sum(axis=1).max()
-        combination = Combination.fit(scores[:, :longest], alone[:, :longest], target[attempts[:, 0]])
-    return Calibration(best, fusions, reliability, combination)
-
-
-def _share(condition: Condition) -> float:
-    cut = CUT_WORDS if condition.cut else 1
-    return SHARES[condition.name] * (ACROSS_CALLS if condition.across_calls else 1) * cut
-
-
-def _emphasis(measured: Sequence[Measured]) -> Floats:
-    conditions = [each.condition for each in measured]
-    factors = [PHRASES_FOR_VOICE[c.across_calls] if c.name == "phrases" else 1.0 for c in conditions]
-    return np.repeat(factors, [len(condition.trials) for condition in conditions])
-
-
-def _weights(measured: Measured) -> NDArray[np.float64]:
-    kinds = np.unique([trial.kind for trial in measured.condition.trials], return_inverse=True)[1]
-    counted = ~_unlike(measured)
-    near = np.array(
-        [t.kind == "TW" and measured.condition.name == "phrases" for t in measured.condition.trials]
-    )
-    counts = np.bincount(kinds, counted)
-    share = min(_share(measured.condition), min(counts, default=0) * MAX_WEIGHT)
-    return share * np.where(near, NEAR_MISS, 1) * counted / np.maximum(counts, 1)[kinds]
-
-
-def _unlike(measured: Measured) -> NDArray[np.bool_]:
-    """The impostor trials that are too easy to stand for an attack.
-
-    An impostor shares the client's gender. Where that is unknown, the less alike half of the pairs of
-    speakers are taken for those who do not.
-    """
-    condition, pairs = measured.condition, defaultdict(list)
-    for row, trial in enumerate(condition.trials):
-        both = condition.enrolments[trial.model][0].parts[0], condition.tests[trial.utterance].parts[0]
-        if trial.kind == "IC" and not all(each.gender for each in both):
-            pairs[frozenset(each.speaker for each in both)].append(row)
-    if not pairs:
-        return np.zeros(len(condition.trials), bool)
-    voice = np.nan_to_num(
-        next(iter(measured.evidence.values())).get("voice", np.zeros(len(condition.trials)))
-    )
-    likeness = np.full(len(voice), np.nan)
-    for rows in pairs.values():
-        likeness[rows] = voice[rows].mean()
-    return likeness < np.nanmedian(likeness)
-
-
-def _attempts(measured: Sequence[Measured], rng: np.random.Generator) -> NDArray[np.intp]:
-    """(attempts, presentations): trials in which one caller says one text to one model. -1 is none.
-
-    Each condition gives as many attempts by impostors who know the phrase as by clients, of each length.
-    Trial lists seldom draw an impostor twice, so otherwise the length alone would speak for the client.
-
-    Where some attempts are on another call than the enrolment, none is longer than those. Within one
-    session more takes add more than they do on another line, and impostors would be given that gain.
-    """
-    attempts, start, across_calls = [], 0, []
-    for condition in (each.condition for each in measured):
-        calls: dict[str, dict[tuple, list[int]]] = {kind: defaultdict(list) for kind in ("TC", "IC")}
-        for row, trial in enumerate(condition.trials, start):
-            if trial.kind in calls:
-                said = condition.tests[trial.utterance].parts[0]
-                calls[trial.kind][trial.model, said.speaker, said.session].append(row)
-        start += len(condition.trials)
-        for length in range(2, MAX_PRESENTATIONS + 1):
-            classes = [[rows for rows in each.values() if len(rows) >= length] for each in calls.values()]
-            for callers in classes if all(classes) else ():
-                for caller in rng.integers(len(callers), size=round(ATTEMPTS * _share(condition))):
-                    said_again = rng.permutation(callers[caller])[:length]
-                    attempts.append([*said_again, *[-1] * (MAX_PRESENTATIONS - length)])
-                across_calls += [length] * condition.across_calls
-    table = np.array(attempts, np.intp).reshape(-1, MAX_PRESENTATIONS)
-    return table[(table >= 0).sum(axis=1) <= max(across_calls, default=MAX_PRESENTATIONS)]
-
-
-def _measure(
-    shared: tuple[Extractor, dict[str, BackEnd], type[Evidence], list[str], list[str], Samples, Cache, str],
-    condition: Condition,
-) -> dict[str, dict[str, Floats]]:
-    extractor, back_ends, measure, names, transcribers, crowd, cache, key = shared
-    rows = defaultdict(list)
-    for number, trial in enumerate(condition.trials):
-        rows[trial.model].append((number, condition.tests[trial.utterance]))
-
-    @memoised
-    def hear(rendition: Rendition) -> Said:
-        return Said(Answer(extractor, rendition.load(crowd)), ())
-
-    def measure_with(transcriber: str) -> dict[str, Floats]:
-        evidence = tabulate([None] * len(condition.trials), names)
-        for model, renditions in condition.enrolments.items():
-            text = " ".join(part.text for part in renditions[0].parts) if transcriber == "words" else None
-            draft = Draft(extractor, list(map(hear, renditions)), transcriber=transcriber, text=text)
-            try:
-                scorer = Scorer(extractor, draft.models[PASSWORD], back_ends)
-            except EnrolmentError:
-                continue
-            for number, rendition in rows[model]:
-                if (take := hear(rendition).answer.take).has_speech:
-                    with suppress(NoPathError):
-                        measured = measure(scorer, take)
-                        for name in names if measured.take.surely_speech else ():
-                            evidence[name][number] = measured[name]
-        return evidence
-
-    used = [
-        *(r for takes in condition.enrolments.values() for r in takes),
-        *(r for v in rows.values() for _, r in v),
-    ]
-    inputs = [
-        ([identity(u) for u in (*each.parts, *each.others)], repr(replace(each, parts=(), others=())))
-        for each in used
-    ]
-    return {
-        name: cache.fetch(
-            "development", digest(key, inputs, name), dict[str, Floats], partial(measure_with, name)
-        )
-        for name in transcribers
-    }
+    if not len(attempts := attempts_of(measured, rng)):
+        return reliability, Combination()
+    scores, alone = np.where(attempts >= 0, llr[attempts], -np.inf), reliability(llr, snr_db)[attempts]
+    longest = (attempts >= 0).sum(axis=1).max()
+    return reliability, Combination.fit(scores[:, :longest], alone[:, :longest], target[attempts[:, 0]])

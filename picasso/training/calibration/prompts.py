@@ -15,18 +15,18 @@ from picasso.client.words import Said
 from picasso.corpus import Corpus
 from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
-from picasso.engine.model import WorldModel
+from picasso.engine.model import Calibration, WorldModel
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
-from picasso.parallel import Workers
 from picasso.progress import track
 from picasso.scoring import Axis, Fusion, PromptFusion, Regression
-from picasso.scoring.prompted import answer_signs
+from picasso.scoring.prompted import WHOLE, answer_signs
 from picasso.training.calibration.callers import Caller, callers
-from picasso.training.calibration.fitting import fit_regression
-from picasso.training.calibration.passwords import ACROSS_CALLS
+from picasso.training.calibration.fitting import Prior, fit_regression
+from picasso.training.calibration.measuring import Bench
 from picasso.training.calibration.renditions import Rendition
+from picasso.training.calibration.weighting import ACROSS_CALLS
 from picasso.training.speech import seeded
 from picasso.world.strings import Answer
 
@@ -51,6 +51,7 @@ PHRASE = Regression.blank(
 )
 # An answer with a word too many or too few can serve several prompts, so it counts this many times.
 WRONG_LENGTH = 8.0
+VOICE_TIE = 3e-4
 
 Words = dict[str, Floats]  # the measurements of an answer's words
 Example = tuple[Mapping[str, float], bool, float]  # measurements, whether they are a target's, and a weight
@@ -103,19 +104,22 @@ def _near_misses(
         yield (*said[:at], *said[at + 1 :]), (at - 1, at)
 
 
-def calibrate_prompts(
-    model: WorldModel, development: Sequence[Corpus], *, crowd: Samples, workers: Workers, cache: Cache
-) -> WorldModel:
+def calibrate_prompts(model: WorldModel, development: Sequence[Corpus], bench: Bench) -> Calibration:
     """`development` holds speakers whom `model.extractor` has never heard."""
     groups = [dict(islice(people.items(), CALLERS)) for corpus in development if (people := callers(corpus))]
-    results = workers.map(measure_prompts, (model, crowd, cache), groups)
+    results = bench.workers.map(measure_prompts, (model, bench.crowd, bench.cache), groups)
     weighted = []
     for measured, people in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):
         across_calls = any(c.calls[0][0].session != c.enrolment[0].session for c in people.values())
         share, counts = ACROSS_CALLS if across_calls else 1, Counter(trial.kind for trial, _ in measured)
         weighted += [(trial, rows, share / counts[trial.kind]) for trial, rows in measured]
-    prompts = fit_prompts(weighted, model.extractor.voices) or model.calibration.prompts
-    return replace(model, calibration=replace(model.calibration, prompts=prompts))
+    # An outside network hears the answer in one piece, and our own hear it word by word too.
+    back_ends, voices = model.calibration.back_ends, model.extractor.voices
+    stand_ins = {each.stand_in.voice for each in back_ends.values() if each.stand_in}
+    measures = [name for name, voice in voices.items() if not voice.needs_audio]
+    measures += [name + WHOLE for name in voices if name not in stand_ins]
+    prompts = fit_prompts(weighted, measures) or model.calibration.prompts
+    return replace(model.calibration, prompts=prompts)
 
 
 def fit_prompts(
@@ -160,9 +164,8 @@ def _fit(start: Regression, examples: Sequence[Example]) -> Regression:
     evidence = {name: np.array([row[name] for row in rows], np.float64) for name in start.reads}
     # The prior has a deviation of 3, against as many trials of each class as the rarer one has.
     ridge = 1 / (36 * max(min(right.count(True), right.count(False)), 1))
-    return fit_regression(
-        start, evidence, np.array(right), np.array(weights), signs=answer_signs(()), ridge=ridge
-    )
+    prior = Prior(ridge, VOICE_TIE)
+    return fit_regression(start, evidence, np.array(right), np.array(weights), prior, signs=answer_signs(()))
 
 
 def measure_prompts(
@@ -177,7 +180,7 @@ def measure_prompts(
         scorers, heard, evidence = {}, {}, []
         for speaker, caller in people.items():
             takes = [
-                Said(Answer(extractor, utterance.load()), (utterance.text,)) for utterance in caller.enrolment
+                Said(Answer(extractor, replace(u.load(), wide=None)), (u.text,)) for u in caller.enrolment
             ]
             with suppress(EnrolmentError):
                 scorers[speaker] = Judge(
@@ -185,7 +188,7 @@ def measure_prompts(
                 ).strings
         for speaker, rendition, prompt, *_ in trials:
             if rendition not in heard:
-                heard = {rendition: Answer(extractor, rendition.load(crowd))}
+                heard = {rendition: Answer(extractor, replace(rendition.load(crowd), wide=None))}
             rows: Words = {}
             if (scorer := scorers.get(speaker)) and heard[rendition].take.has_speech:
                 with suppress(NoPathError):

@@ -1,7 +1,7 @@
 """What an outside speaker network hears in each crop: its vector, and its last layer of frames."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from picasso.batch.cache import Cache, digest, identity
 from picasso.corpus import Utterance
 from picasso.errors import SettingError
 from picasso.features.spectra import HOP, WINDOW
-from picasso.networks.embedder import WeSpeaker
+from picasso.networks.embedder import Embedder
 from picasso.networks.graph import Graph
 from picasso.networks.projection import Projection, unit_length
 from picasso.networks.speech import VOICE_STRIDE
@@ -26,6 +26,8 @@ from picasso.training.networks.examples import Examples, Talker
 VECTOR_SIZE, FRAME_SIZE = 192, 160
 # The passages in which the directions of the frames are found, and those of one task.
 _SAMPLE, _TASK = 400, 1500
+# 3D-Speaker's networks clip their ReLUs at 20.
+_RECTIFIERS = ("Relu", "Clip")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class _Passage(NamedTuple):
 
 
 def teach(
-    examples: Examples, voices: Sequence[Talker], teacher: WeSpeaker, *, workers: Workers, cache: Cache
+    examples: Examples, voices: Sequence[Talker], teacher: Embedder, *, workers: Workers, cache: Cache
 ) -> Lessons:
     """The teacher hears each crop clean, so that its pupil learns to hear through the line."""
     starts, firsts = (
@@ -67,14 +69,14 @@ def teach(
     return Lessons(unit_length(Projection.principal(vectors, VECTOR_SIZE, shrinkage=2.0)(vectors)), frames)
 
 
-def _opened(teacher: WeSpeaker) -> Graph:
+def _opened(teacher: Embedder) -> Embedder:
     """The teacher, with its last rectified layer that has a time axis as its first output."""
     import onnx
 
     model = onnx.load_from_string(teacher.graph.onnx)
     vector, layers = (
         model.graph.output[-1].name,
-        [n.output[0] for n in model.graph.node if n.op_type == "Relu"],
+        [n.output[0] for n in model.graph.node if n.op_type in _RECTIFIERS],
     )
 
     def giving(*names: str) -> Graph:
@@ -82,20 +84,20 @@ def _opened(teacher: WeSpeaker) -> Graph:
         model.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
         return Graph(model.SerializeToString())
 
-    every = giving(*layers, vector)
-    short, long = (
-        every(teacher.input(teacher.bands(np.zeros(n * RATE, np.float32), RATE), RATE)) for n in (1, 2)
-    )
+    bank, every = teacher.filterbank, giving(*layers, vector)
+    short, long = (every(bank.input(bank(np.zeros(n * RATE, np.float32), RATE), RATE)) for n in (1, 2))
     timed = [name for name, a, b in zip(layers, short, long, strict=False) if a.shape[-1] < b.shape[-1]]
     if not timed:
         raise SettingError(
             "the teacher has no ReLU layer whose last axis is time; give a TDNN, an ECAPA or a ResNet",
             settings=["teacher"],
         )
-    return giving(timed[-1], vector)
+    return replace(teacher, graph=giving(timed[-1], vector))
 
 
-def _fetch(shared: tuple[Graph, Projection, Cache], passages: Sequence[_Passage]) -> tuple[NDArray, NDArray]:
+def _fetch(
+    shared: tuple[Embedder, Projection, Cache], passages: Sequence[_Passage]
+) -> tuple[NDArray, NDArray]:
     teacher, space, cache = shared
     key = digest(teacher, space, [(identity(each.utterance), *each[1:]) for each in passages])
     return cache.fetch(
@@ -103,22 +105,22 @@ def _fetch(shared: tuple[Graph, Projection, Cache], passages: Sequence[_Passage]
     )
 
 
-def _lessons(teacher: Graph, space: Projection, passages: Sequence[_Passage]) -> tuple[NDArray, NDArray]:
+def _lessons(teacher: Embedder, space: Projection, passages: Sequence[_Passage]) -> tuple[NDArray, NDArray]:
     heard = [(vector, space(rows).astype(np.float16)) for vector, rows in _hear(teacher, passages)]
     return unit_length(np.array([vector for vector, _ in heard])), np.concatenate([rows for _, rows in heard])
 
 
-def _hear(teacher: Graph, passages: Sequence[_Passage]) -> Iterator[tuple[NDArray, NDArray]]:
+def _hear(teacher: Embedder, passages: Sequence[_Passage]) -> Iterator[tuple[NDArray, NDArray]]:
     """Each crop's vector, and its rows."""
     for utterance, speed, times, crops in passages:
         rows = np.rint((times / speed * RATE - WINDOW // 2) / HOP).astype(int)
         samples = simulate.change_speed(utterance.load().samples, speed)[
             rows[0] * HOP : rows[-1] * HOP + WINDOW
         ]
-        bands = WeSpeaker.bands(samples, RATE).take(rows - rows[0], axis=0, mode="clip")
+        bands = teacher.filterbank(samples, RATE).take(rows - rows[0], axis=0, mode="clip")
         for first, length in crops:
-            layer, vector = teacher(
-                WeSpeaker.input(bands.take(first + np.arange(length), 0, mode="wrap"), RATE)
+            layer, vector = teacher.graph(
+                teacher.filterbank.input(bands.take(first + np.arange(length), 0, mode="wrap"), RATE)
             )
             steps = np.arange(0, length, VOICE_STRIDE) * layer.shape[-1] // length
             yield vector[0], np.ascontiguousarray(layer.reshape(-1, layer.shape[-1]).T[steps])

@@ -1,0 +1,116 @@
+"""Takes the measurements of development trials, by the code that `enroll` and `verify` run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache as memoised
+from functools import partial
+from typing import NamedTuple
+
+from picasso.audio.recording import Samples
+from picasso.batch.cache import Cache, digest, identity
+from picasso.client.words import Said
+from picasso.engine.draft import Draft
+from picasso.engine.voiceprint import PASSWORD
+from picasso.errors import EnrolmentError
+from picasso.hmm import NoPathError
+from picasso.numerics.logistic import Floats
+from picasso.parallel import Workers
+from picasso.progress import track
+from picasso.scoring import BackEnd, Evidence, Scorer, tabulate
+from picasso.training.calibration.conditions import AS_RECORDED, Condition
+from picasso.training.calibration.renditions import Rendition
+from picasso.world import Extractor
+from picasso.world.strings import Answer
+
+
+class Bench(NamedTuple):
+    """What trials are made and measured with."""
+
+    crowd: Samples  # babble
+    workers: Workers
+    cache: Cache
+
+
+class Probe(NamedTuple):
+    """What is measured, and by which model."""
+
+    extractor: Extractor
+    back_ends: dict[str, BackEnd]
+    evidence: type[Evidence]
+    measures: Iterable[str]
+    transcribers: Iterable[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A condition's trials with, for each transcriber, their measurements by name: NaN if not scored."""
+
+    condition: Condition
+    evidence: dict[str, dict[str, Floats]]
+
+
+def measure_conditions(probe: Probe, conditions: Sequence[Condition], bench: Bench) -> list[Measured]:
+    """Also takes the measurements by which trials are weighed and their reliability is fitted."""
+    names = sorted({*probe.measures, "snr_db", *probe.extractor.voices.keys() & {"voice"}})
+    probe = probe._replace(measures=names, transcribers=list(probe.transcribers))
+    key = digest(probe.extractor, probe.back_ends, bench.crowd, names, probe.transcribers)
+    # Conditions that leave a corpus's recordings as they are share them, and so are one task.
+    tasks = defaultdict(list)
+    for number, each in enumerate(conditions):
+        tasks[each.corpus if each.name in AS_RECORDED else number].append(each)
+    results = bench.workers.map(_fetch, (probe, bench.crowd, bench.cache, key), tasks.values())
+    return [
+        Measured(*each)
+        for tables, task in zip(
+            track(results, "development trials", total=len(tasks)), tasks.values(), strict=True
+        )
+        for each in zip(task, tables, strict=True)
+    ]
+
+
+_Tables = tuple[dict[str, dict[str, Floats]], ...]
+
+
+def _fetch(shared: tuple[Probe, Samples, Cache, str], conditions: Sequence[Condition]) -> _Tables:
+    probe, crowd, cache, key = shared
+    used = [r for c in conditions for takes in c.enrolments.values() for r in takes]
+    used += [c.tests[trial.utterance] for c in conditions for trial in c.trials]
+    inputs = [
+        ([identity(u) for u in (*each.parts, *each.others)], repr(replace(each, parts=(), others=())))
+        for each in used
+    ]
+    key = digest(key, inputs, [trial.model for c in conditions for trial in c.trials])
+    return cache.fetch("development", key, _Tables, partial(_measure, probe, crowd, conditions))
+
+
+def _measure(probe: Probe, crowd: Samples, conditions: Sequence[Condition]) -> _Tables:
+    extractor, wide = probe.extractor, conditions[0].name in AS_RECORDED
+
+    @memoised
+    def hear(rendition: Rendition) -> Said:
+        # Simulated noise leaves the upper band clean, and would flatter it.
+        recording = rendition.load(crowd)
+        return Said(Answer(extractor, recording if wide else replace(recording, wide=None)), ())
+
+    def measure(condition: Condition, transcriber: str) -> dict[str, Floats]:
+        table, rows = tabulate([None] * len(condition.trials), probe.measures), defaultdict(list)
+        for number, trial in enumerate(condition.trials):
+            rows[trial.model].append((number, condition.tests[trial.utterance]))
+        for model, renditions in condition.enrolments.items():
+            text = " ".join(part.text for part in renditions[0].parts) if transcriber == "words" else None
+            draft = Draft(extractor, list(map(hear, renditions)), transcriber=transcriber, text=text)
+            try:
+                scorer = Scorer(extractor, draft.models[PASSWORD], probe.back_ends)
+            except EnrolmentError:
+                continue
+            for number, rendition in rows[model]:
+                if (take := hear(rendition).answer.take).has_speech:
+                    with suppress(NoPathError):
+                        evidence = probe.evidence(scorer, take)
+                        for name in table if evidence.take.surely_speech else ():
+                            table[name][number] = evidence[name]
+        return table
+
+    return tuple({name: measure(each, name) for name in probe.transcribers} for each in conditions)
