@@ -125,7 +125,7 @@ def train(
     ]
     if outside and outside.rate > RATE and WIDE not in model.extractor.voices:
         lines.append(
-            "The corpora have too little speech at 16 kHz, so the network will hear the telephone band alone. "
+            "The corpora have too little speech at 16 kHz, so the network hears the telephone band alone. "
             "`picasso corpus get --rate 16000 --replace` builds the public ones with the wide band."
         )
     if done.uncalibrated:

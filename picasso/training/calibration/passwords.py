@@ -105,7 +105,7 @@ def calibrated(start: Start, development: Sequence[Corpus], bench: Bench) -> Cal
         population_weight=POPULATION_WEIGHT,
         extractor_id="",
     )
-    return calibrate_prompts(WorldModel(start.extractor, calibration), words, bench)
+    return calibrate_prompts(WorldModel(start.extractor, calibration), development, words, bench)
 
 
 def fit_passwords(start: Start, measured: Sequence[Measured]) -> dict[str, Fitted]:

@@ -1,11 +1,9 @@
-"""Development trials of prompted strings, joined from held-out speakers' words, and their calibration."""
+"""Measures development trials of prompted answers, and fits their calibration."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,19 +20,11 @@ from picasso.numerics.logistic import Floats
 from picasso.progress import track
 from picasso.scoring import Axis, Fusion, PromptFusion, Regression
 from picasso.scoring.prompted import WHOLE, answer_signs
-from picasso.training.calibration.callers import Caller, callers
+from picasso.training.calibration.answers import Answers, PromptTrial, connected_answers, joined_answers
 from picasso.training.calibration.fitting import Prior, fit_regression
 from picasso.training.calibration.measuring import Bench
-from picasso.training.calibration.renditions import Rendition
-from picasso.training.calibration.weighting import ACROSS_CALLS
-from picasso.training.speech import seeded
 from picasso.world.strings import Answer
 
-# The lengths of one speaker's answers.
-LENGTHS = (5, 3, 5, 1, 6, 4, 2, 5, 5, 5)
-CALLERS = 14  # of one corpus, at most
-IMPOSTORS = 4  # clients that each answer is also played to
-NOISY, NOISY_SNR_DB = 0.25, (5.0, 30.0)
 # With fewer trials of any kind, the calibration is left unfitted.
 MIN_TRIALS = 20
 # What a new calibration for prompts reads: of each word, and of the voice and the words of a whole answer.
@@ -57,62 +47,17 @@ Words = dict[str, Floats]  # the measurements of an answer's words
 Example = tuple[Mapping[str, float], bool, float]  # measurements, whether they are a target's, and a weight
 
 
-class PromptTrial(NamedTuple):
-    speaker: str  # who is claimed
-    answer: Rendition
-    prompt: tuple[str, ...]
-    kind: str  # TC, IC or TW
-    suspects: tuple[int, ...] = ()  # for TW: one of these words of the prompt, at least, was not said so
-
-
-def prompt_trials(people: dict[str, Caller]) -> list[PromptTrial]:
-    """Each answer with its own prompt, with near misses of it, and against others of the same gender."""
-    known = {speaker: sorted({u.text for u in caller.enrolment}) for speaker, caller in people.items()}
-    trials = []
-    for speaker, caller in people.items():
-        rng, gender = seeded("prompts", speaker), caller.enrolment[0].gender
-        peers = [
-            other for other in people if other != speaker and people[other].enrolment[0].gender == gender
-        ]
-        for number, length in enumerate(LENGTHS):
-            call = caller.calls[number % len(caller.calls)]
-            parts = tuple(call[index] for index in rng.permutation(len(call))[:length])
-            answer = Rendition(parts, rng.uniform(*NOISY_SNR_DB) if rng.random() < NOISY else None)
-            prompt = tuple(part.text for part in parts)
-            trials.append(PromptTrial(speaker, answer, prompt, "TC"))
-            misses = _near_misses(prompt, known[speaker], rng)
-            trials += (PromptTrial(speaker, answer, asked, "TW", suspects) for asked, suspects in misses)
-            claimable = [other for other in peers if {*prompt} <= {*known[other]}]
-            trials += (
-                PromptTrial(str(o), answer, prompt, "IC") for o in rng.permutation(claimable)[:IMPOSTORS]
-            )
-    return trials
-
-
-def _near_misses(
-    said: tuple[str, ...], vocabulary: Sequence[str], rng: np.random.Generator
-) -> Iterator[tuple[tuple[str, ...], tuple[int, ...]]]:
-    """Prompts with a word changed, added or left out, or two swapped, and where they go wrong."""
-    for at in rng.permutation(len(said))[:2].tolist():
-        other = str(rng.choice([word for word in vocabulary if word != said[at]]))
-        yield (*said[:at], other, *said[at + 1 :]), (at,)
-    at = int(rng.integers(len(said) + 1))
-    other = str(rng.choice([word for word in vocabulary if word not in said[max(at - 1, 0) : at + 1]]))
-    yield (*said[:at], other, *said[at:]), tuple(range(max(at - 1, 0), min(at + 1, len(said)) + 1))
-    if len(said) > 2 and said[at := int(rng.integers(1, len(said) - 1))] != said[at - 1]:
-        yield (*said[: at - 1], said[at], said[at - 1], *said[at + 1 :]), (at - 1, at)
-        yield (*said[:at], *said[at + 1 :]), (at - 1, at)
-
-
-def calibrate_prompts(model: WorldModel, development: Sequence[Corpus], bench: Bench) -> Calibration:
-    """`development` holds speakers whom `model.extractor` has never heard."""
-    groups = [dict(islice(people.items(), CALLERS)) for corpus in development if (people := callers(corpus))]
+def calibrate_prompts(
+    model: WorldModel, development: Sequence[Corpus], words: Sequence[Corpus], bench: Bench
+) -> Calibration:
+    """`development` holds speakers whom `model.extractor` has never heard, and `words` their words."""
+    groups = [joined_answers(each) for each in words]
+    groups = [g for g in (*groups, *(connected_answers(c, model.extractor) for c in development)) if g.trials]
     results = bench.workers.map(measure_prompts, (model, bench.crowd, bench.cache), groups)
     weighted = []
-    for measured, people in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):
-        across_calls = any(c.calls[0][0].session != c.enrolment[0].session for c in people.values())
-        share, counts = ACROSS_CALLS if across_calls else 1, Counter(trial.kind for trial, _ in measured)
-        weighted += [(trial, rows, share / counts[trial.kind]) for trial, rows in measured]
+    for measured, group in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):
+        counts = Counter(trial.kind for trial, _ in measured)
+        weighted += [(t, rows, group.share / max(counts[t.kind], MIN_TRIALS)) for t, rows in measured]
     # An outside network hears the answer in one piece, and our own hear it word by word too.
     back_ends, voices = model.calibration.back_ends, model.extractor.voices
     stand_ins = {each.stand_in.voice for each in back_ends.values() if each.stand_in}
@@ -133,11 +78,7 @@ def fit_prompts(
     for _ in range(3):
         examples: list[Example] = []
         for trial, words, weight in trials:
-            if (
-                trial.kind != "IC"
-                and len(trial.answer.parts) <= len(trial.prompt)
-                and words["possible"].all()
-            ):
+            if trial.kind != "IC" and trial.said <= len(trial.prompt) and words["possible"].all():
                 right, ratios = trial.kind == "TC", fusion.words(words)
                 chosen = range(len(ratios)) if right else [min(trial.suspects, key=ratios.__getitem__)]
                 examples += (({name: words[name][at] for name in words}, right, weight) for at in chosen)
@@ -148,7 +89,7 @@ def fit_prompts(
             (
                 fusion.summarise(words),
                 t.kind == "TC",
-                weight * (WRONG_LENGTH if len(t.answer.parts) != len(t.prompt) else 1),
+                weight * (WRONG_LENGTH if t.said != len(t.prompt) else 1),
             )
             for t, words, weight in trials
             if t.kind in ("TC", rival)
@@ -169,19 +110,17 @@ def _fit(start: Regression, examples: Sequence[Example]) -> Regression:
 
 
 def measure_prompts(
-    shared: tuple[WorldModel, Samples, Cache], people: dict[str, Caller]
+    shared: tuple[WorldModel, Samples, Cache], answers: Answers
 ) -> list[tuple[PromptTrial, Words]]:
     """The trials that can be scored, each with the measurements of its words."""
     model, crowd, cache = shared
-    extractor, transcriber, trials = model.extractor, model.calibration.transcriber, prompt_trials(people)
+    extractor, transcriber, trials = model.extractor, model.calibration.transcriber, answers.trials
     fusion = model.calibration.fusion(transcriber)
 
     def measure() -> tuple[Words, ...]:
         scorers, heard, evidence = {}, {}, []
-        for speaker, caller in people.items():
-            takes = [
-                Said(Answer(extractor, replace(u.load(), wide=None)), (u.text,)) for u in caller.enrolment
-            ]
+        for speaker, said in answers.enrolments.items():
+            takes = [Said(Answer(extractor, replace(u.load(), wide=None)), words) for u, words in said]
             with suppress(EnrolmentError):
                 scorers[speaker] = Judge(
                     model, Draft(extractor, takes, transcriber=transcriber).voiceprint
@@ -196,7 +135,7 @@ def measure_prompts(
             evidence.append(rows)
         return tuple(evidence)
 
-    inputs = [[identity(u) for u in caller.enrolment] for caller in people.values()]
+    inputs = [[(identity(u), words) for u, words in said] for said in answers.enrolments.values()]
     asked = [(t.speaker, t.prompt, t.answer.snr_db, [identity(u) for u in t.answer.parts]) for t in trials]
     key = digest(extractor, model.calibration.back_ends, fusion, transcriber, crowd, inputs, asked)
     evidence = cache.fetch("prompts", key, tuple[Words, ...], measure)

@@ -54,10 +54,10 @@ def cut_words(corpus: Corpus, extractor: Extractor, *, workers: Workers, cache: 
 def _fetch(shared: tuple[Extractor, Cache], sentences: Sequence[Utterance]) -> tuple[Spans, ...]:
     extractor, cache = shared
     key = digest(extractor.units["hmm"], extractor.phone_network, [(identity(u), u.text) for u in sentences])
-    return cache.fetch("words", key, tuple[Spans, ...], partial(_align, extractor, sentences))
+    return cache.fetch("words", key, tuple[Spans, ...], partial(align_words, extractor, sentences))
 
 
-def _align(extractor: Extractor, sentences: Sequence[Utterance]) -> tuple[Spans, ...]:
+def align_words(extractor: Extractor, sentences: Sequence[Utterance]) -> tuple[Spans, ...]:
     """Each word's start and end, and none for a sentence with a word that cannot be pronounced."""
     found: list[Spans] = [()] * len(sentences)
     for number, sentence in enumerate(sentences):
