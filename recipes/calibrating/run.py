@@ -13,7 +13,7 @@ from picasso.corpus.public.finding import require_corpora
 from picasso.evaluation import cllr, min_cllr
 from picasso.formats.files import load_world, recalibrated
 from picasso.parallel import Workers
-from picasso.training.calibration.population import recalibrate
+from picasso.training.calibration.recalibrating import recalibrate
 
 NAMES = ["words-zh", "commands-ar"]
 

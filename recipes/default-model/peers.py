@@ -1,15 +1,12 @@
-"""Two other systems for the same trials: a GMM-UBM, and an x-vector network with cosine scoring."""
+"""A plain GMM-UBM, for the same trials."""
 
 from collections import defaultdict
 from functools import cache
 
 import numpy as np
 
-from picasso.audio import RATE
-from picasso.features import FrontEnd, widen
-from picasso.features.spectra import HOP, WINDOW
+from picasso.features import FrontEnd
 from picasso.hmm import Mixtures, emissions, moments_along, train
-from picasso.networks.projection import unit_length
 
 GAUSSIANS, RELEVANCE = 256, 3.0
 FRONT_END = FrontEnd(subtract_mean=False)
@@ -46,24 +43,3 @@ class GmmUbm:
                 if len(frames):
                     scores[place] = emissions(client, frames).mean() - by_world
         return scores
-
-
-class XVector:
-    """A network in WeSpeaker's convention, on the speech without its pauses, less the training mean."""
-
-    def __init__(self, network, speech):
-        self.network, self.mean = network, 0
-        self.mean = np.mean([self._vector(utterance) for utterance in speech], axis=0)
-
-    def _vector(self, utterance):
-        frames = FRONT_END.analyse(samples := utterance.load().samples)
-        bands = self.network.bands(samples, RATE)
-        if frames.speech.any():
-            rows = np.rint((frames.times[widen(frames.speech, 4)] * RATE - WINDOW // 2) / HOP).astype(int)
-            bands = bands.take(rows, axis=0, mode="clip")
-        return unit_length(self.network.graph(self.network.input(bands, RATE))[-1][0]) - self.mean
-
-    def __call__(self, corpus, enrolments, trials):
-        vector = cache(lambda id: unit_length(self._vector(corpus[id])))
-        client = cache(lambda model: unit_length(np.mean([*map(vector, enrolments[model])], axis=0)))
-        return [client(trial.model) @ vector(trial.utterance) for trial in trials]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from picasso.scoring import Axis, Check, Evidence, Fusion, Regression
-from picasso.training.calibration.fitting import AXES, PHRASE, fit_fusion, fit_regression
+from picasso.training.calibration.fitting import AXES, PHRASE, Prior, fit_regression
 
 MEASUREMENTS = Evidence.measurements(("voice", "taught"))
 
@@ -54,17 +54,21 @@ def test_the_fit_finds_the_true_ratio_and_lets_nothing_count_backwards():
     # Unit Gaussians at 1 and -1 have a log ratio of 2x.
     evidence["voice"] += np.where(kinds == "IC", -1, 1)
     evidence["similarity"] += np.where(kinds == "TW", -1, 1)
-    evidence["distance"] += kinds == "TC"  # a distance that is, absurdly, greater for the client
+    evidence["misfit"] += kinds == "TC"  # a misfit that is, absurdly, greater for the client
     start = Fusion(
-        Regression.blank(("capped_ratio", "voice", "distance", "taught_ratio"), axes=AXES),
+        Regression.blank(("capped_ratio", "voice", "misfit", "taught_ratio"), axes=AXES),
         Regression.blank(*PHRASE, axes=AXES),
     )
-    llr = fit_fusion(start, evidence, kinds, np.ones(len(kinds)))(evidence)
+    speaker, phrase = (
+        fit_regression(each, evidence, kinds == "TC", 1.0 * (kinds != other))
+        for each, other in ((start.speaker, "TW"), (start.phrase, "IC"))
+    )
+    llr = Fusion(speaker, phrase)(evidence)
     assert np.abs(llr.speaker - 2 * evidence["voice"]).mean() < 0.25
     assert np.median(np.abs(llr.phrase - 2 * evidence["similarity"])) < 0.25
 
 
 def test_a_stiff_fit_stays_at_its_start():
     evidence, start = random_evidence(100, np.random.default_rng(4)), Regression.trusting("voice")
-    fitted = fit_regression(start, evidence, np.arange(100) < 50, np.ones(100), ridge=1e4)
+    fitted = fit_regression(start, evidence, np.arange(100) < 50, np.ones(100), Prior(1e5))
     np.testing.assert_allclose(fitted.checks[0].weights, start.checks[0].weights, atol=1e-3)

@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 import numpy as np
 import pytest
 
-from picasso import Verifier
 from picasso.audio import load
 from picasso.batch import cache as caching
 from picasso.batch.cache import Cache, digest, identity
@@ -18,7 +17,7 @@ from picasso.evaluation import eer
 from picasso.formats.files import load_world, read_world
 from picasso.networks.embedder import Embedder
 from picasso.parallel import Workers
-from picasso.training.calibration import passwords
+from picasso.training.calibration import weighting
 from picasso.training.calibration.conditions import conditions
 from picasso.training.calibration.embedder import add_embedder
 from picasso.training.calibration.held_out import hold_out
@@ -60,7 +59,7 @@ def test_a_teacher_gives_a_pupil_and_a_second_run_trains_nothing_again(
     shared, corpora, demo, tmp_path, monkeypatch
 ):
     pytest.importorskip("torch", reason="training the networks needs the `train` extra")
-    monkeypatch.setattr(passwords, "MIN_MODELS", 0)
+    monkeypatch.setattr(weighting, "MIN_MODELS", 0)
     teacher = Embedder.load(shared("peers/xvector.onnx"))
     steps = {"phone_steps": 30, "voice_steps": 12, "pupil_steps": 12}
     plan = Plan(phone_gaussians=2, alisp_gaussians=0, word_gaussians=0, teacher=teacher, **steps)
@@ -200,17 +199,3 @@ def test_the_cache_notices_a_change_in_the_code_that_a_stage_can_reach(tmp_path,
         (package / f"{name}.py").write_text(code)
         keys.append(caching._reach.__wrapped__("picasso.stage"))
     assert keys[0] == keys[1] == keys[2] != keys[3]
-
-
-def test_an_outside_network_joins_the_evidence(shared, corpora, shipped, demo, tmp_path):
-    calls = read_corpus(corpora / "telephone").select(split="train", text=["wildfire"])
-    embedder = Embedder.load(shared("peers/xvector.onnx"))
-    add_embedder(shipped, embedder, [calls], workers=Workers(), cache=Cache()).save(tmp_path / "x.world")
-    model = load_world(tmp_path / "x.world")
-    (check,) = model.calibration.fusion("neural").speaker.checks
-    assert check.weights[check.measures.index("embedding")].mean() > 0.5
-    assert model.extractor.voices["embedding"].embedder.rate == 8000
-    with Verifier.open(tmp_path / "clients.db", world=tmp_path / "x.world", guarded=False) as verifier:
-        verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
-        assert verifier.verify("alice", demo("client-4")) and not verifier.verify("alice", demo("impostor-1"))
-        assert verifier.update("alice", [demo("client-5")]).added == 1

@@ -77,15 +77,7 @@ class Fitted(NamedTuple):
 
 def calibrated(start: Start, development: Sequence[Corpus], bench: Bench) -> Calibration:
     """A whole calibration, from speakers whom the extractor has never heard, in all conditions."""
-    words = [cut_words(c, start.extractor, workers=bench.workers, cache=bench.cache) for c in development]
-    trials = [
-        replace(condition, cut=cut is not corpus)
-        for corpus, cut in zip(development, words, strict=True)
-        for condition in conditions(cut)
-    ]
-    if not trials:
-        raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
-    measured = measure_conditions(start.probe, in_proportion(trials, voice_only=start.voice_only), bench)
+    measured, words = measured_trials(start, development, bench)
     fits, base = fit_passwords(start, measured), start.base
     if not fits.keys() - {"words"}:
         raise SettingError("too few development trials could be scored; check that the takes hold speech")
@@ -106,6 +98,22 @@ def calibrated(start: Start, development: Sequence[Corpus], bench: Bench) -> Cal
         extractor_id="",
     )
     return calibrate_prompts(WorldModel(start.extractor, calibration), development, words, bench)
+
+
+def measured_trials(
+    start: Start, development: Sequence[Corpus], bench: Bench
+) -> tuple[list[Measured], list[Corpus]]:
+    """Also gives the corpora, with sentences cut into words."""
+    words = [cut_words(c, start.extractor, workers=bench.workers, cache=bench.cache) for c in development]
+    trials = [
+        replace(condition, cut=cut is not corpus)
+        for corpus, cut in zip(development, words, strict=True)
+        for condition in conditions(cut)
+    ]
+    if not trials:
+        raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
+    trials = in_proportion(trials, voice_only=start.voice_only)
+    return measure_conditions(start.probe, trials, bench), words
 
 
 def fit_passwords(start: Start, measured: Sequence[Measured]) -> dict[str, Fitted]:

@@ -6,54 +6,52 @@ import pytest
 
 from picasso import Verifier
 from picasso.corpus import read_corpus, read_scores, write_table
+from picasso.evaluation import eer
 from picasso.formats.files import load_calibration
-from picasso.scoring import Axis, Check, Regression
-from picasso.training.calibration.rescaling import Change, Rescaling
+from picasso.scoring import Regression
+from picasso.training.calibration.adapting import Trials, adapted, cross_validated, moved
+from picasso.world import Take
 
-TRUSTING = Regression.trusting("x")
+START = Regression.blank(("x", "y"))
+START.checks[0].weights[0] = 1
 
 
-def simulated(speakers, *, scale=1.0, offset=0.0, regression=TRUSTING):
-    """Every speaker against every other. The true ratio is `scale * x + offset`."""
+def simulated(speakers, *, scale=1.0, offset=0.0, second=0.0):
+    """Every speaker against every other. The true ratio is `scale * x + offset + second * y`."""
     people = np.tile(np.indices((speakers, speakers)).reshape(2, -1).T, (20, 1))
-    target = people[:, 0] == people[:, 1]
-    llr = np.random.default_rng(0).normal(np.where(target, 2, -2), 2)  # The variance is twice the mean.
-    evidence = {"x": (llr - offset) / scale, "depth": np.full(len(llr), 50.0)}
-    return Rescaling(regression, evidence, target, np.ones(len(llr)), people), evidence
+    target, rng = people[:, 0] == people[:, 1], np.random.default_rng(0)
+    llr = rng.normal(np.where(target, 2, -2), 2)  # The variance is twice the mean.
+    evidence = {"x": (llr - offset) / scale, "y": rng.normal(np.where(target, 1, -1) * second / 2)}
+    return Trials(evidence, target, np.ones(len(llr)), people)
 
 
-def test_many_speakers_find_the_true_change_and_few_stay_nearer_to_none():
-    many, few = (simulated(count, scale=0.5, offset=-2)[0].fit() for count in (60, 3))
-    assert many == pytest.approx((0.5, -2), rel=0.1)
-    assert many.offset < few.offset < 0
+def test_many_speakers_find_the_true_weights_and_few_stay_nearer_to_the_old():
+    many, few = (moved(START, simulated(n, offset=-2, second=1)).checks[0].weights[:, 0] for n in (90, 3))
+    assert many == pytest.approx([1, 1, -2], rel=0.15)
+    assert 0 < few[1] < many[1] / 2
+
+
+def test_a_measurement_that_tells_new_speakers_apart_lowers_their_errors():
+    trials = simulated(30, second=2)
+    before, after = START(trials.evidence), adapted(START, trials)[1]
+    errors = [eer(each[trials.target], each[~trials.target]) for each in (before, after)]
+    assert errors[1] < 0.7 * errors[0]
 
 
 def test_no_speaker_helps_to_fit_its_own_cross_validated_ratios():
-    ratio, evidence = simulated(8, offset=-2)
-    own = (ratio.speakers == 3).any(axis=1)
-    relabelled = Rescaling(TRUSTING, evidence, ratio.target ^ own, ratio.weights, ratio.speakers)
-    same = np.isclose(ratio.cross_validate(), relabelled.cross_validate())
+    trials = simulated(8, offset=-2)
+    own = (trials.people == 3).any(axis=1)
+    relabelled = trials._replace(target=trials.target ^ own)
+    same = np.isclose(cross_validated(START, trials), cross_validated(START, relabelled))
     assert same[own].all()
     assert not same[~own].all()
 
 
 def test_a_change_that_is_true_of_one_speaker_alone_is_not_made():
-    ratio, evidence = simulated(8)
-    evidence["x"] -= 10 * (ratio.speakers == 0).all(axis=1)
-    odd = Rescaling(TRUSTING, evidence, ratio.target, ratio.weights, ratio.speakers)
-    assert odd.fit().scale < 0.8
-    assert odd.learn()[0] == Change()
-
-
-def test_conditions_that_the_trials_lack_keep_their_weights():
-    checks = Check(("x",), np.array([[1.0, 1], [0, 0]])), Check(("x",), np.array([[2.0, 2], [1, 1]]))
-    old = Regression(checks, (Axis("depth", (20, 40)),))
-    ratio, evidence = simulated(8, offset=-3, regression=old)
-    change = ratio.fit()
-    new, noisy = ratio.changed(change), {"x": 1.0, "depth": 10.0}
-    assert change.offset < -1.5
-    assert new(evidence) == pytest.approx(ratio.ratios(change))
-    assert new(noisy) == old(noisy)
+    trials = simulated(8)
+    trials.evidence["x"] -= 10 * (trials.people == 0).all(axis=1)
+    assert moved(START, trials).checks[0].weights[0] < 0.8
+    assert adapted(START, trials)[0] is START
 
 
 def manifest(corpora, path, speakers):
@@ -106,3 +104,15 @@ def test_too_few_speakers_and_those_who_trained_the_model_are_refused(command, c
         corpus = manifest(corpora, tmp_path / folder / "utterances.tsv", speakers)
         status, _, errors = command("calibrate", corpus, "--out", tmp_path / "new")
         assert (status, cause in errors, (tmp_path / "new").exists()) == (2, True, False)
+
+
+def test_recordings_with_no_labels_move_the_means_alone(command, corpora, shipped, tmp_path):
+    takes = list(read_corpus(corpora / "digits-ar").select(split="train").values())[::15]
+    write_table(tmp_path / "raw.tsv", ["utterance", "path"], [(u.id, u.path) for u in takes])
+    said = json.loads(command("calibrate", tmp_path / "raw.tsv", "--out", tmp_path / "new", "--json")[1])
+    assert said["centred"] and not said["fitted"]
+    raw = np.array([Take.of(shipped.extractor, u.load()).vector("taught") for u in takes[::3]])
+    old, new = (
+        each.back_ends["taught"] for each in (shipped.calibration, load_calibration(tmp_path / "new"))
+    )
+    assert np.linalg.norm(new.place(raw).mean(axis=0)) < 0.85 * np.linalg.norm(old.place(raw).mean(axis=0))
