@@ -49,7 +49,7 @@ class Prior(NamedTuple):
 
 
 # For weights that start from 0.
-VOICE_PRIOR, PHRASE_PRIOR = Prior(tie=3e-4), Prior(tie=3e-5)
+VOICE_PRIOR, PHRASE_PRIOR = Prior(tie=4e-5), Prior(tie=3e-5)
 # One speaker's trials go together, so they count as only this many against a prior.
 TRIALS_A_SPEAKER = 10
 _LOOSE = 0.01
