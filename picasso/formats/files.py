@@ -9,6 +9,7 @@ from pathlib import Path
 from picasso import archive
 from picasso.engine.judge import Judge
 from picasso.engine.model import Calibration, WorldModel
+from picasso.engine.population import Population
 from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import FormatError, SettingError
 from picasso.formats import earlier, migration
@@ -74,10 +75,12 @@ def read_voiceprint(data: bytes, *, name: str) -> Voiceprint:
     )
 
 
-def read_judge(model: WorldModel, voiceprint: bytes, *, name: str) -> Judge:
+def read_judge(
+    model: WorldModel, voiceprint: bytes, *, name: str, population: Population | None = None
+) -> Judge:
     """A stored voiceprint, laid out for scoring with the world model that made it."""
     try:
-        return Judge(model, read_voiceprint(voiceprint, name=name))
+        return Judge(model, read_voiceprint(voiceprint, name=name), population)
     except (ValueError, IndexError, StopIteration) as error:
         raise FormatError(f"{name}: the voiceprint does not fit its world model; enrol it again") from error
 
