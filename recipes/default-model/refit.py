@@ -31,7 +31,7 @@ def prepared(world, cache, jobs):
     development = [Corpus(c.name, (u for u in c.values() if speaker_key(c, u) in held)) for c in corpora]
     old = model.calibration
     blank = {name: replace(each, speaker=voice_for(old.back_ends)) for name, each in old.passwords.items()}
-    base = Calibration(old.transcriber, blank, old.reliability, back_ends=old.back_ends)
+    base = Calibration(old.transcriber, blank, old.reliability, old.combination, back_ends=old.back_ends)
     start = Start(model.extractor, old.back_ends, blank, base, voice_only=True)
     bench = Bench(crowd_of([u for corpus in corpora for u in corpus.values()]), Workers(jobs), Cache(cache))
     return model, start, development, bench

@@ -87,6 +87,8 @@ def calibrated(start: Start, development: Sequence[Corpus], bench: Bench) -> Cal
         reliability, combination = base.reliability, base.combination
     else:
         reliability, combination = _deciding(passwords[best], measured, best)
+    if base and len(base.combination.scales) > len(combination.scales):
+        combination = base.combination  # It was fitted on longer attempts than these trials make.
     calibration = replace(
         base or Calibration(best, passwords, reliability),
         transcriber=best,
