@@ -61,7 +61,7 @@ def test_the_measures_of_the_voice(shipped, client, hear, name):
     gaps -= np.average(gaps, axis=0, weights=weights)
     variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)[:, 3:20]
     distance = np.average(np.log(np.mean(gaps**2 / variances, axis=1) + 1e-3), weights=weights)
-    assert evidence.distance == pytest.approx(distance, abs=1e-4)
+    assert shipped.scorer(client).distance(take, mixtures) == pytest.approx(distance, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", TAKES)
