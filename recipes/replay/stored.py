@@ -25,14 +25,14 @@ from picasso.training.speech import seeded
 
 # An earlier release runs this on a folder that holds a folder of takes for each client.
 ENROL = """
-import sys, pathlib, picasso
+import importlib.metadata, pathlib, sys, picasso
 with picasso.Verifier.open(sys.argv[1] + "/clients.db") as verifier:
     for folder in pathlib.Path(sys.argv[1]).glob("*/"):
         try:
             verifier.enroll(folder.name, sorted(folder.glob("*.wav")))
         except picasso.PicassoError:
             pass
-print(picasso.__version__)
+print(importlib.metadata.version("picasso-sv"))
 """
 EARLIER = ("padded, through a codec", "loudspeaker, room and codec", "0.1% faster", "tempo up by 5%")
 
