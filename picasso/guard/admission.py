@@ -8,6 +8,7 @@ import json
 
 from picasso.engine.prompts import draw_prompt
 from picasso.errors import SettingError
+from picasso.guard import locks
 from picasso.guard.events import Origin
 from picasso.guard.ledger import View
 from picasso.store import Session
@@ -31,14 +32,17 @@ def admit(view: View, name: str, origin: Origin, digits: int | None) -> tuple[st
     check_room(view, name)
     id = _id("unanswered", name)
     row = view.tables.sessions.get(id, view.now)
-    count, shown = json.loads(row.content) if row else (0, [])
+    count, shown, was_locked = json.loads(row.content) if row else (0, [], False)
+    # While a name is locked an answer costs nothing, so none of the prompts of that time may serve later.
+    if not (locked := bool(locks.retry_after(view, name))) and was_locked:
+        shown = []
     alike = [prompt for prompt in shown if len(prompt) == digits]
     if digits is not None and len(alike) < FRESH_PROMPTS:
         alike.append(draw_prompt(digits).split())
         shown.append(alike[-1])
     expires = min(row.expires if row else float("inf"), view.now + UNANSWERED_SECONDS)
     view.tables.sessions.put(
-        id, name, Session("unanswered", 0, expires, json.dumps([count + 1, shown]).encode())
+        id, name, Session("unanswered", 0, expires, json.dumps([count + 1, shown, locked]).encode())
     )
     if count + 1 == NOTED_AT and name in view.tables.clients:
         view.note(name, "unanswered", **vars(origin))

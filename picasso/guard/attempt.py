@@ -16,7 +16,7 @@ from picasso.audio.endpointing import EndPointer
 from picasso.engine.judgement import Result
 from picasso.engine.updates import GATE
 from picasso.errors import SettingError
-from picasso.guard import admission, learning, moving, presenting
+from picasso.guard import admission, learning, locks, moving, presenting
 from picasso.guard.codec import decode, encode
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
@@ -143,7 +143,8 @@ def begin(view: View, name: str, version: str | None, terms: Terms, id: str | No
     """An unguarded attempt never expires."""
     now, seconds = view.now, view.limits.attempt_seconds
     life = (now, now + seconds) if view.ledger.guarded else (-math.inf, math.inf)
-    return AttemptState(id or secrets.token_hex(16), name, version, terms, *life)
+    barred = locks.retry_after(view, name) if terms.prompt and view.ledger.guarded else None
+    return AttemptState(id or secrets.token_hex(16), name, version, terms, *life, barred=barred)
 
 
 def read(view: View, row: str, kind: str) -> AttemptState | None:

@@ -121,11 +121,13 @@ def catch_up(guard: Guard, newer: Store, by: str | None) -> tuple[int, int]:
             entry for entry in tables.events.of(NOBODY).values() if entry.details["kind"] == "revocation"
         ]
     with guard.on_duty.ledger.write() as view:
-        # A name that was enrolled after its deletion is another client, and so is a key with an old label.
+        # A name that was added after its deletion is another client, and so is a key with an old label.
         clients = [
             client.name
             for client in view.tables.clients.summaries()
-            if tag_of(client.name) in deleted and client.created <= iso_time(deleted[tag_of(client.name)])
+            if (time := deleted.get(tag_of(client.name)))
+            and client.created <= iso_time(time)
+            and not any(each.time >= time and not each.sealed for each in view.tables.events.get(client.name))
         ]
         labels = [
             key.label

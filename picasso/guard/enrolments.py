@@ -29,7 +29,7 @@ class Application:
     origin: Origin = field(default_factory=Origin)
     consent: str | None = None
     files: tuple[str, ...] = ()  # the SHA-256 of each
-    likenesses: tuple[float, ...] = ()
+    likenesses: tuple[float | None, ...] = ()  # of each, where the voiceprint to be replaced could hear it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", canonical_name(self.name))
@@ -38,7 +38,8 @@ class Application:
     @property
     def likeness(self) -> float | None:
         """The replaced voiceprint's ratio for the voice of a typical new take. None if it could hear none."""
-        return statistics.median(self.likenesses) if self.likenesses else None
+        known = [each for each in self.likenesses if each is not None]
+        return statistics.median(known) if known else None
 
     def check(self, view: View) -> None:
         view.policy.check_consent(self.consent)
@@ -46,11 +47,18 @@ class Application:
             view.tables.check_free(self.name)
 
     def hearing(self, guard: Guard, takes: Iterable[tuple[Recording, tuple[str, ...]]]) -> "Application":
-        """The same, with some good takes noted. Each comes with its digits, if it says any."""
+        """The same, with some takes noted. Each comes with its digits, if it says any."""
         takes = list(takes)
         files = tuple(recording.file_sha256 for recording, _ in takes if recording.file_sha256)
         likenesses = tuple(_likenesses(guard, self.name, takes)) if self.replace else ()
         return replace(self, files=self.files + files, likenesses=self.likenesses + likenesses)
+
+    def keeping(self, numbers: tuple[int, ...]) -> "Application":
+        """Only the takes with these numbers, from 1, count. A refused one must vouch for nobody."""
+        return replace(
+            self,
+            likenesses=tuple(each for number, each in enumerate(self.likenesses, 1) if number in numbers),
+        )
 
     def bundle(self, model: WorldModel, enrolled: Enrolled) -> Bundle:
         return Bundle.new(self.name, write_voiceprint(enrolled.voiceprint), model.data, enrolled.fingerprints)
@@ -58,7 +66,9 @@ class Application:
     def grant(self, view: View, bundle: Bundle, kind: str = "enrolment", id: str | None = None) -> None:
         self.check(view)
         inherited = _inherited(view, self.name)
-        record = view.tables.add(replace(bundle, consent=self.consent), overwrite=self.replace)
+        record = view.tables.add(
+            replace(bundle, consent=self.consent or _consent(view, self.name)), overwrite=self.replace
+        )
         view.tables.fingerprints.add(self.name, inherited)
         view.note(
             self.name,
@@ -71,8 +81,14 @@ class Application:
             consent=self.consent,
             likeness=self.likeness,
         )
-        if view.ledger.guarded:
-            view.touch(self.name)
+        view.touch(self.name)
+
+
+def _consent(view: View, name: str) -> str | None:
+    try:
+        return view.tables.profiles.get(name).consent
+    except DamagedRowError:
+        return None
 
 
 def _inherited(view: View, name: str) -> list[Fingerprint]:
@@ -88,16 +104,18 @@ def _inherited(view: View, name: str) -> list[Fingerprint]:
     return list(map(Fingerprint, fingerprints.inherited(learned)))
 
 
-def _likenesses(guard: Guard, name: str, takes: list[tuple[Recording, tuple[str, ...]]]) -> list[float]:
+def _likenesses(
+    guard: Guard, name: str, takes: list[tuple[Recording, tuple[str, ...]]]
+) -> list[float | None]:
     try:
         former = guard.roster.current(guard.ledger.store.get(name))
     except PicassoError:  # there is none, or it is damaged, and replacing it is the cure
-        return []
-    ratios = []
-    for recording, digits in takes:
-        if (
-            former.knows(words := digits if former.voiceprint.prompted else ())
-            and bool(words) == former.voiceprint.prompted
-        ):
-            ratios.append(former.hear(Answer(former.model.extractor, recording), words).judgement.speaker_llr)
-    return [float(ratio) for ratio in ratios if math.isfinite(ratio)]
+        return [None] * len(takes)
+
+    def likeness(recording: Recording, digits: tuple[str, ...]) -> float | None:
+        if bool(digits) != former.voiceprint.prompted or not former.knows(digits):
+            return None
+        ratio = former.hear(Answer(former.model.extractor, recording), digits).judgement.speaker_llr
+        return float(ratio) if math.isfinite(ratio) else None
+
+    return [likeness(*take) for take in takes]

@@ -66,16 +66,23 @@ class View:
         if not self.ledger.guarded:
             return 0
         known = {key: value for key, value in details.items() if value is not None and value != ()}
-        entry = Entry(self.now, {"kind": kind, **known}, sealed=name is not None and kind != "deletion")
+        # A clock that is far behind would give it an age at which it is erased at once.
+        is_lost = self.now < self.clock.believed - self.policy.history_seconds / 2
+        entry = Entry(
+            self.clock.believed if is_lost else self.now,
+            {"kind": kind, **known},
+            sealed=name is not None and kind != "deletion",
+        )
         return self.tables.events.put(name, entry, number)
 
     def touch(self, name: str) -> None:
         """Count the client as used, at a time that a slow clock cannot have made too early."""
-        self.tables.profiles.touch(name, max(self.now, self._clock.believed))
+        if self.ledger.guarded:
+            self.tables.profiles.touch(name, max(self.now, self.clock.believed))
 
     def tidy(self) -> bool:
         """Erase what has expired. Returns whether more may be due."""
-        tables, policy, due = self.tables, self.policy, min(self.now, self._clock.believed)
+        tables, policy, due = self.tables, self.policy, min(self.now, self.clock.believed)
         if tables.settings.get("policy") is None:  # so that another release's defaults change nothing
             policy.write(tables)
         tables.sessions.erase_expired(self.now)
@@ -91,10 +98,10 @@ class View:
         return more
 
     @cached_property
-    def _clock(self) -> Clock:
-        """Read to the minute, so that most writes leave it as it is."""
+    def clock(self) -> Clock:
+        """Only for writes. It is read to the minute, so that most of them leave it as it is."""
         stored, minute = self.tables.settings.get("clock"), self.now // 60 * 60
-        clock = Clock(*stored).after(minute) if stored else Clock(minute)
+        clock = Clock(*stored or [self.tables.events.newest() or minute]).after(minute)
         if list(clock) != stored:
             self.tables.settings.put("clock", clock)
         return clock

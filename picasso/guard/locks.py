@@ -18,10 +18,10 @@ def retry_after(view: View, name: str) -> int | None:
 
 
 def settle(view: View, name: str) -> int | None:
-    """`retry_after`, in a write. If the clock has gone back, the lock runs its own length from now."""
+    """`retry_after`, in a write. For a clock that is behind, the lock runs its own length from now."""
     tally = view.tables.tallies.get(name)
-    if (left := _left(view, tally)) < tally.locked_until - view.now:
-        view.tables.tallies.put(name, tally._replace(locked_until=view.now + left))
+    if 0 < (left := _left(view, tally)) < tally.locked_until - view.now:
+        view.tables.tallies.put(name, tally._replace(early_end=view.now + left))
     return retry_after(view, name)
 
 
@@ -57,4 +57,5 @@ def distrust(view: View, name: str) -> None:
 
 def _left(view: View, tally: Tally) -> float:
     length = tally.lock_seconds or view.limits.lock_after(tally.failures) or view.limits.max_lock_seconds
-    return min(tally.locked_until - view.now, length)
+    ends = tally.locked_until if tally.locked_until - view.now <= length else tally.early_end or math.inf
+    return min(ends - view.now, length)

@@ -101,7 +101,10 @@ def decide(
     """Decide, count and note a presentation. Returns the attempt and, if it is accepted, the trust."""
     name, prompt = state.name, state.terms.prompt
     # An attempt that was let in may be finished, though its own failure has locked the client.
-    wait = None if state.counted else locks.settle(view, name) or case.wait
+    locked = None if state.counted else locks.settle(view, name)
+    if locked and not state.turns:
+        admission.answered(view, name)
+    wait = None if state.counted else locked or case.wait or state.barred
     if wait or heard is None:
         state = _refused(state, heard if discreet else None, recording, "locked", wait)
         return _note(view, state, case), 0

@@ -151,6 +151,7 @@ class Sessions:
             digits = tuple((state.step.prompt or "").split())
             state, enrolled = enrolling.add(model, state, recording)
             application = before.application.hearing(self._guard, [(recording, digits)])
+            application = application.keeping(state.step.kept) if enrolled else application
             after = _OpenEnrolment(application, state.to_bytes(), recording.digest)
             bundle = enrolled and application.bundle(model, enrolled)
             with self._ledger.write() as view:

@@ -50,6 +50,7 @@ class AttemptState:
     judgements: tuple[Judgement, ...] = ()  # one for each turn, while the attempt is open
     fingerprints: tuple[bytes, ...] = field(default=(), repr=False)  # of the turns that counted
     counted: bool = False  # whether it has been let in, and is a failure until it is accepted
+    barred: int | None = None  # for a prompt that was drawn during a lock, what was left of that
     event: int = 0  # its number in the client's history
 
     @property

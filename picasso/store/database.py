@@ -54,7 +54,7 @@ TABLES = {
     },
 }
 # The columns that each format added to a table of the one before.
-COLUMNS = {3: {"tallies": "lock_seconds {real}"}}
+COLUMNS = {3: [("tallies", "lock_seconds {real}"), ("tallies", "early_end {real}")]}
 INDEXES = {
     1: {"clients_by_world": "clients (world_id)"},
     2: {
@@ -80,7 +80,7 @@ def schema(types: dict[str, str], *, after: int = 0, temporary: bool = False) ->
         for table, columns in TABLES[version].items():
             statements.append(f"CREATE {'TEMP ' * temporary}TABLE {table} ({columns.format(**types)})")
         if not temporary or after < version - 1:  # a reader leaves the tables that it found as they are
-            for table, column in COLUMNS.get(version, {}).items():
+            for table, column in COLUMNS.get(version, []):
                 statements.append(f"ALTER TABLE {table} ADD COLUMN {column.format(**types)}")
         if not temporary:
             statements += [f"CREATE INDEX {index} ON {on}" for index, on in INDEXES[version].items()]

@@ -124,6 +124,9 @@ class Events:
             places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
             self.db.execute(f"INSERT INTO terms VALUES {places}", [value for row in rows for value in row])
 
+    def newest(self) -> float | None:
+        return self.db.execute("SELECT max(time) FROM events").fetchone()[0]
+
     def tags(self) -> list[str]:
         return [row[0] for row in self.db.execute("SELECT DISTINCT tag FROM events").fetchall()]
 

@@ -141,7 +141,12 @@ class Store:
         self._check_exists()
         if self.path is not None and self.path == target.path:
             raise StoreError(f"{target.name}: is the store itself; copy into a new store")
-        with self._transaction("read") as source, target.transaction("create") as tables:
+        # One key that is simply there must not encrypt the copy of a plain store, unless that has to be so.
+        stray = self.key is target.key and not target._database.needs_key
+        with (
+            (self.transaction if stray else self._transaction)("read") as source,
+            target.transaction("create") as tables,
+        ):
             return encryption.copy(source, tables)
 
 

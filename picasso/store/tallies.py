@@ -15,6 +15,7 @@ class Tally(NamedTuple):
     trust: int = 0  # how far its latest attempts allow its model to learn from the next
     expires: float | None = None  # when it is erased
     lock_seconds: float | None = None  # the whole length of the lock, if that is known
+    early_end: float | None = None  # when it ends for a clock by which it has not even begun
 
 
 @dataclass(frozen=True)
@@ -37,4 +38,4 @@ class Tallies:
     def put_under(self, tag: str, tally: Tally) -> None:
         self.db.execute("DELETE FROM tallies WHERE tag = ?", (tag,))
         if any(tally):
-            self.db.execute("INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?)", (tag, *tally))
+            self.db.execute("INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)", (tag, *tally))

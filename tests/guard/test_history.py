@@ -98,7 +98,9 @@ def test_a_strangers_voice_replaces_a_client_only_on_the_record(corpora, tmp_pat
     with Verifier.open(tmp_path / "clients.db") as verifier:
         verifier.enroll("bo", takes("wrd16"))
         ticket = verifier.sessions.start_enrolment("bo", replace=True)
-        steps = [verifier.sessions.add_take(ticket.id, take, token=ticket.token) for take in takes("wrd01")]
+        # The client's own takes are refused among the stranger's, and must not vouch for those.
+        given = [*takes("wrd01")[:2], *takes("wrd16"), *takes("wrd16"), takes("wrd01")[2]]
+        steps = [verifier.sessions.add_take(ticket.id, take, token=ticket.token) for take in given]
         assert (steps[-1].state, steps[-1].likeness) == ("done", None)
         assert verifier.sessions.enrolment(ticket.id).likeness == verifier.history("bo")[-1].likeness < 0
 
@@ -136,6 +138,8 @@ def test_names_are_found_whatever_their_spelling_with_the_exact_one_first(locati
 def test_a_restored_store_catches_up_with_deletions_and_revocations(verifier, location, takes, tmp_path):
     verifier.enroll("bob", takes[:3])
     secrets = [verifier.keys.create(label, "app") for label in ("shop", "leaked")]
+    verifier.export_client("alice", file := tmp_path / "alice.client", with_model=False)
+    verifier.delete("alice"), verifier.import_client(file)
     backup = shutil.copy(location, tmp_path / "backup.db")
     verifier.delete("bob"), verifier.keys.revoke("leaked")
     with Verifier.open(backup) as restored:

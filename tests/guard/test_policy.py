@@ -153,6 +153,9 @@ def test_consent_can_be_required_of_every_way_in(verifier, takes, tmp_path, code
     verifier.delete("bob")
     verifier.import_client(given)
     assert verifier.client("bob").consent == verifier.history("bob")[-1].consent == "form 12"
+    verifier.set_policy(consent="optional")
+    verifier.enroll("bob", takes[:3], replace=True)
+    assert verifier.client("bob").consent == "form 12"
     assert given.stat().st_size < 100_000
 
 
@@ -208,6 +211,7 @@ def test_a_stray_key_changes_nothing_and_its_error_names_the_command(command, de
     assert [
         command(*each)[0] for each in (["store", "encrypt"], ["clients", "list"], ["store", "decrypt"])
     ] == [0] * 3
+    assert command("store", "copy", tmp_path / "command.db", tmp_path / "copy.db")[0] == 2
     monkeypatch.delenv("PICASSO_KEY")
     assert command("verify", "alice", demo("client-4"))[0] == 0
 
@@ -221,3 +225,24 @@ def test_nothing_tells_users_to_install_a_package_that_we_do_not_publish():
         *root.glob("deploy/*"),
     ]
     assert [path for path in files if "picasso-sv[" in path.read_text("utf-8")] == []
+
+
+@on_sqlite
+def test_a_call_with_a_slow_clock_ends_no_lock_and_loses_no_event(wait, verifier, takes, impostor):
+    for _ in range(5):
+        verifier.verify("alice", impostor)
+    wait(-365 * DAY)
+    verifier.verify("alice", takes[3], reference="slow")
+    wait(365 * DAY)
+    assert verifier.verify("alice", takes[3]).reason == "locked"
+    live(9, verifier, wait)
+    assert len(verifier.events(reference="slow").events) == 1
+
+
+def test_a_fast_clock_erases_nothing_of_a_store_that_was_just_upgraded(wait, tmp_path):
+    with Verifier.open(shutil.copy(FORMAT_2, tmp_path)) as verifier:
+        verifier.set_policy(history_days=90, expire_days=90)
+        wait(365 * DAY)
+        verifier.unlock("password")
+        wait(-365 * DAY)
+        assert (len(verifier.clients()), len(verifier.events(kind="policy").events)) == (3, 1)

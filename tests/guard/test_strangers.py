@@ -104,3 +104,18 @@ def test_real_locked_and_unknown_names_answer_a_stranger_alike(corpora, tmp_path
         assert verifier.history("locked")[-1].reason == "locked"
     assert seen["real"] == seen["locked"] == seen["unknown"]
     assert len({answer for _, answer in seen["real"]}) >= 3
+
+
+def test_a_locked_name_gets_prompts_as_any_other_does_and_none_of_them_serves(tmp_path, amal, silence, wait):
+    with Verifier.open(tmp_path / "clients.db", limits=Limits(failures=1)) as verifier:
+        sessions, shown = verifier.sessions, []
+        verifier.import_client(amal)
+        for _ in range(3):
+            shown += [sessions.start_attempt("amal") for _ in range(3)]
+            sessions.present(shown[-1].id, silence)
+        assert len({ticket.prompt for ticket in shown}) > 7
+        last = [sessions.start_attempt("amal") for _ in range(3)][-1]
+        wait(30)
+        answers = [sessions.present(last.id, silence).reason for _ in range(3)]
+        assert answers == ["no-speech", "no-speech", "locked"]
+        assert {sessions.start_attempt("amal").prompt for _ in range(3)} != {last.prompt}
