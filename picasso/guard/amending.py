@@ -46,6 +46,8 @@ def amend(guard: Guard, changes: dict[str, Any], by: str | None) -> int:
         if "calibration" in changes:
             count = _recalibrate(view, calibration, unstored, str(changes["calibration"]))
         after = _summary(view)
+        if after["population"] == "off" or after["calibration"] != before["calibration"]:
+            tables.populations.erase()
         if changed := {name: [before[name], value] for name, value in after.items() if value != before[name]}:
             view.note(None, "policy", key=by, changes=changed)
     return count

@@ -16,7 +16,7 @@ from picasso.audio.endpointing import EndPointer
 from picasso.engine.judgement import Result
 from picasso.engine.updates import GATE
 from picasso.errors import SettingError
-from picasso.guard import admission, learning, locks, moving, presenting
+from picasso.guard import admission, learning, locks, moving, population, presenting
 from picasso.guard.codec import decode, encode
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
@@ -68,6 +68,13 @@ class Attempt:
                 and case.record
                 and view.tables.worlds.chosen not in (None, case.record.world_id)
             )
+            is_unfitted = (
+                case.record
+                and not case.record.population_id
+                and population.is_due(view, case.record.world_id)
+            )
+        if case.record and is_unfitted:
+            case = case._replace(record=population.refit(self._guard, case.record))
         heard, trust = None, GATE.attempts
         if case.record or discreet:
             heard = presenting.hear(self._guard.roster, case, state, recording, guarded=ledger.guarded)

@@ -14,7 +14,7 @@ from picasso.formats.files import read_voiceprint, write_voiceprint
 from picasso.guard.events import Origin, label
 from picasso.guard.guard import Guard
 from picasso.guard.ledger import View
-from picasso.store import Bundle, Fingerprint
+from picasso.store import Bundle, ClientRecord, Fingerprint
 from picasso.store.database import DamagedRowError
 from picasso.store.records import canonical_name
 from picasso.world.strings import Answer
@@ -63,7 +63,9 @@ class Application:
     def bundle(self, model: WorldModel, enrolled: Enrolled) -> Bundle:
         return Bundle.new(self.name, write_voiceprint(enrolled.voiceprint), model.data, enrolled.fingerprints)
 
-    def grant(self, view: View, bundle: Bundle, kind: str = "enrolment", id: str | None = None) -> None:
+    def grant(
+        self, view: View, bundle: Bundle, kind: str = "enrolment", id: str | None = None
+    ) -> ClientRecord:
         self.check(view)
         inherited = _inherited(view, self.name)
         record = view.tables.add(
@@ -82,6 +84,7 @@ class Application:
             likeness=self.likeness,
         )
         view.touch(self.name)
+        return record
 
 
 def _consent(view: View, name: str) -> str | None:

@@ -7,6 +7,7 @@ from picasso.engine.judge import Hearing
 from picasso.engine.moving import advance, is_ready
 from picasso.engine.updates import GATE
 from picasso.formats.files import read_voiceprint, write_voiceprint
+from picasso.guard import population
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
 from picasso.guard.state import Terms
@@ -61,3 +62,5 @@ def move(
             return
         tables.move(name, world_id, content)
         view.note(name, "move", **vars(origin), world_id=world_id, calibration_id=calibration_id)
+        moved = tables.client(name)
+    population.refit(guard, moved)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from picasso.engine.judge import Judge
 from picasso.engine.model import WorldModel
+from picasso.engine.population import Population
 from picasso.errors import StoreError
 from picasso.formats.files import load_world, read_judge, read_world
 from picasso.store import ClientRecord, Store
@@ -21,13 +22,18 @@ class Roster:
         self._store, self._own_world = store, own_world
         self._files: dict[str | os.PathLike[str] | None, WorldModel] = {}
         self.world = lru_cache(4)(self._read_world)
+        self._population = lru_cache(4)(self._read_population)
         self.judge = lru_cache(32)(self._read_client)
 
     def current(self, record: ClientRecord) -> Judge:
-        return self.judge(record.world_id, record.calibration_id, record.voiceprint, record.name)
+        return self.judge(
+            record.world_id, record.calibration_id, record.population_id, record.voiceprint, record.name
+        )
 
     def enrolled(self, record: ClientRecord) -> Judge:
-        return self.judge(record.world_id, record.calibration_id, record.enrolled, record.name)
+        return self.judge(
+            record.world_id, record.calibration_id, record.population_id, record.enrolled, record.name
+        )
 
     def enrolling_world(self) -> WorldModel:
         """This process's own model for new clients, or else the policy's, with its live calibration."""
@@ -50,6 +56,7 @@ class Roster:
 
     def forget_clients(self) -> None:
         self.judge.cache_clear()
+        self._population.cache_clear()
 
     def _read_world(self, world_id: str, calibration_id: str | None) -> WorldModel:
         loaded = next((model for model in list(self._files.values()) if model.id == world_id), None)
@@ -64,5 +71,21 @@ class Roster:
             )
         return read_world(world, calibration, name=self._store.name)
 
-    def _read_client(self, world_id: str, calibration_id: str | None, voiceprint: bytes, name: str) -> Judge:
-        return read_judge(self.world(world_id, calibration_id), voiceprint, name=f"client {name!r}")
+    def _read_population(self, world_id: str, population_id: str) -> Population | None:
+        """An id is never used again, so the next cohort may be kept under this one."""
+        with self._store.transaction() as tables:
+            content = tables.populations.get(world_id)
+        return Population.from_bytes(content) if content else None
+
+    def _read_client(
+        self,
+        world_id: str,
+        calibration_id: str | None,
+        population_id: str | None,
+        voiceprint: bytes,
+        name: str,
+    ) -> Judge:
+        population = self._population(world_id, population_id) if population_id else None
+        return read_judge(
+            self.world(world_id, calibration_id), voiceprint, name=f"client {name!r}", population=population
+        )

@@ -12,7 +12,7 @@ from picasso.engine.enrolling import EnrolmentState, EnrolmentStep
 from picasso.engine.judgement import MAX_PRESENTATIONS, Result
 from picasso.engine.prompts import PROMPT_DIGITS
 from picasso.errors import SettingError
-from picasso.guard import admission, attempt, decoys
+from picasso.guard import admission, attempt, decoys, population
 from picasso.guard.attempt import ATTEMPT, Attempt
 from picasso.guard.codec import decode, encode
 from picasso.guard.enrolments import Application
@@ -156,13 +156,15 @@ class Sessions:
             bundle = enrolled and application.bundle(model, enrolled)
             with self._ledger.write() as view:
                 latest, before = _enrolment(view, id, token, decided=True)
-                if latest == session:
-                    if bundle:
-                        application.grant(view, bundle, id=id)
+                if is_current := latest == session:
+                    record = bundle and application.grant(view, bundle, id=id)
                     open_until = -session.deadline if bundle else session.deadline
                     changed = session._replace(open_until=open_until, content=encode(after))
                     view.tables.sessions.put(id, application.name, changed)
-                    return after.step(token)
+            if is_current:
+                if record:
+                    population.refit(self._guard, record)
+                return after.step(token)
             session = latest  # another take came first
         if recording.digest != before.last:
             raise _over(ENROLMENT)

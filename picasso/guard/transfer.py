@@ -8,6 +8,7 @@ from typing import BinaryIO
 from picasso import output
 from picasso.errors import FormatError
 from picasso.formats.files import read_judge, read_world
+from picasso.guard import population
 from picasso.guard.enrolments import Application
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
@@ -47,7 +48,8 @@ def add(
         read_judge(model, voiceprint, name=name)
     application = Application(bundle.record.name, replace, Origin(by), consent or bundle.consent)
     with guard.ledger.write(create=True) as view:
-        application.grant(view, bundle, "import")
+        record = application.grant(view, bundle, "import")
+    population.refit(guard, record)
     return application.name
 
 

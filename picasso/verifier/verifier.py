@@ -18,7 +18,7 @@ from picasso.engine.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt
 from picasso.engine.trace import Trace, trace
 from picasso.engine.updates import Update
 from picasso.errors import SettingError
-from picasso.guard import attempt, learning
+from picasso.guard import attempt, learning, population
 from picasso.guard.attempt import Attempt
 from picasso.guard.enrolments import Application
 from picasso.guard.events import Origin
@@ -263,5 +263,6 @@ class Verifier(Desk):
     ) -> float | None:
         application, bundle = application.hearing(self._guard, takes), application.bundle(model, enrolled)
         with self._ledger.write(create=True) as view:
-            application.grant(view, bundle)
+            record = application.grant(view, bundle)
+        population.refit(self._guard, record)
         return application.likeness
