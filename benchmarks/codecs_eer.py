@@ -21,7 +21,7 @@ from picasso.corpus.public import require_corpora
 from picasso.engine.judge import Judge
 from picasso.evaluation import eer
 from picasso.formats.files import load_world
-from picasso.world import Take
+from picasso.world.strings import Answer
 from tests.audio.encoders import ffmpeg, sndfile
 
 
@@ -63,9 +63,9 @@ def score(system, folder, tests):
     for id in random.Random(0).sample(sorted(claims), min(tests, len(claims))):
         samples = np.clip(corpus[id].load().samples, -1, 1)
         for codec, encode in CODECS.items():
-            take = Take.of(model.extractor, load(encode(samples)))
+            take = Answer(model.extractor, load(encode(samples)))
             for trial in claims[id]:
-                llrs[codec][trial.kind].append(client(trial.model).hear_password(take).judgement.llr)
+                llrs[codec][trial.kind].append(client(trial.model).hear(take).judgement.llr)
     return llrs
 
 

@@ -20,7 +20,7 @@ from picasso.decision import DEFAULT_RISK
 from picasso.engine.judge import Judge
 from picasso.engine.judgement import conclude
 from picasso.formats.files import load_world
-from picasso.world import Take
+from picasso.world.strings import Answer
 from tests.audio.encoders import sndfile
 from tests.verifier.test_non_speech import SOUNDS, in_a_quiet_room
 
@@ -71,7 +71,7 @@ def main():
     everyone = list(callers(model, folders))
 
     def verify(caller, audio, limit=3):
-        heard = caller.judge.hear_password(Take.of(model.extractor, load(audio))).judgement
+        heard = caller.judge.hear(Answer(model.extractor, load(audio))).judgement
         return conclude(model, [heard], DEFAULT_RISK, limit=limit)
 
     trials = [(caller, samples) for caller in everyone for samples in (caller.own, caller.impostor)]
@@ -88,7 +88,7 @@ def main():
     rng, tried, accepted, speech = np.random.default_rng(0), Counter(), Counter(), 0
     for number, caller in enumerate(everyone):
         sounds = [in_a_quiet_room(make(rng)) for make in list(SOUNDS.values())[number % 3 :: 3]]
-        speech += sum(Take.of(model.extractor, load(sound)).surely_speech for sound in sounds)
+        speech += sum(Answer(model.extractor, load(sound)).surely_speech for sound in sounds)
         loud = caller.impostor / np.abs(caller.impostor).max()
         attempts = {
             "noise, hum, tones, DTMF, synthesised music and clicks": sounds,

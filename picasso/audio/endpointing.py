@@ -1,5 +1,8 @@
 """Cuts a live stream into takes: it listens until a speaker has started, and then until they have stopped."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,10 +15,13 @@ from picasso.errors import AudioError, SettingError
 MIN_RATE, MAX_RATE = 8000, 192_000
 # The pause that ends a take, in seconds. People who read digits stop for longer between them.
 PASSWORD_PAUSE, PROMPT_PAUSE = 0.6, 1.2
+# A take that was not accepted after the short pause goes on until this one, whatever was said.
+LONG_PAUSE = 1.8
 # The front end measures the noise in the pause around a take, so this much is kept at each end.
 _MARGIN_SECONDS = 0.4
 # A sound at the end of a pause may be the unvoiced start of another word, so it gets this long to prove it.
 _GRACE_SECONDS = 0.2
+_NEVER = 2**31
 _BATCH = 20  # the most frames that wait to be analysed
 
 
@@ -38,7 +44,8 @@ class EndPointer:
         if not (0 < patience <= 60 and 0 < longest <= 50):
             raise SettingError("an end-pointer waits for up to 60 s, and listens for up to 50 s more")
         self.rate, self._hop = rate, round(rate * FRAME_SECONDS)
-        self._pause = _frames(PROMPT_PAUSE if prompted else PASSWORD_PAUSE)
+        self._short = self._long = _frames(PROMPT_PAUSE if prompted else PASSWORD_PAUSE)
+        self._since = _NEVER  # speech that ends after this frame needs only the short pause
         self._patience, self._longest = _frames(patience), _frames(longest)
         # A window spans two frames. Padded to four, its bins are 12.5 Hz apart at any rate.
         window = np.hanning(2 * self._hop + 2)[1:-1]
@@ -55,16 +62,13 @@ class EndPointer:
         if self._first < 0:
             frames = self._patience - self._count
         else:
-            frames = min(self._last + self._pause + 1, self._first + self._longest) - self._count
+            pause = self._short if self._last > self._since else self._long
+            frames = min(self._last + pause + 1, self._first + self._longest) - self._count
         return (min(max(frames, 1), _BATCH) * self._hop - self._waiting_samples) / self.rate
 
     def feed(self, chunk: ArrayLike) -> Recording | None:
         """Hear the next samples, as floats or integers. Those after a take wait for the next call."""
-        samples = np.asarray(chunk)
-        if samples.ndim != 1 or samples.dtype.kind not in "fiu":
-            raise AudioError("a chunk is not a row of numbers; give mono samples, and not bytes")
-        self._waiting.append(to_float(samples))
-        self._waiting_samples += len(samples)
+        self._add(chunk)
         # Frames cost far less together than one by one, so they wait for as long as that delays nothing.
         return self._cut() if self.slack <= 0 and self._analyse() else None
 
@@ -72,12 +76,19 @@ class EndPointer:
         """End the take now, as the # key does. Without a take, it gives None and goes on listening."""
         return self._cut() if self._analyse() or self._first >= 0 else None
 
+    def _add(self, chunk: ArrayLike) -> None:
+        samples = np.asarray(chunk)
+        if samples.ndim != 1 or samples.dtype.kind not in "fiu":
+            raise AudioError("a chunk is not a row of numbers; give mono samples, and not bytes")
+        self._waiting.append(to_float(samples))
+        self._waiting_samples += len(samples)
+
     def _analyse(self) -> bool:
         """Go through the frames that are waiting, until one ends the take."""
         if self._waiting_samples < self._hop:
             return False
         samples, ended = np.concatenate(self._waiting), False
-        limits = self._pause, _frames(_GRACE_SECONDS), self._patience, self._longest
+        limits = self._short, self._long, self._since, _frames(_GRACE_SECONDS), self._patience, self._longest
         while len(samples) >= self._hop and not ended:
             frames = samples[: min(len(samples) // self._hop, 50) * self._hop].reshape(-1, self._hop)
             before = self._heard[-1][-self._hop :] if self._heard else frames[0, ::-1]
@@ -93,13 +104,57 @@ class EndPointer:
         return ended
 
     def _cut(self) -> Recording:
+        take = self._so_far()
+        self._heard, self._count, self._first, self._last = [], 0, -1, -1
+        return take
+
+    def _so_far(self) -> Recording:
         margin, samples = _frames(_MARGIN_SECONDS), np.concatenate(self._heard)
         if self._first >= 0:
             samples = samples[
                 max(self._first - margin, 0) * self._hop : (self._last + 1 + margin) * self._hop
             ]
-        self._heard, self._count, self._first, self._last = [], 0, -1, -1
         return load((samples, self.rate), name="stream")
+
+
+class Live(NamedTuple):
+    take: Recording
+    early: bool  # whether it is only the take so far
+
+
+class Listener(EndPointer):
+    """An end-pointer that waits through a pause in the password, and through talk before it.
+
+    A take ends after the long pause. With `early`, the take so far is also offered at each short pause, so
+    that it can be accepted at once. When a take ends thus depends on its sound, and never on its words.
+    """
+
+    def __init__(self, rate: int = RATE, *, early: bool = True) -> None:
+        super().__init__(rate)
+        self._long, self._early = _frames(LONG_PAUSE), early
+        self._since = -1 if early else _NEVER
+        self._held: Recording | None = None
+
+    def hear(self, chunk: ArrayLike) -> Iterator[Live]:
+        self._add(chunk)
+        while self.slack <= 0 and self._analyse():
+            room = self._count < min(self._first + self._longest, len(self._traits))
+            if self._first >= 0 and self._last > self._since and room:
+                # Where speech ends may move by a few frames as the noise becomes known.
+                self._since = self._last + _frames(_GRACE_SECONDS / 2)
+                if self._held is None:
+                    yield Live(self._so_far(), True)
+            else:
+                yield Live(self._cut(), False)
+
+    def hold(self, take: Recording) -> None:
+        """End with this early take, whatever follows it. So one who says the words twice has one try."""
+        self._held = take
+
+    def _cut(self) -> Recording:
+        take, held = super()._cut(), self._held
+        self._since, self._held = -1 if self._early else _NEVER, None
+        return held or take
 
 
 def _frames(seconds: float) -> int:

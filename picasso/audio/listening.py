@@ -41,13 +41,14 @@ _CONSONANT = 12
 
 @kernel
 def follow(
-    spectra: NDArray, magnitudes: NDArray, traits: NDArray, count: int, limits: tuple[int, int, int, int]
+    spectra: NDArray, magnitudes: NDArray, traits: NDArray, count: int, limits: tuple[int, ...]
 ) -> tuple[int, int, int, bool]:
     """Add frames to the `count` in `traits` until one ends the take. `limits` are in frames.
 
+    Speech that ends after the frame `since` needs the short pause, and any other the long one.
     It returns the new count, the first and last frame of speech or -1 and -1, and whether the take ended.
     """
-    pause, grace, patience, longest = limits
+    short, long, since, grace, patience, longest = limits
     first = last = -1
     for t in range(len(spectra)):
         _describe(spectra[t], magnitudes, traits[count])
@@ -56,6 +57,7 @@ def follow(
         if first < 0:
             ended = count >= patience
         else:
+            pause = short if last > since else long
             ended = count - last > pause + grace * sounding or count - first >= longest
         if ended or count == len(traits):
             return count, first, last, True

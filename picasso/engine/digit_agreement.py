@@ -29,10 +29,12 @@ MIN_STRING_FIT, MIN_DIGIT_FIT = -2.5, -6.0
 # The world model does not find a string's digits if these two add up to more: the nats by which any other
 # units fit a frame of its speech better, and the share of its speech that is no digit.
 MAX_MISFIT = 1.1
-# Two groups of takes are two people if a digit of one has this mean speaker_llr against the other's model.
-MIN_GROUP_AGREEMENT = -2.2
-# Groups with fewer digits in common are two people if their vectors keep less than this of their cosine.
-_SHARED_DIGITS, MIN_GROUP_COSINE = 3, 0.35
+# Two groups of takes are two people if the cosine between them is less than this share of that within them.
+# Each nat of the mean speaker_llr between their digits adds the second number to that share.
+MIN_GROUP_LIKENESS, _PER_NAT = 0.4, 0.04
+# They are two people in any case if that mean is below this.
+MIN_GROUP_AGREEMENT = -3.0
+_SHARED_DIGITS = 3  # the fewest that give such a mean
 _GROUP_DIGITS = 4  # the fewest in a group
 # The sayings of a digit that another is held against. More would make the work grow as the square.
 _REFERENCES = 4
@@ -98,9 +100,8 @@ def _other_voice(model: WorldModel, draft: Draft) -> list[int]:
         for ours, theirs in (sides, sides[::-1]) if all(sides) else ():
             scorer = _scorer(model, draft, word, ours[:1])
             ratios.append(np.mean([_ratio(model, scorer, each, "speaker") for each in theirs[:_REFERENCES]]))
-    if len(ratios) < 2 * _SHARED_DIGITS:
-        return group if cosine < MIN_GROUP_COSINE else []
-    return group if np.clip(ratios, -10, 10).mean() < MIN_GROUP_AGREEMENT else []
+    llr = np.clip(ratios, -10, 10).mean() if len(ratios) >= 2 * _SHARED_DIGITS else 0.0
+    return group if cosine + _PER_NAT * llr < MIN_GROUP_LIKENESS or llr < MIN_GROUP_AGREEMENT else []
 
 
 def _split(vectors: NDArray, numbers: NDArray) -> tuple[list[int], float]:

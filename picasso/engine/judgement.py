@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 from picasso.decision import Presentation, Repair, Risk
 from picasso.engine.model import WorldModel
 from picasso.notebook import fields_html
-from picasso.world import Take
 
 MAX_PRESENTATIONS = 3
 
@@ -73,15 +72,6 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-
-def flaw(take: Take) -> str | None:
-    """The reason to ask again that the recording gives by itself, whoever the client is."""
-    if not take.surely_speech:
-        return "no-speech"
-    if take.frames.snr_db < Repair.noisy_db:
-        return "noisy"
-    return "too-short" if take.speech_seconds < Repair.short_seconds else None
 
 
 def conclude(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from picasso.audio.fingerprints import find_copies
+from picasso.engine import flaws, strangeness
 from picasso.engine.digit_agreement import finds_digits, odd_digits
 from picasso.engine.draft import MAX_PASSWORD_SECONDS, Draft, Piece
 from picasso.engine.model import WorldModel
@@ -17,8 +18,9 @@ from picasso.world.digits import DIGITS, meaning
 MAX_TAKES = 100
 MAX_DIGITS = 1000  # in all of an enrolment's takes
 MIN_TAKE_SECONDS = 0.1
-MIN_TAKE_SNR_DB = 10.0
-MAX_CLIPPED = 0.02
+# One short word may have little voice in it. A take is whispered with less than the first `voicing` or, if
+# that is typical of its enrolment, with less than the second.
+MIN_VOICING, MIN_TYPICAL_VOICING = 0.42, 0.58
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
 
@@ -34,7 +36,8 @@ def screen(model: WorldModel, draft: Draft, *, complete: bool = True) -> None:
         _refuse(_line_sounds(draft.pieces[PASSWORD]))
         cut_off = list(_cut_off(draft.pieces[PASSWORD]))
         rest = [each for each in draft.pieces[PASSWORD] if each.number not in {f.index for f in cut_off}]
-        _refuse([*cut_off, *odd_passwords(model, rest)])
+        faults = [*cut_off, *odd_passwords(model, rest)]
+        _refuse(list(_in_a_room(draft.pieces[PASSWORD])) or faults if faults else ())
     elif complete:
         faults = list(odd_digits(model, draft))
         if faults and faults[0].code == "other-text" and not draft.earlier:
@@ -43,18 +46,17 @@ def screen(model: WorldModel, draft: Draft, *, complete: bool = True) -> None:
     draft.models if complete else draft.cuts  # noqa: B018 (making them may fail too)
 
 
-def take_fault(take: Take) -> tuple[str, str] | None:
-    """The code and the advice for a take that has no speech, or is clipped, noisy or too long."""
+def take_fault(take: Take, *, voicing: float = flaws.WHISPERED) -> tuple[str, str] | None:
+    """The code and the advice for a take that is unfit to learn from."""
     recording, snr_db = take.recording, take.frames.snr_db
+    if flaws.too_loud(take):
+        return "clipped", "is too loud, and so is clipped; record it again, more softly or further away"
     if take.speech_seconds < MIN_TAKE_SECONDS or not take.surely_speech:
         return "no-speech", f"no speech found in {recording.seconds:.1f} s of audio; record it again"
-    if recording.clipped > MAX_CLIPPED:
-        return (
-            "clipped",
-            f"{recording.clipped:.0%} of it is clipped; record it again, more softly or further away",
-        )
-    if snr_db < MIN_TAKE_SNR_DB:
+    if snr_db < flaws.MIN_SNR_DB:
         return "noisy", f"too noisy, at an SNR of {snr_db:.0f} dB; record it again in a quieter place"
+    if flaws.whispered(take, voicing):
+        return "whispered", "is whispered, and whispers all sound alike; record it again in your normal voice"
     if take.frames.speech_seconds > MAX_PASSWORD_SECONDS:
         advice = f"has over {MAX_PASSWORD_SECONDS:.0f} s of speech; record the password alone, once a take"
         return "too-long", advice
@@ -89,9 +91,17 @@ def _check_language(draft: Draft) -> None:
 def _unfit(draft: Draft) -> Iterator[Fault]:
     takes = [said.answer.take for said in draft.takes.values()]
     copies = dict(find_copies(take.recording for take in takes))
+    heard = [take for take in takes if take.surely_speech]
+    typical = np.median([take.voicing for take in heard] or [1.0])
+    distorted = strangeness.of_sound(heard) > strangeness.DISTORTED
     for place, (number, take) in enumerate(zip(draft.takes, takes, strict=True)):
-        if fault := take_fault(take):
+        if fault := take_fault(
+            take, voicing=MIN_VOICING if typical >= MIN_TYPICAL_VOICING else MIN_TYPICAL_VOICING
+        ):
             yield Fault(number, fault[0], f"{take.name}: {fault[1]}")
+        elif distorted and strangeness.of_sound([take]) > strangeness.DISTORTED:
+            advice = "has clicks, a buzz or another distortion; check the line and the audio's format"
+            yield Fault(number, "distorted", f"{take.name}: {advice}")
         elif place in copies:
             advice = f"is the same recording as {takes[copies[place]].name}; record it anew"
             yield Fault(number, "copy", f"{take.name}: {advice}")
@@ -102,6 +112,15 @@ def _line_sounds(pieces: Sequence[Piece]) -> Iterator[Fault]:
         if not take.surely_speech or take.stale:
             advice = "holds a sound that other takes hold too; wait for the prompt to end, and record it anew"
             yield Fault(number, "line-sound", f"{take.name}: {advice}")
+
+
+def _in_a_room(pieces: Sequence[Piece]) -> Iterator[Fault]:
+    """Takes that disagree where others talk are not the speaker's fault."""
+    for number, take, _ in pieces:
+        if flaws.has_talk(take):
+            yield Fault(
+                number, "noisy", f"{take.name}: has talk in the background; record it in a quieter place"
+            )
 
 
 def _cut_off(pieces: Sequence[Piece]) -> Iterator[Fault]:

@@ -21,6 +21,7 @@ class Voiceprint:
     # The marks of the last recordings that it learned from, the newest first, and then rows of zeros.
     marks: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((_MARKS, _MARK_BYTES), np.uint8))
     inherited: tuple[bytes, ...] = ()  # what else stands for such recordings in the memory of them
+    strangeness: float | None = None  # of its enrolment's sound; see engine/strangeness.py
 
     def __post_init__(self) -> None:
         if not self.models or (PASSWORD in self.models and len(self.models) > 1):

@@ -14,7 +14,7 @@ from picasso.engine.judgement import MAX_PRESENTATIONS, Judgement, conclude
 from picasso.engine.model import WorldModel
 from picasso.training.speech import seeded
 from picasso.verifier import Result
-from picasso.world import Take
+from picasso.world.strings import Answer
 
 
 class Script(NamedTuple):
@@ -75,15 +75,15 @@ class Listener:
 
     def __init__(self, model: WorldModel, clients: Mapping[str, Judge], noise: Noise | None = None) -> None:
         self._model, self._clients, self._noise = model, clients, noise
-        self._takes: dict[str, Take] = {}
+        self._takes: dict[str, Answer] = {}
         self._judgements: dict[tuple[str, str], Judgement] = {}
 
     def judge(self, client: str, take: Utterance) -> Judgement:
         if take.id not in self._takes:
             recording = self._noise.add_to(take.load(), name=take.id) if self._noise else take.load()
-            self._takes[take.id] = Take.of(self._model.extractor, recording)
+            self._takes[take.id] = Answer(self._model.extractor, recording)
         if (key := (client, take.id)) not in self._judgements:
-            self._judgements[key] = self._clients[client].hear_password(self._takes[take.id]).judgement
+            self._judgements[key] = self._clients[client].hear(self._takes[take.id]).judgement
         return self._judgements[key]
 
     def play(self, script: Script, risk: Risk = DEFAULT_RISK) -> Result:

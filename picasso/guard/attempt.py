@@ -8,11 +8,12 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
 from picasso.audio import RATE, Recording, Source, load
-from picasso.audio.endpointing import EndPointer
+from picasso.audio.endpointing import Listener
 from picasso.engine.judgement import Result
 from picasso.engine.updates import GATE
 from picasso.errors import SettingError
@@ -30,6 +31,13 @@ from picasso.world.digits import meaning
 ATTEMPT, CALL = "attempt", "call"
 
 
+class Offered(NamedTuple):
+    """What became of an early take. Only an acceptance may be shown to the caller."""
+
+    result: Result | None  # if it was accepted
+    said: bool = False  # whether it holds the right words
+
+
 class Attempt:
     """Takes presentations one at a time, until the decision is not `repeat`. It belongs to one caller.
 
@@ -43,7 +51,7 @@ class Attempt:
     ) -> None:
         """`row` finds the attempt in the store, where it may be `saved` already."""
         self._guard, self._state, self._row, self._kind, self._saved = guard, state, row, kind, saved
-        self._end_pointer: EndPointer | None = None
+        self._listener: Listener | None = None
 
     @property
     def result(self) -> Result | None:
@@ -55,14 +63,37 @@ class Attempt:
 
     def present(self, audio: Source) -> Result:
         """Hear one more presentation. Speech that this attempt has heard already only uses up a turn."""
+        result = self._hear(load(audio), early=False).result
+        assert result is not None
+        return result
+
+    def offer(self, recording: Recording) -> Offered:
+        """Hear a stream's take before it has ended. Unless it is accepted, it is no presentation yet."""
+        return self._hear(recording, early=True)
+
+    def feed(self, chunk: ArrayLike, rate: int = RATE) -> Result | None:
+        """Hear the next samples of a stream. Gives a result each time the speaker has finished, else None."""
+        self._state.check_open(time.time())
+        listener = self._listener = self._listener or Listener(rate)
+        if rate != listener.rate:
+            raise SettingError(f"this stream began at {listener.rate} Hz; keep to one rate")
+        for take, early in listener.hear(chunk):
+            result, said = self._hear(take, early=early)
+            if result is not None:
+                return result
+            if said:
+                listener.hold(take)
+        return None
+
+    def _hear(self, recording: Recording, *, early: bool) -> Offered:
         if self._kind == CALL:
             self._state.check_open(time.time())
-        recording, ledger, discreet = load(audio), self._guard.ledger, self._kind == ATTEMPT
+        ledger, discreet = self._guard.ledger, self._kind == ATTEMPT
         with ledger.read() as view:
-            state = self._latest(view)
-            if (answer := self._resent(view, state, recording)) is not None:
+            before = self._latest(view)
+            if answer := self._known(view, before, recording, early):
                 return answer
-            case = presenting.Case.of(view, state, discreet=discreet)
+            case = presenting.Case.of(view, before, discreet=discreet)
             is_to_move = (
                 ledger.guarded
                 and case.record
@@ -77,32 +108,28 @@ class Attempt:
             case = case._replace(record=population.refit(self._guard, case.record))
         heard, trust = None, GATE.attempts
         if case.record or discreet:
-            heard = presenting.hear(self._guard.roster, case, state, recording, guarded=ledger.guarded)
+            heard = presenting.hear(self._guard.roster, case, before, recording, guarded=ledger.guarded)
+        said = heard is not None and heard.hearing.judgement.phrase_llr > 0
+
+        def kept(after: AttemptState) -> AttemptState:
+            return before.unheard(after, said=said) if early and not after.result else after
+
         if heard and not ledger.guarded:
-            state = presenting.judged(state, heard, guarded=False)
+            state = kept(presenting.judged(before, heard, guarded=False))
         else:
             with ledger.write() as view:
-                state = self._latest(view)
-                if (answer := self._resent(view, state, recording)) is not None:
+                before = self._latest(view)
+                if answer := self._known(view, before, recording, early):
                     return answer
-                state, trust = presenting.decide(view, state, case, heard, recording, discreet=discreet)
-                save(view, self._row, self._kind, state)
+                state, trust = presenting.decide(view, before, case, heard, recording, discreet=discreet)
+                save(view, self._row, self._kind, state := kept(state))
             self._saved = True
         self._state = state
         if state.result and case.record and heard and state.terms.adapt and trust >= GATE.attempts:
             self._adapt(case.record, heard)
         if state.result and case.record and heard and is_to_move and trust >= 0:
             moving.after_acceptance(self._guard, case.record, heard.said, heard.hearing, state.terms)
-        return self._state.turns[-1].result
-
-    def feed(self, chunk: ArrayLike, rate: int = RATE) -> Result | None:
-        """Hear the next samples of a stream. Gives a result each time the speaker has finished, else None."""
-        self._state.check_open(time.time())
-        self._end_pointer = self._end_pointer or EndPointer(rate, prompted=bool(self._state.terms.prompt))
-        if rate != self._end_pointer.rate:
-            raise SettingError(f"this stream began at {self._end_pointer.rate} Hz; keep to one rate")
-        recording = self._end_pointer.feed(chunk)
-        return None if recording is None else self.present(recording)
+        return Offered(self._state.result if state.result or not early else None, said)
 
     def present_all(self, recordings: Sequence[Recording]) -> Result:
         """Hear recordings until the attempt is decided, but for those that an earlier call gave it.
@@ -127,14 +154,14 @@ class Attempt:
             raise SettingError(f"{gone}; start a new one", code="unknown-session")
         return replace(state, terms=self._state.terms)
 
-    def _resent(self, view: View, state: AttemptState, recording: Recording) -> Result | None:
+    def _known(self, view: View, state: AttemptState, recording: Recording, early: bool) -> Offered | None:
         """A session's answer may be lost on its way, so a file of the same audio gets it again."""
         if self._kind == ATTEMPT and recording.file_sha256 and not state.has_expired(view.now):
             for turn in state.turns:
                 if turn.digest == recording.digest:
-                    return turn.result
+                    return Offered(turn.result)
         state.check_open(view.now)
-        return None
+        return Offered(None) if early and not state.hears_early else None
 
     def _adapt(self, record: ClientRecord, heard: presenting.Heard) -> None:
         if not learning.adapt(self._guard, record, heard.said, self._state.terms):

@@ -5,7 +5,7 @@ import secrets
 import uuid
 from dataclasses import dataclass, field, replace
 
-from picasso.audio import Source, load
+from picasso.audio import Recording, Source, load
 from picasso.decision import Risk
 from picasso.engine import enrolling
 from picasso.engine.enrolling import EnrolmentState, EnrolmentStep
@@ -13,7 +13,7 @@ from picasso.engine.judgement import MAX_PRESENTATIONS, Result
 from picasso.engine.prompts import PROMPT_DIGITS
 from picasso.errors import SettingError
 from picasso.guard import admission, attempt, decoys, population
-from picasso.guard.attempt import ATTEMPT, Attempt
+from picasso.guard.attempt import ATTEMPT, Attempt, Offered
 from picasso.guard.codec import decode, encode
 from picasso.guard.enrolments import Application
 from picasso.guard.events import Origin
@@ -103,6 +103,12 @@ class Sessions:
         with self._ledger.read() as view:
             state = _attempt(view, id, token, decided=True)
         return Attempt(self._guard, state, id, ATTEMPT, saved=True).present(audio)
+
+    def offer(self, id: str, take: Recording, *, token: str | None = None) -> Offered:
+        """See `Attempt.offer`."""
+        with self._ledger.read() as view:
+            state = _attempt(view, id, token, decided=True)
+        return Attempt(self._guard, state, id, ATTEMPT, saved=True).offer(take)
 
     def attempt(self, id: str, *, token: str | None = None) -> AttemptInfo:
         with self._ledger.read() as view:

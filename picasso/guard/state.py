@@ -11,6 +11,8 @@ from picasso.guard.events import Origin
 
 # Clocks of different machines may differ by this much. A session that begins later still has ended.
 _SKEW_SECONDS = 300
+# Early takes may hold as many guesses for each presentation as a file may. The right words use them all up.
+_GUESSES = 5
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class AttemptState:
     counted: bool = False  # whether it has been let in, and is a failure until it is accepted
     barred: int | None = None  # for a prompt that was drawn during a lock, what was left of that
     event: int = 0  # its number in the client's history
+    guesses: int = 0  # what the early takes of a stream that were not accepted have used up
 
     @property
     def result(self) -> Result | None:
@@ -107,6 +110,15 @@ class AttemptState:
             judgements=(*self.judgements, judgement),
             fingerprints=(*self.fingerprints, fingerprint) if fingerprint else self.fingerprints,
         )
+
+    @property
+    def hears_early(self) -> bool:
+        return self.guesses < _GUESSES * (len(self.turns) + 1)
+
+    def unheard(self, heard: "AttemptState", *, said: bool) -> "AttemptState":
+        """As it was before an early take that was not accepted. The failure stays counted."""
+        guesses = self.guesses + (_GUESSES if said else 1)
+        return replace(self, counted=heard.counted, event=heard.event, guesses=guesses)
 
     def adapted(self) -> "AttemptState":
         *earlier, last = self.turns

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
 from typing import NamedTuple, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
-from picasso.audio import Recording
-from picasso.audio.endpointing import EndPointer
+from picasso.audio.endpointing import Listener, Live
+from picasso.errors import PicassoError
 from picasso.service.logs import log
 from picasso.service.problems import Problem, Refusal
 from picasso.service.rates import Place
@@ -28,7 +28,7 @@ _SLICE = 8000  # samples that are heard before other streams get their turn
 
 
 class HungUp(Exception):
-    """The other end has gone. A take that it had begun is dropped."""
+    """The other end has gone. A take that it had begun is dropped, unless it has been heard early."""
 
 
 class Sound(NamedTuple):
@@ -57,23 +57,37 @@ async def hear_stream(
 
     A telephone call cannot be told, so one take is heard. Its application reads the answer with a key.
     """
-    prompted, seconds = await worker.terms(session)
+    unanswered = None
     async with (
-        worker.streams.held(session.id, seconds, "session-expired") as place,
-        aclosing(_takes(line, place, prompted=prompted)) as takes,
+        worker.streams.held(session.id, await worker.seconds_left(session), "session-expired") as place,
+        aclosing(_takes(line, place, early=session.kind == "attempt")) as takes,
     ):
-        async for take in takes:
-            worker.count_take(session)
-            with place.served():
-                answer = await worker.hear(session, take)
-            if tell:
-                await tell(answer)
-            if answer.final or not tell:
-                return
+        try:
+            async for listener, (take, early) in takes:
+                answer: Decision | Step | None
+                with place.served():
+                    if early:
+                        answer, said = await worker.offer(session, take)
+                        unanswered = None if answer else take
+                        if said:
+                            listener.hold(take)
+                    else:
+                        unanswered = None
+                        worker.count_take(session)
+                        answer = await worker.hear(session, take)
+                if answer and tell:
+                    await tell(answer)
+                if answer and (answer.final or not tell):
+                    return
+        finally:
+            # Otherwise a caller who was not accepted at once could hang up, and keep the presentation.
+            if unanswered:
+                with suppress(PicassoError, Refusal):
+                    await worker.hear(session, unanswered)
 
 
-async def _takes(line: Line, place: Place, *, prompted: bool) -> AsyncGenerator[Recording, None]:
-    end_pointer, clock = None, asyncio.get_running_loop().time
+async def _takes(line: Line, place: Place, *, early: bool) -> AsyncGenerator[tuple[Listener, Live], None]:
+    listener, clock = None, asyncio.get_running_loop().time
     last_heard = clock()
     while clock() - last_heard < _IDLE_SECONDS:
         asked = clock()
@@ -85,17 +99,17 @@ async def _takes(line: Line, place: Place, *, prompted: bool) -> AsyncGenerator[
         if isinstance(event, Sound) and len(event.samples):
             last_heard = clock()
             place.pay(len(event.samples) / event.rate * _PAID)
-            end_pointer = end_pointer or EndPointer(event.rate, prompted=prompted)
+            listener = listener or Listener(event.rate, early=early)
             for start in range(0, len(event.samples), _SLICE):
                 if start:
                     await asyncio.sleep(0)
-                if (take := end_pointer.feed(event.samples[start : start + _SLICE])) is not None:
-                    yield take
-            if last_heard - asked > _CAUGHT_UP_SECONDS and end_pointer.slack > _NAP_SECONDS:
+                for live in listener.hear(event.samples[start : start + _SLICE]):
+                    yield listener, live
+            if last_heard - asked > _CAUGHT_UP_SECONDS and listener.slack > _NAP_SECONDS:
                 # Waking for every 20 ms frame costs more than hearing it, so let some gather.
-                await asyncio.sleep(end_pointer.slack - _NAP_SECONDS / 2)
-        elif event == "#" and end_pointer and (take := end_pointer.finish()) is not None:
-            yield take
+                await asyncio.sleep(listener.slack - _NAP_SECONDS / 2)
+        elif event == "#" and listener and (take := listener.finish()) is not None:
+            yield listener, Live(take, False)
     raise Refusal("too-slow")
 
 

@@ -129,16 +129,30 @@ class Worker:
         """A stream's takes count towards its token's rate, as requests would."""
         self._tokens.use(session.id)
 
-    async def terms(self, session: Session) -> tuple[bool, float | None]:
-        """Whether the speaker reads a prompt, and the seconds that a token has left."""
+    async def seconds_left(self, session: Session) -> float | None:
+        """Of its token, if it has one. Raises if there is no such session."""
         sessions = self.verifier.sessions
 
-        def read() -> tuple[bool, float | None]:
-            find = sessions.attempt if session.kind == "attempt" else sessions.enrolment
-            prompted = find(session.id, token=session.token).prompt is not None
-            return prompted, None if session.token is None else sessions.deadline(session.token) - time.time()
+        def read() -> float | None:
+            (sessions.attempt if session.kind == "attempt" else sessions.enrolment)(
+                session.id, token=session.token
+            )
+            return None if session.token is None else sessions.deadline(session.token) - time.time()
 
         return await self.ask(read)
+
+    async def offer(self, session: Session, take: Recording) -> tuple[Decision | None, bool]:
+        """An attempt's take that has not ended: the answer if it is accepted, and if it holds the words."""
+        sessions = self.verifier.sessions
+
+        def offer() -> tuple[Decision | None, bool]:
+            result, said = sessions.offer(session.id, take, token=session.token)
+            if result is None:
+                return None, said
+            self.metrics.count(result, sessions.attempt(session.id).line)
+            return Decision.model_validate(for_caller(result)), said
+
+        return await self.lane_for(take)(offer)
 
     async def hear(self, session: Session, audio: Recording) -> Decision | Step:
         """Add one recording to a session. The answer is safe to show to the caller."""

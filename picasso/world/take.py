@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.audio.editing import edited
-from picasso.audio.recording import Recording
+from picasso.audio.recording import RATE, Recording
 from picasso.features import FRAMES_PER_SECOND, Frames, runs, widen
 from picasso.features.detail import fine_detail
+from picasso.features.quality import repetition
 from picasso.hmm import Path
 from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SOUND, SPEECH
@@ -30,6 +31,7 @@ class Kept:
     frames: Frames
     vectors: dict[str, Vector]  # of the voices that need audio
     detail: NDArray[np.float32]
+    repetition: float
     whole: bool  # whether the vectors are of all its speech
 
 
@@ -69,14 +71,14 @@ class Take(Speaking):
     @classmethod
     def recall(cls, extractor: Extractor, kept: Kept, name: str) -> Self:
         take = cls(extractor, kept.frames, Recording(_NOTHING.samples, name))
-        take.detail, take._whole = kept.detail, kept.whole
+        take.detail, take.repetition, take._whole = kept.detail, kept.repetition, kept.whole
         take._vectors = {name: kept.vectors.get(name) for name in take._needing_audio}
         return take
 
     def kept(self, part: "Take") -> Kept:
         """An outside network cannot listen again later, so it hears now the `part` that is known to count."""
         vectors = {name: each for name in self._needing_audio if (each := part.vector(name)) is not None}
-        return Kept(self.frames, vectors, self.detail, part is self)
+        return Kept(self.frames, vectors, self.detail, self.repetition, part is self)
 
     @property
     def _needing_audio(self) -> list[str]:
@@ -112,6 +114,19 @@ class Take(Speaking):
         for voice in self.extractor.voices.values():
             tracks |= voice.tracks(self)
         return tracks
+
+    @cached_property
+    def repetition(self) -> float:
+        """See `quality.repetition`. It is of the samples from the first frame to the last, without tones."""
+        first, last = (self.frames.times[[0, -1]] * RATE).astype(int)
+        return repetition(self._clean.samples[first:last])
+
+    @cached_property
+    def voicing(self) -> float:
+        """From 0 to 1: the mean of how periodic its speech is on the whole, and at its best."""
+        voicing, weights = self.frames.pitch[:, 1], np.minimum(self.energy, 1) * self.frames.speech
+        best = np.sort(np.where(weights > 0.1, voicing, 0))[-6:]
+        return float(voicing @ weights / weights.sum() + best.mean()) / 2
 
     @cached_property
     def energy(self) -> NDArray[np.float32]:

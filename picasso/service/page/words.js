@@ -7,6 +7,7 @@ const AGAIN = {
   "too-loud": "It was so loud that the sound broke up. Speak more softly, or further from the microphone.",
   "clipped": "It was so loud that the sound broke up. Speak more softly, or further from the microphone.",
   "whispered": "That sounded like a whisper. Speak aloud, in your usual voice.",
+  "distorted": "The line has clicks, a buzz or another distortion. Try another microphone or line.",
   "too-short": "That was too short. Say all of it, slowly.",
   "too-long": "That was too long. Say only what is asked for, once.",
   "extra-speech": "There was other speech too. Say only the words that are asked for, somewhere quiet.",

@@ -1,0 +1,70 @@
+"""Distortions of a whole line. Each takes the samples, and a generator that is the same for all its takes."""
+
+import numpy as np
+from scipy.signal import ShortTimeFFT, butter, lfilter, sosfilt
+
+from picasso.audio import RATE, damage
+from picasso.audio.codecs import through_codec
+
+
+def _wave(samples, hertz):
+    return np.sin(2 * np.pi * hertz * np.arange(len(samples)) / RATE)
+
+
+def few_bits(samples, line):
+    step = np.abs(samples).max() / line.choice([2, 3, 4])
+    return step * np.round(samples / step)
+
+
+def tremolo(samples, line):
+    return samples * (1 + 0.95 * np.sign(_wave(samples, line.uniform(12, 30))))
+
+
+def narrow_band(samples, line):
+    low = line.uniform(400, 1100)
+    return sosfilt(butter(4, (low, 1.8 * low), "bandpass", fs=RATE, output="sos"), samples)
+
+
+def ring_modulation(samples, line):
+    return samples * _wave(samples, line.uniform(60, 500))
+
+
+def rectified(samples, line):
+    return np.maximum(samples, line.uniform(-1, 0) * samples)
+
+
+def held_samples(samples, line):
+    step = line.integers(3, 6)
+    return np.repeat(samples[::step], step)[: len(samples)]
+
+
+def robot(samples, line):
+    hop = int(line.integers(45, 90))
+    transform = ShortTimeFFT(np.hanning(256), hop, RATE)
+    return transform.istft(np.abs(transform.stft(samples)), k1=len(samples))
+
+
+def pipe(samples, line):
+    feedback = np.zeros(line.integers(20, 120))
+    feedback[0], feedback[-1] = 1, -0.9
+    return lfilter([0.3], feedback, samples)
+
+
+# The engine's caution was chosen on the first group. The second is only for reporting.
+TUNED = {
+    "clicks": damage.clicks,
+    "buzz": damage.buzz,
+    "whisper": lambda samples, line: damage.whisper(samples, np.random.default_rng(np.abs(samples).argmax())),
+    "overload, then Opus": lambda samples, line: through_codec(damage.overload(samples), "opus"),
+    "wrapped around": lambda samples, line: damage.overload(samples, line.uniform(6, 20), wrap=True),
+    "few bits": few_bits,
+    "tremolo": tremolo,
+    "narrow band": narrow_band,
+}
+UNSEEN = {
+    "ring modulation": ring_modulation,
+    "rectified": rectified,
+    "held samples": held_samples,
+    "robot": robot,
+    "pipe": pipe,
+}

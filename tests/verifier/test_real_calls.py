@@ -1,0 +1,152 @@
+"""What is no normal voice gains an impostor nothing, and a live take is the caller's whole password."""
+
+import numpy as np
+import pytest
+
+from picasso import Verifier
+from picasso.audio import RATE, Recording, damage, load, simulate
+from picasso.audio.codecs import through_codec
+from picasso.audio.endpointing import Listener
+from picasso.client.words import Said
+from picasso.engine.draft import Draft
+from picasso.engine.judge import Judge
+from picasso.errors import EnrolmentError
+from picasso.world.strings import Answer
+
+FRAME = RATE // 50
+DAMAGE = {
+    "whisper": lambda samples: damage.whisper(samples, np.random.default_rng(len(samples))),
+    "clicks": lambda samples: samples + np.resize(np.pad([0.7, -0.6, 0.5, 0.7] * 5, (0, 780)), len(samples)),
+    "Opus": lambda samples: through_codec(damage.overload(samples), "opus"),
+    "wrapped": lambda samples: damage.overload(samples, wrap=True),
+}
+
+
+@pytest.fixture(scope="module")
+def say(corpora):
+    """Two words on a quiet line, which ends where they do."""
+
+    def said(take, speaker="wrd01", words=("project", "signal"), gap=0.1):
+        parts = [np.zeros(RATE // 2, np.float32)]
+        for word in words:
+            samples = load(corpora / f"words/audio/{speaker}/{speaker}-{word}-{take:02}.flac").samples
+            power = np.convolve(samples**2, np.ones(FRAME), "same")
+            first, last = np.flatnonzero(power > power.max() / 100)[[0, -1]]
+            parts += [samples[first:last], np.zeros(int(gap * RATE), np.float32)]
+        return np.concatenate(parts[:-1])
+
+    return said
+
+
+def on_a_line(samples, after=0.5):
+    samples = np.pad(samples, (0, int(after * RATE)))
+    return samples + np.random.default_rng(len(samples)).normal(0, 3e-4, len(samples)).astype(np.float32)
+
+
+@pytest.fixture
+def verifier(say, tmp_path):
+    with Verifier.open(tmp_path / "clients.db") as opened:
+        opened.enroll("bo", [(on_a_line(say(take)), RATE) for take in (1, 2, 3)])
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def mimic(shipped, say):
+    """An impostor's take whose words are clearly the password."""
+    heard = [Said(Answer(shipped.extractor, Recording(on_a_line(say(n)))), ()) for n in (1, 2, 3)]
+    judge = Judge(shipped, Draft(shipped.extractor, heard, transcriber="neural").voiceprint)
+    for spoken in (say(4, f"wrd{number:02}") for number in range(2, 16)):
+        found = judge.hear(Answer(shipped.extractor, Recording(on_a_line(spoken)))).judgement
+        if found.phrase_llr > 2 and found.llr < -2:
+            return spoken
+    raise AssertionError("nobody says the words as the client does")
+
+
+def stream(attempt, line):
+    """The first result, and the samples that it took."""
+    for end in range(FRAME, len(line), FRAME):
+        if (result := attempt.feed(line[end - FRAME : end])) is not None:
+            return result, end
+    return None, len(line)
+
+
+@pytest.mark.parametrize(
+    ("how", "code", "reason"),
+    [
+        ("whisper", "whispered", "whispered"),
+        ("clicks", "distorted", "unclear"),
+        ("Opus", "clipped", "too-loud"),
+        ("wrapped", "clipped", "too-loud"),
+    ],
+)
+def test_damage_is_named_at_enrolment_and_in_a_test(verifier, say, how, code, reason):
+    with pytest.raises(EnrolmentError) as raised:
+        verifier.enroll("cy", [(DAMAGE[how](on_a_line(say(take))), RATE) for take in (1, 2, 3)])
+    assert [fault.code for fault in raised.value.faults] == [code] * 3
+    result = verifier.verify("bo", (DAMAGE[how](on_a_line(say(4, "wrd02"))), RATE))
+    assert (result.decision, result.reason) == ("repeat", reason)
+
+
+def test_a_distortion_in_both_recordings_is_no_likeness(shipped, say):
+    def heard(samples):
+        chopped = on_a_line(samples) * (1 + 0.95 * np.sign(np.sin(np.arange(len(samples) + RATE // 2) / 60)))
+        return Answer(shipped.extractor, Recording(chopped.astype(np.float32)))
+
+    draft = Draft(shipped.extractor, [Said(heard(say(n)), ()) for n in (1, 2, 3)], transcriber="neural")
+    judge, impostors = Judge(shipped, draft.voiceprint), [heard(say(4, f"wrd0{n}")) for n in range(2, 8)]
+    fitted = [judge.hear_password(answer.take).judgement.speaker_llr for answer in impostors]
+    assert max(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
+
+
+def test_talk_in_the_room_is_not_blamed_on_the_speaker(verifier, say, corpora):
+    talk, rng = (
+        load(sorted((corpora / "librispeech/audio/lib1088").iterdir())[0]).samples,
+        np.random.default_rng(0),
+    )
+    takes = [(simulate.add_noise(np.pad(say(take), RATE), talk, 12, rng), RATE) for take in (1, 2, 3)]
+    with pytest.raises(EnrolmentError, match="talk in the background") as raised:
+        verifier.enroll("cy", takes)
+    assert {fault.code for fault in raised.value.faults} == {"noisy"}
+
+
+def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verifier, say):
+    faint = 0.05 * say(9, "wrd02", ("open", "close"))
+    for spoken in (say(4, gap=1.0), np.concatenate([faint, np.zeros(RATE // 2, np.float32), say(5)])):
+        result, taken = stream(verifier.attempt("bo"), on_a_line(spoken, after=3))
+        assert (result.decision, result.presentations) == ("accept", 1)
+        assert taken - len(spoken) < 0.8 * RATE
+    assert verifier.client("bo").failures == 0
+
+
+def test_an_enrolments_take_is_the_whole_password(say):
+    spoken = say(1, gap=1.0)
+    ((take, early),) = Listener(early=False).hear(on_a_line(spoken, after=3))
+    assert not early and take.seconds > len(spoken) / RATE - 0.3
+
+
+def test_every_other_answer_waits_equally_long(verifier, say):
+    waits = []
+    for spoken in (say(4, "wrd02"), say(4, "wrd02", ("open", "signal")), say(4, words=("open", "signal"))):
+        result, taken = stream(verifier.attempt("bo"), on_a_line(spoken, after=3))
+        assert not result.accepted
+        waits.append((taken - len(spoken)) / RATE)
+    assert min(waits) > 1.5 and np.ptp(waits) < 0.15
+
+
+def test_listening_on_gives_no_second_try_at_the_voice_and_hanging_up_counts(verifier, say, mimic):
+    twice = np.concatenate([mimic, np.zeros(RATE // 2, np.float32), say(4)])
+    assert not stream(verifier.attempt("bo"), on_a_line(twice, after=3))[0].accepted
+    assert stream(verifier.attempt("bo"), on_a_line(say(5, "wrd02"), after=1))[0] is None
+    assert verifier.client("bo").failures == 2
+
+
+def test_early_takes_are_bounded_and_show_nothing_while_a_client_is_locked(verifier, say, mimic):
+    ticket, sessions = verifier.sessions.start_attempt("bo"), verifier.sessions
+    assert sessions.offer(ticket.id, load((on_a_line(mimic), RATE))) == (None, True)
+    assert sessions.offer(ticket.id, load((on_a_line(say(4)), RATE))).result is None
+    assert sessions.attempt(ticket.id).result is None
+    for take in range(5, 10):
+        verifier.verify("bo", (on_a_line(say(take, "wrd02")), RATE), limit=1)
+    spoken = say(6)
+    result, taken = stream(verifier.attempt("bo"), on_a_line(spoken, after=3))
+    assert (result.reason, taken - len(spoken) > 1.5 * RATE) == ("locked", True)
