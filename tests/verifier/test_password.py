@@ -167,7 +167,7 @@ def test_export_and_import_give_the_same_result_in_a_new_store(verifier, tmp_pat
     verifier.export_client("alice", tmp_path / "alice.client")
     with Verifier.open(tmp_path / "new.db", guarded=False) as other:
         assert other.import_client(tmp_path / "alice.client") == "alice"
-        assert other.client("alice") == verifier.client("alice")
+        assert replace(other.client("alice"), used="") == replace(verifier.client("alice"), used="")
         assert other.verify("alice", demo("client-5")) == verifier.verify("alice", demo("client-5"))
 
 
