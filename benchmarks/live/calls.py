@@ -63,7 +63,7 @@ class Twilio:
 
 
 async def one_call(served, key, protocol, name, frames):
-    """The seconds from the first frame until the service has decided, and closes the stream."""
+    """The seconds from the first frame until the service closes the stream, or None unless it accepted."""
     async with Connection(served.url) as http:
         ticket = await http.start_attempt(key, name)
     path, greeting = protocol.greet(ticket)
@@ -84,8 +84,9 @@ async def one_call(served, key, protocol, name, frames):
             pass
         ended = time.monotonic()
     async with Connection(served.url) as http:
-        assert (await http.call("GET", f"/v1/attempts/{ticket['id']}", key))["finished"]
-    return ended - started
+        outcome = await http.call("GET", f"/v1/attempts/{ticket['id']}", key)
+    assert outcome["finished"]
+    return ended - started if outcome["decision"] == "accept" else None
 
 
 async def hold(served, key, protocol, lines, calls, seconds):
@@ -101,9 +102,9 @@ async def hold(served, key, protocol, lines, calls, seconds):
         await asyncio.sleep(RAMP_SECONDS * number / calls)
         while time.monotonic() < deadline:
             name, frames, speech_ends = next(scripts)
-            delay = await one_call(served, key, protocol, name, frames) - speech_ends
-            if time.monotonic() < deadline:  # after it, the lines fall idle
-                delays.append(delay)
+            taken = await one_call(served, key, protocol, name, frames)
+            if taken and time.monotonic() < deadline:  # after it, the lines fall idle
+                delays.append(taken - speech_ends)
 
     await asyncio.gather(*map(telephone_line, range(calls)))
     return np.array(delays)
@@ -126,7 +127,9 @@ def main():
         lines = [(name, *on_a_line(each.load().samples, rng)) for name, each in claims[: 3 * options.calls]]
         lines = [line for line in lines if np.isfinite(line[2])]
         uvloop.run(hold(served, key, Own(), lines, 20, 1))  # so that each worker has read the world model
-        print("| protocol | at once | calls | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6)
+        print(
+            "| protocol | at once | acceptances | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6
+        )
         for protocol in (Own(), Twilio()):
             before = cpu_seconds(served.workers)
             delays = uvloop.run(hold(served, key, protocol, lines, options.calls, options.seconds))

@@ -193,6 +193,13 @@ def test_only_the_hash_key_ends_a_take_and_hanging_up_drops_it(served, name, spo
 
 
 @calls
+def test_hanging_up_after_the_first_pause_uses_the_presentation(served, name, spoken, call):
+    ticket = served.app.start("attempts", name, limit=1)
+    call(served, ticket["token"], spoken("impostor-1"), hang_up=True)
+    assert served.app.get(ticket["path"])["decision"] == "reject"
+
+
+@calls
 def test_a_call_that_knows_only_the_id_is_not_heard(served, name, spoken, call):
     ticket = served.app.start("attempts", name)
     call(served, str(uuid.UUID(ticket["id"])), spoken("client-4"))
