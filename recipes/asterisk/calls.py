@@ -171,9 +171,10 @@ def main():
                 print(f"| {label} | `{outcome}` | {('no', 'yes')[let_in] if extension == 'login' else ''} |")
         except AssertionError:
             print(
+                served.log[-1000:],
                 *(
                     each.read_text(errors="replace").replace("\n\n", "")[-3000:]
-                    for each in [log, *folder.glob("*/log")]
+                    for each in [*sorted(folder.glob("*/log"), key=os.path.getmtime)[-1:], log]
                 ),
                 file=sys.stderr,
             )
