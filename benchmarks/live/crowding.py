@@ -25,9 +25,9 @@ from websockets.exceptions import WebSocketException
 from benchmarks.live.workload import Connection
 from picasso import Verifier
 from picasso.audio import RATE, load
-from picasso.service.demo import takes
 from tests.serving import Served, free_port
 
+TAKES = Path(__file__).parents[2] / "demo" / "takes"
 SETTLE_SECONDS, ROUNDS = 2, 3
 FAILURES = OSError, RuntimeError, EOFError, WebSocketException
 
@@ -154,11 +154,11 @@ CLIENTS = [f"client {number}" for number in range(ROUNDS)]
 
 
 async def by_file(caller, ticket):
-    await caller.post(ticket, takes()["client-4"])
+    await caller.post(ticket, (TAKES / "client-4.flac").read_bytes())
 
 
 async def by_stream(caller, ticket):
-    samples = np.pad(load(takes()["client-5"]).samples, (RATE // 4, RATE)) * 32767
+    samples = np.pad(load(TAKES / "client-5.flac").samples, (RATE // 4, 3 * RATE)) * 32767
     await (await caller.stream(ticket, samples.astype("<i2").tobytes())).recv()
 
 
@@ -204,7 +204,7 @@ def main():
             with Verifier.open(store := Path(folder) / "clients.db") as verifier:
                 key, port = verifier.keys.create("benchmark", "app"), free_port()
                 for name in CLIENTS:
-                    verifier.enroll(name, [takes()[f"client-{number}"] for number in (1, 2, 3)])
+                    verifier.enroll(name, [TAKES / f"client-{number}.flac" for number in (1, 2, 3)])
             with Served("--store", store, "--audiosocket-port", port) as served:
                 times = asyncio.run(measure(Caller(served, key, port), LOADS[label]))
                 peak = peak_megabytes(served.workers[0])

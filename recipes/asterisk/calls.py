@@ -52,6 +52,8 @@ bind=127.0.0.1:{port}
 [caller]
 type=endpoint
 context=calls
+media_address=127.0.0.1
+bind_rtp_to_media_address=yes
 allow=!all,ulaw
 """
 TELEPHONE = """
@@ -109,7 +111,7 @@ def configure(folder, modules, sip_port, application_port, audiosocket_port):
 def telephone(folder, address, take, keys):
     """A call that keys in an account number, if it has one, and then says the take."""
     folder.mkdir()
-    soundfile.write(folder / "speech.wav", speech(take, 7 if keys else 2), RATE, "PCM_16")
+    soundfile.write(folder / "speech.wav", speech(take, 9 if keys else 2), RATE, "PCM_16")
     (folder / "config").write_text(TELEPHONE.format(keypad=(keypad := free_port()), folder=folder))
     (folder / "accounts").write_text("<sip:caller@127.0.0.1>;regint=0\n")
     with running(["stdbuf", "-oL", "baresip", "-f", folder, "-e", f"/dial {address}"], log := folder / "log"):
@@ -142,8 +144,8 @@ def main():
         variables = os.environ | variables | {"PICASSO_URL": served.url}
         stack.enter_context(running(application, folder / "application.log", env=variables, cwd=ROOT))
         configure(folder, options.modules, sip_port, application_port, audiosocket_port)
-        asterisk, log = [options.asterisk, "-C", folder / "asterisk.conf"], folder / "asterisk.log"
-        stack.enter_context(running([*asterisk, "-fnvvv"], log))
+        log = folder / "asterisk.log"
+        stack.enter_context(running([options.asterisk, "-fnvvv", "-C", folder / "asterisk.conf"], log))
         try:
             wait_for(lambda: "Asterisk Ready" in log.read_text() and listens(application_port), 60)
             print("| call | outcome | let in by the dialplan |\n|---|---|---|")
@@ -154,8 +156,9 @@ def main():
                 ended, verified = served.log.count("stream audio"), log.read_text().count("@verified:")
                 with ExitStack() as call:
                     if extension == "quiet":
-                        command = "channel originate Local/s@hesitant/n extension quiet@calls"
-                        subprocess.run([*asterisk, "-rx", command], check=True)
+                        order = "Channel: Local/s@hesitant/n\nContext: calls\nExtension: quiet\n"
+                        (folder / "call").write_text(order)
+                        (folder / "call").rename(folder / "outgoing/call")
                     else:
                         address, keys = (
                             f"sip:{extension}@127.0.0.1:{sip_port}",

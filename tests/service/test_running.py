@@ -6,16 +6,22 @@ import os
 import shutil
 import signal
 import socket
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
+from fastapi.testclient import TestClient
+from postgres import Relay
 from serving import Served, bearer, listens, wait_for
 
 from picasso import Verifier
+from picasso.service.app import create_app
+from picasso.service.settings import Settings
 
 
 def is_running(process):
@@ -87,6 +93,33 @@ def test_two_workers_keep_the_limit_and_survive_crashes(request, location, enrol
             served.process.kill()
             wait_for(lambda: not listens(app.http.base_url.port), 30)
             wait_for(lambda: not any(map(is_running, served.workers)), 30)
+
+
+@pytest.mark.parametrize("location", ["postgresql"], indirect=True)
+def test_a_queue_of_requests_fails_in_time_once_postgresql_is_silent(location, postgres):
+    with Relay(postgres.port) as relay:
+        store = location.replace(f":{postgres.port}/", f":{relay.port}/")
+        with Verifier.open(store) as verifier:
+            key = verifier.keys.create("shop", "app")
+        with TestClient(create_app(Settings(store))) as client, ThreadPoolExecutor(30) as pool:
+            assert client.get("/healthz").is_success
+            relay.silence()
+            started = time.monotonic()
+            answers = pool.map(
+                partial(client.get, headers=bearer(key)), ["/v1/clients", "/v1/key", "/healthz"] * 10
+            )
+            assert {each.json()["code"] for each in answers} == {"store-unavailable"}
+            assert time.monotonic() - started < 10
+
+
+@pytest.mark.parametrize("location", ["postgresql"], indirect=True)
+def test_a_standby_is_not_healthy(location, postgres):
+    with Verifier.open(location) as verifier:
+        verifier.keys.create("shop", "app")
+    with postgres.standby() as port:
+        settings = Settings(location.replace(f":{postgres.port}/", f":{port}/"))
+        with TestClient(create_app(settings)) as client:
+            assert client.get("/healthz").json()["code"] == "read-only-store"
 
 
 def test_a_stop_finishes_the_request_in_hand_and_erases_the_demo(tmp_path, enrolling, demo):
