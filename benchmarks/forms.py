@@ -18,7 +18,7 @@ from picasso.corpus import read_corpus, read_enrolments, read_trials
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
 from picasso.engine.judge import Judge
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.formats.files import load_world
 from picasso.world.strings import Answer
 from tests.audio.encoders import sndfile

@@ -5,7 +5,7 @@ import numpy as np
 
 from picasso import Result
 from picasso.corpus import Scores
-from picasso.engine.judgement import Digit
+from picasso.engine.result import Digit
 from picasso.evaluation import assess
 from picasso.notebook import fields_html
 

@@ -20,7 +20,7 @@ from picasso.batch.score_file import DETAILS, Row, Rows
 from picasso.batch.system import System
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.engine.judge import Judge
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import AudioError, SettingError
 from picasso.formats.files import write_voiceprint

@@ -10,10 +10,10 @@ from picasso.audio.fingerprints import Memory, Stretch, fingerprint
 from picasso.client.words import Said
 from picasso.engine.digit_agreement import finds_digits
 from picasso.engine.draft import Cut, Draft
-from picasso.engine.enrolment import Enrolment, describe_digits, describe_password
 from picasso.engine.inputs import load_all, load_strings
 from picasso.engine.model import WorldModel
-from picasso.engine.prompts import PROMPT_DIGITS, WANTED_TAKES, PromptedEnrolment
+from picasso.engine.prompts import PROMPT_DIGITS, WANTED_TAKES
+from picasso.engine.rating import Enrolment, PromptedEnrolment, describe_digits, describe_password
 from picasso.engine.screening import screen, take_fault
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError, SettingError

@@ -10,9 +10,9 @@ from picasso.audio import MAX_SECONDS
 from picasso.audio.fingerprints import Stretch
 from picasso.engine import strangeness
 from picasso.engine.flaws import damage, whispered
-from picasso.engine.judgement import Digit, Judgement
 from picasso.engine.model import WorldModel
 from picasso.engine.population import Discount, Population
+from picasso.engine.result import Digit, Judgement
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import SettingError
 from picasso.hmm import NoPathError

@@ -1,29 +1,13 @@
 """Draws prompts."""
 
 import secrets
-from dataclasses import dataclass
 
 from picasso.errors import SettingError
-from picasso.notebook import fields_html
 from picasso.world.digits import DIGITS
 
 PROMPT_DIGITS, MIN_PROMPT_DIGITS, MAX_PROMPT_DIGITS = 5, 3, 40
 # Of each digit, for a good model.
 WANTED_TAKES = 3
-
-
-@dataclass(frozen=True)
-class PromptedEnrolment:
-    """What `enroll_prompted` found."""
-
-    name: str
-    takes: int
-    digits: dict[str, int]  # how often each was said
-    snr_db: float  # of the noisiest take
-    advice: str | None
-    likeness: float | None = None  # of the new voice to the voiceprint that it replaces, as a log ratio
-
-    _repr_html_ = fields_html
 
 
 def draw_prompt(length: int = PROMPT_DIGITS) -> str:

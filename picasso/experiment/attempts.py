@@ -10,8 +10,8 @@ from picasso.audio.recording import Samples
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.engine.judge import Judge
-from picasso.engine.judgement import MAX_PRESENTATIONS, Judgement, conclude
 from picasso.engine.model import WorldModel
+from picasso.engine.result import MAX_PRESENTATIONS, Judgement, conclude
 from picasso.training.speech import seeded
 from picasso.verifier import Result
 from picasso.world.strings import Answer

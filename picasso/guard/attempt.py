@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from picasso.audio import RATE, Recording, Source, load
 from picasso.audio.endpointing import Listener
-from picasso.engine.judgement import Result
+from picasso.engine.result import Result
 from picasso.engine.updates import GATE
 from picasso.errors import SettingError
 from picasso.guard import admission, learning, locks, moving, population, presenting

@@ -7,7 +7,7 @@ again for a flaw that anyone would hear in it, and is otherwise rejected.
 import math
 
 from picasso.engine.flaws import flaw
-from picasso.engine.judgement import Judgement, Result
+from picasso.engine.result import Judgement, Result
 from picasso.store import ClientRecord, Transaction
 from picasso.world import Take
 

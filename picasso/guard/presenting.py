@@ -11,8 +11,8 @@ from picasso.audio import Recording
 from picasso.audio.fingerprints import Memory, Verdict, fingerprint
 from picasso.client.words import Said
 from picasso.engine.judge import Hearing
-from picasso.engine.judgement import Judgement
 from picasso.engine.model import WorldModel
+from picasso.engine.result import Judgement
 from picasso.engine.updates import GATE
 from picasso.formats.fingerprints import read_memory
 from picasso.guard import admission, decoys, locks

@@ -9,8 +9,8 @@ from picasso.audio import Recording, Source, load
 from picasso.decision import Risk
 from picasso.engine import enrolling
 from picasso.engine.enrolling import EnrolmentState, EnrolmentStep
-from picasso.engine.judgement import MAX_PRESENTATIONS, Result
 from picasso.engine.prompts import PROMPT_DIGITS
+from picasso.engine.result import MAX_PRESENTATIONS, Result
 from picasso.errors import SettingError
 from picasso.guard import admission, attempt, decoys, population
 from picasso.guard.attempt import ATTEMPT, Attempt, Offered

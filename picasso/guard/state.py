@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from picasso.audio import Recording
 from picasso.decision import Risk
-from picasso.engine.judgement import MAX_PRESENTATIONS, Digit, Judgement, Result, conclude
 from picasso.engine.model import WorldModel
+from picasso.engine.result import MAX_PRESENTATIONS, Digit, Judgement, Result, conclude
 from picasso.errors import SettingError
 from picasso.guard.events import Origin
 

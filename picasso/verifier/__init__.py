@@ -1,9 +1,8 @@
 """The object that applications hold."""
 
 from picasso.engine.enrolling import EnrolmentStep
-from picasso.engine.enrolment import Enrolment
-from picasso.engine.judgement import Digit, Result
-from picasso.engine.prompts import PromptedEnrolment
+from picasso.engine.rating import Enrolment, PromptedEnrolment
+from picasso.engine.result import Digit, Result
 from picasso.engine.updates import Update
 from picasso.guard.attempt import Attempt
 from picasso.guard.clients import ClientInfo

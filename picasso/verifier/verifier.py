@@ -10,11 +10,11 @@ from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.decision import Risk
 from picasso.engine import enrolling
-from picasso.engine.enrolment import Enrolment
 from picasso.engine.inputs import load_all, load_strings
-from picasso.engine.judgement import MAX_PRESENTATIONS, Result
 from picasso.engine.model import WorldModel
-from picasso.engine.prompts import PROMPT_DIGITS, PromptedEnrolment, draw_prompt
+from picasso.engine.prompts import PROMPT_DIGITS, draw_prompt
+from picasso.engine.rating import Enrolment, PromptedEnrolment
+from picasso.engine.result import MAX_PRESENTATIONS, Result
 from picasso.engine.trace import Trace, trace
 from picasso.engine.updates import Update
 from picasso.errors import SettingError

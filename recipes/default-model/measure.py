@@ -15,7 +15,7 @@ from picasso.batch.system import System
 from picasso.corpus import read_corpus
 from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
-from picasso.engine.judgement import Judgement, conclude
+from picasso.engine.result import Judgement, conclude
 from picasso.evaluation import cllr, difference, eer, min_cllr, pass_rate
 from picasso.formats.files import load_world
 from picasso.parallel import Workers

@@ -18,7 +18,7 @@ from picasso.corpus.public import require_corpora
 from picasso.decision import DEFAULT_RISK
 from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
 from picasso.training.calibration.callers import callers, passwords

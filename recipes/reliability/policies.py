@@ -6,7 +6,7 @@ import numpy as np
 
 from picasso.decision import DEFAULT_RISK, Combination, Presentation, Repair
 from picasso.decision.combination import RULES
-from picasso.engine.judgement import MAX_PRESENTATIONS
+from picasso.engine.result import MAX_PRESENTATIONS
 from picasso.evaluation import prior_weights
 from picasso.evaluation.metrics import detection_cost
 

@@ -10,7 +10,7 @@ from speakers import Panel, read_arguments, table
 
 from picasso.audio import load
 from picasso.decision import DEFAULT_RISK, Risk
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.evaluation import expected_calibration_error, prior_weights
 from picasso.experiment.attempts import Listener, Noise
 

@@ -11,7 +11,7 @@ from picasso.audio import Recording
 from picasso.audio.fingerprints import Memory, Stretch, Verdict, layout
 from picasso.audio.fingerprints.movements import Track
 from picasso.decision import DEFAULT_RISK
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.world.strings import Answer
 
 REMEMBERED = 250

@@ -14,7 +14,7 @@ from picasso.batch.system import System
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.decision import DEFAULT_RISK
 from picasso.engine.judge import Judge
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.parallel import Workers
 from picasso.world.strings import Answer
 

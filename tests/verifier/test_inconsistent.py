@@ -21,7 +21,7 @@ from picasso.client.words import Said
 from picasso.decision import Risk
 from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
-from picasso.engine.judgement import conclude
+from picasso.engine.result import conclude
 from picasso.engine.updates import learn_vouched
 from picasso.errors import EnrolmentError
 from picasso.formats.files import read_judge, read_world

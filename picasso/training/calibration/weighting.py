@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.engine.judgement import MAX_PRESENTATIONS
+from picasso.engine.result import MAX_PRESENTATIONS
 from picasso.numerics.logistic import Floats
 from picasso.training.calibration.conditions import Condition, thinned
 from picasso.training.calibration.measuring import Measured

@@ -8,7 +8,7 @@ import numpy as np
 
 from picasso.engine.draft import Draft
 from picasso.engine.model import WorldModel
-from picasso.engine.prompts import WANTED_TAKES, PromptedEnrolment
+from picasso.engine.prompts import WANTED_TAKES
 from picasso.engine.voiceprint import PASSWORD
 from picasso.notebook import fields_html
 from picasso.world import GARBAGE, Take
@@ -30,6 +30,20 @@ class Enrolment:
     snr_db: float  # of the noisiest take
     impostor_match: float  # pseudo-impostors' score, as a share of the client's own
     strength: Literal["weak", "fair", "strong"]
+    advice: str | None
+    likeness: float | None = None  # of the new voice to the voiceprint that it replaces, as a log ratio
+
+    _repr_html_ = fields_html
+
+
+@dataclass(frozen=True)
+class PromptedEnrolment:
+    """What `enroll_prompted` found."""
+
+    name: str
+    takes: int
+    digits: dict[str, int]  # how often each was said
+    snr_db: float  # of the noisiest take
     advice: str | None
     likeness: float | None = None  # of the new voice to the voiceprint that it replaces, as a log ratio
 
