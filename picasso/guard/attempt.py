@@ -94,17 +94,7 @@ class Attempt:
             if answer := self._known(view, before, recording, early):
                 return answer
             case = presenting.Case.of(view, before, discreet=discreet)
-            is_to_move = (
-                ledger.guarded
-                and case.record
-                and view.tables.worlds.chosen not in (None, case.record.world_id)
-            )
-            is_unfitted = (
-                case.record
-                and not case.record.population_id
-                and population.is_due(view, case.record.world_id)
-            )
-        if case.record and is_unfitted:
+        if case.record and case.lacks_cohort:
             case = case._replace(record=population.refit(self._guard, case.record))
         heard, trust = None, GATE.attempts
         if case.record or discreet:
@@ -125,10 +115,11 @@ class Attempt:
                 save(view, self._row, self._kind, state := kept(state))
             self._saved = True
         self._state = state
-        if state.result and case.record and heard and state.terms.adapt and trust >= GATE.attempts:
-            self._adapt(case.record, heard)
-        if state.result and case.record and heard and is_to_move and trust >= 0:
-            moving.after_acceptance(self._guard, case.record, heard.said, heard.hearing, state.terms)
+        if state.result and case.record and heard:  # it is true if accepted
+            if state.terms.adapt and trust >= GATE.attempts:
+                self._adapt(case.record, heard)
+            if case.is_to_move and trust >= 0:
+                moving.after_acceptance(self._guard, case.record, heard.said, heard.hearing, state.terms)
         return Offered(self._state.result if state.result or not early else None, said)
 
     def present_all(self, recordings: Sequence[Recording]) -> Result:

@@ -32,16 +32,11 @@ def update(guard: Guard, record: ClientRecord, takes: Sequence[Said], origin: Or
 
     files = tuple(sha256 for said in takes if (sha256 := said.answer.recording.file_sha256))
     stored, _ = _change(guard, record, learn, **vars(origin), reason="supervised", recordings=files)
-    if len(skipped) < len(takes) and _is_to_move(guard, stored):
-        client = guard.roster.current(stored)
-        move(
-            guard,
-            stored,
-            [(said, client.hear(*said)) for said in takes if said.answer.take.name not in skipped],
-            origin,
-            vouched=True,
-        )
-        stored = guard.ledger.store.get(record.name)
+    client, new = (
+        guard.roster.current(stored),
+        (said for said in takes if said.answer.take.name not in skipped),
+    )
+    stored = move(guard, stored, ((said, client.hear(*said)) for said in new), origin, vouched=True)
     rests_on = guard.roster.current(stored).voiceprint.takes
     return Update(record.name, len(takes) - len(skipped), tuple(skipped), rests_on)
 
@@ -61,11 +56,6 @@ def adapt(guard: Guard, record: ClientRecord, said: Said, terms: Terms) -> bool:
         return _change(guard, record, learn, **vars(terms.origin), reason="adapted")[1]
     except EnrolmentError:  # the client has been replaced since it was accepted
         return False
-
-
-def _is_to_move(guard: Guard, record: ClientRecord) -> bool:
-    with guard.ledger.read() as view:
-        return view.tables.worlds.chosen not in (None, record.world_id)
 
 
 def _memory(guard: Guard, record: ClientRecord) -> Memory:

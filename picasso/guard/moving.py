@@ -1,6 +1,6 @@
 """Moves clients to the policy's world model as they call, so that nobody is called back to enrol."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from picasso.client.words import Said
 from picasso.engine.judge import Hearing
@@ -10,8 +10,13 @@ from picasso.formats.files import read_voiceprint, write_voiceprint
 from picasso.guard import population
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
+from picasso.guard.ledger import View
 from picasso.guard.state import Terms
 from picasso.store import ClientRecord
+
+
+def is_due(view: View, record: ClientRecord) -> bool:
+    return view.tables.worlds.chosen not in (None, record.world_id)
 
 
 def after_acceptance(guard: Guard, record: ClientRecord, said: Said, hearing: Hearing, terms: Terms) -> None:
@@ -26,12 +31,12 @@ def after_acceptance(guard: Guard, record: ClientRecord, said: Said, hearing: He
 def move(
     guard: Guard,
     record: ClientRecord,
-    takes: Sequence[tuple[Said, Hearing]],
+    takes: Iterable[tuple[Said, Hearing]],
     origin: Origin,
     *,
     vouched: bool,
-) -> None:
-    """Add takes to the client's successor, and let that take over once it is ready.
+) -> ClientRecord:
+    """Add takes to the client's successor, and let that take over once it is ready. Returns the client.
 
     If another call changes the client or the policy meanwhile, these takes are left out.
     """
@@ -39,7 +44,7 @@ def move(
     with guard.ledger.read() as view:
         world_id = view.tables.worlds.chosen
         if world_id in (None, record.world_id):
-            return
+            return record
         stored = view.tables.successors.get(name, world_id)
         calibration_id = view.tables.worlds.calibration_id(world_id)
     model, present = guard.roster.world(world_id, calibration_id), guard.roster.current(record)
@@ -47,7 +52,7 @@ def move(
     for said, hearing in takes:
         successor = advance(model, successor, present, said, hearing, vouched=vouched)
     if successor is None:
-        return
+        return record
     content = write_voiceprint(successor)
     with guard.ledger.write() as view:
         tables = view.tables
@@ -56,11 +61,11 @@ def move(
             now != (record.version, record.world_id, world_id)
             or tables.successors.get(name, world_id) != stored
         ):
-            return
+            return record
         if not is_ready(successor, present.voiceprint):
             tables.successors.put(name, world_id, content)
-            return
+            return record
         tables.move(name, world_id, content)
         view.note(name, "move", **vars(origin), world_id=world_id, calibration_id=calibration_id)
         moved = tables.client(name)
-    population.refit(guard, moved)
+    return population.refit(guard, moved)

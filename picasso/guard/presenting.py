@@ -15,7 +15,7 @@ from picasso.engine.model import WorldModel
 from picasso.engine.result import Judgement
 from picasso.engine.updates import GATE
 from picasso.formats.fingerprints import read_memory
-from picasso.guard import admission, decoys, locks
+from picasso.guard import admission, decoys, locks, moving, population
 from picasso.guard.events import KEYS
 from picasso.guard.ledger import View
 from picasso.guard.roster import Roster
@@ -33,6 +33,8 @@ class Case(NamedTuple):
     known: list[Fingerprint]
     seen: int  # the number of the client's newest fingerprint
     wait: int | None  # the seconds for which it was locked
+    is_to_move: bool = False  # to the policy's world model
+    lacks_cohort: bool = False
 
     @staticmethod
     def of(view: View, state: AttemptState, *, discreet: bool) -> "Case":
@@ -44,8 +46,11 @@ class Case(NamedTuple):
         if wait and not discreet:
             return Case(None, [], 0, wait)
         record = decoys.stand_in(tables, name) if state.version is None else tables.client(name)
-        known = tables.fingerprints.get(record.name) if record else []
-        return Case(record, known, tables.fingerprints.latest(name), wait)
+        if record is None:
+            return Case(None, [], 0, wait)
+        known, seen = tables.fingerprints.get(record.name), tables.fingerprints.latest(name)
+        lacks_cohort = not record.population_id and population.is_due(view, record.world_id)
+        return Case(record, known, seen, wait, moving.is_due(view, record), lacks_cohort)
 
 
 class Heard(NamedTuple):
