@@ -127,15 +127,12 @@ def live(verifier, model, made, talk):
     for number, password in enumerate(made):
         rng = seeded("room", number)
         conditions = {
-            "a clean call": (lambda test: with_tail(said(test)), {}),
-            "a pause of 1 s in the password": (lambda test: with_tail(said(test, gap=1.0)), {}),
-            "talk 25 dB down, and the caller after 3 s": (
-                lambda test, rng=rng: simulate.add_noise(with_tail(said(test, lead=3.0)), talk, 25, rng),
-                {},
-            ),
-            "a pause of 1 s, at enrolment too": (lambda test: with_tail(said(test, gap=1.0)), {"gap": 1.0}),
+            "a clean call": ({}, 0, {}),
+            "a pause of 1 s in the password": ({"gap": 1.0}, 0, {}),
+            "talk 25 dB down, and the caller after 3 s": ({"lead": 3.0}, 25, {}),
+            "a pause of 1 s, at enrolment too": ({"gap": 1.0}, 0, {"gap": 1.0}),
         }
-        for name, (make, enrolling) in conditions.items():
+        for name, (saying, talk_db, enrolling) in conditions.items():
             heard = (
                 Listener(early=False).hear(with_tail(said(take, **enrolling))) for take in password.takes
             )
@@ -143,7 +140,8 @@ def live(verifier, model, made, talk):
                 continue
             for kind, test in password.tests:
                 if kind != "missing":
-                    line = make(test)
+                    line = with_tail(said(test, **saying))
+                    line = simulate.add_noise(line, talk, talk_db, rng) if talk_db else line
                     result, at = streamed(verifier, line)
                     found[name, kind, "stream"].append(result.decision)
                     found[name, kind, "file"].append(verifier.verify("client", (line[:-TAIL], RATE)).decision)
@@ -190,12 +188,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--split", choices=CORPORA, default="eval", help="choose settings on train only")
+    parser.add_argument("--clients", type=int, default=50, help="at most")
     parser.add_argument("--corpora", type=Path)
     parser.add_argument("--world", type=Path)
     given = parser.parse_args()
     folders = require_corpora([*CORPORA[given.split], "librispeech"], given.corpora)
     *corpora, books = (read_corpus(folder).select(split=given.split) for folder in folders.values())
     made = [password for corpus in corpora for password in passwords(callers(corpus), 2)]
+    made = [made[at] for at in seeded("clients").permutation(len(made))[: given.clients]]
     reader = next(iter(books.values())).speaker
     talk = np.concatenate([each.load().samples for each in books.select(speaker=reader).values()])
     print(len(made), "clients, each with two tests of each kind. Shares are in percent.\n")
