@@ -4,12 +4,13 @@ import numpy as np
 
 from picasso.audio.recording import RATE, Samples
 
+# It looks at the loudest third of the blocks within 10 dB of the peak, and at so many at least.
 _BLOCK, _LOUDEST = RATE // 50, 8
 # The kurtosis of the loudest blocks. Speech has about 3, a sine 1.5 and a square wave 1. A codec rounds off
 # clipped tops, and then a level near full scale must show it too.
-_FLAT, _FLATTENED, _LOUD, _FULL_SCALE = 1.4, 2.3, 0.5, (0.9, 2.1)
-# Samples that wrap around jump from one peak to the other, which speech does a few times at most.
-_JUMP, _JUMPS = 1.5, 12
+_FLAT, _FLATTENED, _LOUD, _FULL_SCALE = 1.4, 2.3, 0.6, (0.9, 2.1)
+# Samples that wrap around jump from one peak to the other. They do so in most of those blocks.
+_JUMP, _JUMPS = 1.8, 0.5
 # No voice repeats its waveform after this many samples.
 _LAGS = slice(RATE // 10, RATE * 4 // 10)
 
@@ -18,13 +19,14 @@ def overloaded(samples: Samples) -> bool:
     """Whether it was clipped, though a codec may have smoothed that since, or has wrapped around."""
     blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     power = np.einsum("bs,bs->b", blocks, blocks) / _BLOCK
-    if len(power) < _LOUDEST or not power[loudest := np.argsort(power)[-_LOUDEST:]].all():
+    count = max(_LOUDEST, np.count_nonzero(power > power.max(initial=0) / 10) // 3)
+    if len(power) < count or not power[loudest := np.argsort(power)[-count:]].all():
         return False
     kurtosis = np.square(np.square(blocks[loudest]) / power[loudest, None]).mean()
     peak = max(samples.max(), -samples.min())
     if not _FULL_SCALE[0] < peak < _FULL_SCALE[1]:
         return bool(kurtosis < _FLAT)
-    wraps = np.count_nonzero(np.abs(np.diff(samples)) > _JUMP * peak) >= _JUMPS
+    wraps = np.count_nonzero(np.abs(np.diff(samples)) > _JUMP * peak) >= _JUMPS * count
     return bool(wraps or kurtosis < (_FLATTENED if power[loudest].mean() > _LOUD**2 else _FLAT))
 
 
