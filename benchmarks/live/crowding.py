@@ -2,7 +2,7 @@
 
     python -m benchmarks.live.crowding [--load WORD]
 
-It prints the table of docs/service.md. Each load meets a new service on loopback, with one worker and the
+docs/service.md quotes its table. Each load meets a new service on loopback, with one worker and the
 default settings, and an application that starts an attempt for whoever asks. Memory is read from /proc.
 """
 
