@@ -1,5 +1,6 @@
 """Takes the measurements of development trials, by the code that `enroll` and `verify` run."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -82,6 +83,7 @@ def _fetch(shared: tuple[Probe, Samples, Cache, str], conditions: Sequence[Condi
         for each in used
     ]
     key = digest(key, inputs, [trial.model for c in conditions for trial in c.trials])
+    gc.collect()  # The takes of the task before are large, and may be held by reference cycles.
     return cache.fetch("development", key, _Tables, partial(_measure, probe, crowd, conditions))
 
 
