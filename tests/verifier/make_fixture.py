@@ -11,7 +11,7 @@ one, with raw vectors and a made-up outside network. It is of no use for telling
 import json
 import math
 import tempfile
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +23,13 @@ from picasso.engine.model import Calibration, WorldModel
 from picasso.formats.earlier import with_raw_voices
 from picasso.formats.files import read_judge, read_world
 from picasso.scoring import Evidence
+from picasso.scoring.back_end import BackEnd, StandIn
 from picasso.store import read_export
 from picasso.training.calibration.back_ends import fit_back_ends
+from picasso.training.calibration.fitting import voice_for
 from picasso.training.speech import Spoken
 from picasso.world.strings import Answer
+from picasso.world.voices import SampleVoice, WideVoice
 
 HERE = Path(__file__).with_name(f"format-{WorldModel.VERSION}")
 TAKES = HERE.parents[2] / "demo" / "takes"
@@ -41,17 +44,21 @@ def small_model():
     model = with_raw_voices(
         read_world(exported(HERE.with_name("format-3") / "updated.client").world, name="")
     )
-    voices = model.extractor.voices | {"voice": model.extractor.voices["taught"]}
-    back_ends = model.calibration.back_ends
-    calibration = Calibration(
-        **{each.name: getattr(model.calibration, each.name) for each in fields(Calibration)}
-    )
+    old, voices = model.calibration, model.extractor.voices
+    outside = SampleVoice(voices["embedding"].embedder, with_content=True)
+    voices = voices | {"voice": voices["taught"], "embedding": outside, "wide": WideVoice("embedding")}
     extractor = replace(model.extractor, voices=voices)
     speech = [
         Spoken("", p.stem.split("-")[0], extractor.front_end.analyse(load(p).samples))
         for p in sorted(TAKES.glob("*.flac"))
     ]
-    return WorldModel(extractor, replace(calibration, back_ends=back_ends | fit_back_ends(extractor, speech)))
+    back_ends = fit_back_ends(extractor, speech)
+    back_ends |= {"embedding": BackEnd(stand_in=StandIn("wide", 2.0, -0.5)), "wide": BackEnd()}
+    speaker = voice_for(back_ends)
+    speaker.checks[0].weights.flat = np.linspace(0.01, 0.2, speaker.checks[0].weights.size)
+    passwords = {name: replace(each, speaker=speaker) for name, each in old.passwords.items()}
+    kept = old.reliability, old.combination, old.prompts
+    return WorldModel(extractor, Calibration(old.transcriber, passwords, *kept, back_ends, 20.0))
 
 
 def pin(judge, recording):
