@@ -7,7 +7,8 @@ import numpy as np
 from picasso.corpus import Corpus, Utterance
 from picasso.training.calibration.conditions import conditions, thinned
 from picasso.training.calibration.held_out import hold_out
-from picasso.training.calibration.passwords import Measured, _attempts, _weights
+from picasso.training.calibration.measuring import Measured
+from picasso.training.calibration.weighting import _weights, attempts_of
 
 
 def corpus_of(sessions, gender="", takes=2):
@@ -54,7 +55,7 @@ def test_no_attempt_is_longer_than_those_across_calls():
     calls = Measured(condition(corpus_of(dict.fromkeys("abc", 2)), "plain"), {})
     sitting = Measured(condition(corpus_of(dict.fromkeys("abc", 1), takes=7), "plain"), {})
     longest = [
-        (_attempts(measured, np.random.default_rng(0)) >= 0).sum(axis=1).max()
+        (attempts_of(measured, np.random.default_rng(0)) >= 0).sum(axis=1).max()
         for measured in ([sitting], [sitting, calls])
     ]
     assert longest == [3, 2]

@@ -60,7 +60,7 @@ def test_an_outside_network_joins_the_evidence_in_few_weights(strong, shared, de
 
 def test_the_wide_band_counts_only_where_both_sides_have_it(strong, demo, tmp_path):
     *takes, own = (load((widened(demo(f"client-{n}"), "alice"), 16000)) for n in (1, 2, 3, 4))
-    other, call = load((widened(demo("client-4"), "bob"), 16000)), (own.samples, 8000)
+    call = own.samples, 8000
     with Verifier.open(tmp_path / "clients.db", world=strong, guarded=False) as verifier:
         verifier.enroll("wide", takes)
         verifier.enroll("narrow", [(take.samples, 8000) for take in takes])
@@ -71,7 +71,7 @@ def test_the_wide_band_counts_only_where_both_sides_have_it(strong, demo, tmp_pa
         by_telephone = llr("narrow", call)
         assert [llr("wide", call), llr("narrow", own)] == pytest.approx([by_telephone] * 2, abs=0.01)
         assert llr("wide", (soxr.resample(*call, 48000), 48000)) == pytest.approx(by_telephone, abs=0.3)
-        assert llr("wide", own) > llr("wide", other) + 0.3
+        assert abs(llr("wide", own) - by_telephone) > 0.3
 
 
 def test_train_names_what_is_missing(command, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from picasso import Verifier
 from picasso.corpus import read_corpus, read_scores, write_table
+from picasso.engine.model import WorldModel
 from picasso.evaluation import eer
 from picasso.formats.files import load_calibration
 from picasso.scoring import Regression
@@ -74,7 +75,8 @@ def test_a_rash_calibration_is_mended_for_scores_and_stored_clients(
 
     default, world, fitted = shipped.calibration.transcriber, tmp_path / "rash.world", tmp_path / "new"
     passwords = {name: rash(shipped.calibration.passwords[name]) for name in (default, "alisp")}
-    replace(shipped, calibration=replace(shipped.calibration, passwords=passwords)).save(world)
+    extractor = replace(shipped.extractor, lexicon={})  # Another one, since it lacks two transcribers.
+    WorldModel(extractor, replace(shipped.calibration, passwords=passwords), shipped.speakers).save(world)
     corpus = manifest(corpora, tmp_path / "utterances.tsv", 8)
     status, printed, _ = command("calibrate", corpus, "--world", world, "--out", fitted, "--json")
     said = json.loads(printed)
