@@ -118,7 +118,7 @@ class Attempt:
         if state.result and case.record and heard:  # it is true if accepted
             if state.terms.adapt and trust >= GATE.attempts:
                 self._adapt(case.record, heard)
-            if case.is_to_move and trust >= 0:
+            if case.is_to_move:
                 moving.after_acceptance(self._guard, case.record, heard.said, heard.hearing, state.terms)
         return Offered(self._state.result if state.result or not early else None, said)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from picasso.client.words import Said
 from picasso.engine.judge import Hearing
 from picasso.engine.moving import advance, is_ready
-from picasso.engine.updates import GATE
+from picasso.engine.updates import Gate
 from picasso.formats.files import read_voiceprint, write_voiceprint
 from picasso.guard import population
 from picasso.guard.events import Origin
@@ -14,17 +14,22 @@ from picasso.guard.ledger import View
 from picasso.guard.state import Terms
 from picasso.store import ClientRecord
 
+# A take counts if its ratio passes the threshold by this margin. It is less than for an update, since
+# nothing changes until several such takes agree with each other. It was chosen on `train` speakers.
+_GATE = Gate(margin=1.5)
+# With less trust than this, most of the name's recent attempts failed or were unsure, as impostors' are.
+_LEAST_TRUST = -3
+
 
 def is_due(view: View, record: ClientRecord) -> bool:
-    return view.tables.worlds.chosen not in (None, record.world_id)
+    """Whether an acceptance may now bring the client nearer to the policy's model."""
+    is_waiting = view.tables.worlds.chosen not in (None, record.world_id)
+    return is_waiting and view.tables.tallies.get(record.name).trust >= _LEAST_TRUST
 
 
 def after_acceptance(guard: Guard, record: ClientRecord, said: Said, hearing: Hearing, terms: Terms) -> None:
-    """Only a presentation that leaves no doubt counts, as for an update without supervision."""
-    llr = hearing.judgement.llr
-    if GATE.is_sure(llr, terms.risk) and GATE.opens(
-        llr, guard.roster.enrolled(record).hear(*said).judgement.llr, terms.risk
-    ):
+    llr, enrolled = hearing.judgement.llr, guard.roster.enrolled(record)
+    if _GATE.is_sure(llr, terms.risk) and _GATE.opens(llr, enrolled.hear(*said).judgement.llr, terms.risk):
         move(guard, record, [(said, hearing)], terms.origin, vouched=False)
 
 

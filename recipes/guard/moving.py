@@ -35,9 +35,11 @@ def main(
         chosen = verifier.set_policy(world=world, population="off").world
         for text, speaker in clients:
             name, accepted = f"honest {text} {speaker}", 0
+            attempt = verifier.attempt(name)
             for take in takes[text, speaker][3:]:
                 if accepted < 5 and verifier.client(name).world_id != chosen:
-                    accepted += verifier.verify(name, take.load()).accepted
+                    attempt = verifier.attempt(name) if attempt.finished else attempt
+                    accepted += attempt.present(take.load()).accepted
             moved = verifier.client(name).world_id == chosen
             count["moved"] += moved
             count["had five"] += moved or accepted == 5

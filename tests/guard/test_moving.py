@@ -52,7 +52,7 @@ def test_supervised_updates_move_a_client_across_a_new_key_and_a_reset_starts_ag
 def test_after_a_run_of_failures_even_sure_acceptances_move_nobody_at_first(changed, said):
     for number in (1, 2, 3, 4):
         changed.verify("bo", said(number, "wrd03"), limit=1)
-    assert all(changed.verify("bo", said(number)) for number in (4, 5, 6, 7)) and not moved(changed)
+    assert all(changed.verify("bo", said(number)) for number in (4, 5, 6)) and not moved(changed)
 
 
 def test_a_prompted_client_moves_once_every_digit_has_three_takes(tmp_path, amal, say, renamed):
