@@ -11,7 +11,7 @@ from picasso.service.access import AnyKey, ThisWorker
 from picasso.service.problems import documented
 
 # One request reads no more events than this, shared evenly among its days.
-MAX_EVENTS = 70_000
+MAX_EVENTS = 30_000
 
 router = APIRouter(prefix="/v1", tags=["history"])
 
