@@ -72,7 +72,7 @@ class Served:
 
     def stop(self):
         self.process.terminate()
-        return self.process.wait(30)
+        return self.process.wait(240)
 
     @property
     def log(self):

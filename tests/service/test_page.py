@@ -18,7 +18,10 @@ from picasso.store import Store
 
 @pytest.fixture(scope="module")
 def demo_served():
-    with Served("--demo") as served:
+    """It draws the same digits in every run: about one synthetic answer in fifty gets a `repeat`."""
+    seeded = "import random, secrets; secrets.SystemRandom = lambda r=random.Random(0): r; "
+    seeded += "secrets.choice = random.Random(0).choice; from picasso.cli import main; main()"
+    with Served("--demo", program=("-c", seeded, "serve")) as served:
         yield served
 
 
