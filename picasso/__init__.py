@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from picasso.decision import Risk, fuse
     from picasso.verifier import Attempt, Enrolment, Result, Verifier
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Attempt", "Enrolment", "PicassoError", "Result", "Risk", "Verifier", "fuse"]
 
 
