@@ -23,7 +23,7 @@ def overloaded(samples: Samples) -> bool:
     if len(power) < count or not power[loudest := np.argsort(power)[-count:]].all():
         return False
     kurtosis = np.square(np.square(blocks[loudest]) / power[loudest, None]).mean()
-    peak = max(samples.max(), -samples.min())
+    peak = float(np.abs(samples).max())
     if not _FULL_SCALE[0] < peak < _FULL_SCALE[1]:
         return bool(kurtosis < _FLAT)
     wraps = np.count_nonzero(np.abs(np.diff(samples)) > _JUMP * peak) >= _JUMPS * count
