@@ -51,15 +51,6 @@ def group_means(vectors: NDArray, groups: NDArray[np.intp]) -> NDArray[np.float3
     return (np.add.reduceat(vectors[order], np.cumsum(sizes) - sizes) / sizes[:, None]).astype(np.float32)
 
 
-def discriminant(overall: NDArray, within: NDArray, size: int) -> NDArray[np.float32]:
-    """(inputs, size): a map after which a squared distance is the evidence for two different sources.
-
-    `overall` (N, inputs) are deviations among all sources, and `within` those within one.
-    """
-    spreads, directions = diagonalised(overall, within, shrinkage=0.3)
-    return (directions * np.sqrt(1 - 1 / np.maximum(spreads, 1)))[:, -size:].astype(np.float32)
-
-
 def diagonalised(overall: NDArray, within: NDArray, *, shrinkage: float) -> tuple[NDArray, NDArray]:
     """The rising variances of `overall`, and their directions, where `within` varies by about 1 in each."""
     evened = _whitening(within, within.shape[1], shrinkage)
