@@ -19,7 +19,7 @@ def overloaded(samples: Samples) -> bool:
     """Whether it was clipped, though a codec may have smoothed that since, or has wrapped around."""
     blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     power = np.einsum("bs,bs->b", blocks, blocks) / _BLOCK
-    count = max(_LOUDEST, np.count_nonzero(power > power.max(initial=0) / 10) // 3)
+    count = max(_LOUDEST, int(np.count_nonzero(power > power.max(initial=0) / 10)) // 3)
     if len(power) < count or not power[loudest := np.argsort(power)[-count:]].all():
         return False
     kurtosis = np.square(np.square(blocks[loudest]) / power[loudest, None]).mean()
