@@ -72,8 +72,8 @@ def test_the_ratio_of_a_string_is_that_of_every_wrong_string_enumerated():
 def test_words_that_fit_well_do_not_make_up_for_an_added_one(shipped):
     right = dict(
         zip(
-            (*WORD_SIGNS, "voice", "taught"),
-            np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0, 40, 0.9, 0.8], (5, 1)).T,
+            (*WORD_SIGNS, "voice", "taught", "voice_whole", "taught_whole"),
+            np.tile([10.0, 10, 10, 15, 1, 0, 0, 0, 0, 0, 0, 40, 0.9, 0.8, 0.7, 0.7], (5, 1)).T,
             strict=True,
         )
     )
