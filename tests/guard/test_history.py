@@ -99,7 +99,7 @@ def test_a_strangers_voice_replaces_a_client_only_on_the_record(corpora, tmp_pat
         verifier.enroll("bo", takes("wrd16"))
         ticket = verifier.sessions.start_enrolment("bo", replace=True)
         # The client's own takes are refused among the stranger's, and must not vouch for those.
-        given = [*takes("wrd01")[:2], *takes("wrd16"), *takes("wrd16"), takes("wrd01")[2]]
+        given = [*takes("wrd02")[:2], *takes("wrd16"), *takes("wrd16"), takes("wrd02")[2]]
         steps = [verifier.sessions.add_take(ticket.id, take, token=ticket.token) for take in given]
         assert (steps[-1].state, steps[-1].likeness) == ("done", None)
         assert verifier.sessions.enrolment(ticket.id).likeness == verifier.history("bo")[-1].likeness < 0
