@@ -23,7 +23,7 @@ def stand_in(tables: Transaction, name: str) -> ClientRecord | None:
     A keyed hash picks it, since the order of names would let a caller search for the real ones.
     """
     chosen = tables.profiles.following(tables.settings.keyed("stand-in", name).hex()[:32])
-    return None if chosen is None else tables.client(chosen)
+    return None if chosen is None else tables.clients.get(chosen)
 
 
 def flaw_of(take: Take, prompted: bool) -> str | None:
