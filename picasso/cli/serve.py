@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from picasso import progress
 from picasso.cli import options as o
 from picasso.errors import SettingError
 
@@ -47,6 +48,7 @@ def serve(
     from picasso.verifier import Limits
 
     lives: dict[str, Any] = {"attempt_seconds": attempt_seconds, "enrolment_seconds": enrolment_seconds}
+    progress.shown.set(not log_json)  # a log of JSON must hold no other line
     settings = Settings(
         store=store,
         world=None if world is None else str(world),

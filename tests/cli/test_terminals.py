@@ -37,4 +37,5 @@ def test_an_answer_into_a_closed_pipe_is_neither_an_acceptance_nor_a_rejection(e
     os.close(reader)
     done = picasso("verify", "--", NAME, demo("client-4"), stdout=writer)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (2, "picasso: standard output: cannot be written: Broken pipe\n")
+    said = [line for line in done.stderr.splitlines() if "compiling" not in line]  # a first command says that
+    assert (done.returncode, said) == (2, ["picasso: standard output: cannot be written: Broken pipe"])
