@@ -119,18 +119,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=40)
-    parser.add_argument("--clients", type=int, default=24)
-    parser.add_argument("--store", help="an empty PostgreSQL database, in place of a temporary SQLite file")
+    parser.add_argument("--clients", type=int, default=100)
     options, rng = parser.parse_args(), np.random.default_rng(0)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with enrolled(options.clients, options.store) as (store, key, claims), service(store, 2) as served:
-        lines = [(name, *on_a_line(each.load().samples, rng)) for name, each in claims[: 3 * options.calls]]
-        lines = [line for line in lines if np.isfinite(line[2])]
-        uvloop.run(hold(served, key, Own(), lines, 20, 1))  # so that each worker has read the world model
-        print(
-            "| protocol | at once | acceptances | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6
-        )
-        for protocol in (Own(), Twilio()):
+    print("| protocol | at once | acceptances | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6)
+    for protocol in (Own(), Twilio()):  # a recording is accepted only once, so each has a store of its own
+        with enrolled(options.clients) as (store, key, claims), service(store, 2) as served:
+            lines = [
+                (name, *on_a_line(each.load().samples, rng))
+                for name, each in claims[: 4 * options.calls + 20]
+            ]
+            lines = [line for line in lines if np.isfinite(line[2])]
+            uvloop.run(hold(served, key, Own(), lines[-20:], 20, 1))  # so that each worker has read the model
             before = cpu_seconds(served.workers)
             delays = uvloop.run(hold(served, key, protocol, lines, options.calls, options.seconds))
             cores = (cpu_seconds(served.workers) - before) / (RAMP_SECONDS + options.seconds)
