@@ -148,15 +148,14 @@ def test_an_enrolment_recovers_from_an_odd_first_take(other, takes, demo):
 
 @on_sqlite
 def test_an_open_enrolment_leaves_no_audio_features_or_secrets_on_disk(other, location, shipped, takes):
-    ticket = other.start_enrolment("bob")
+    name = "bob-of-the-second-floor"  # three letters would turn up among sealed bytes by chance
+    ticket = other.start_enrolment(name)
     other.add_take(ticket.id, takes[0])
     disk, frames = Path(location).read_bytes(), Take.of(shipped.extractor, takes[0]).frames
     loudest = int(np.abs(takes[0].samples).argmax())
     kept = takes[0].samples[loudest : loudest + 4], frames.cepstra[30, :4], frames.spectrum[30, :4]
-    assert not any(
-        part in disk
-        for part in (*map(np.ndarray.tobytes, kept), b"bob", ticket.id.encode(), ticket.token.encode())
-    )
+    parts = *map(np.ndarray.tobytes, kept), *map(str.encode, (name, ticket.id, ticket.token))
+    assert [part for part in parts if part in disk] == []
 
 
 @on_sqlite
