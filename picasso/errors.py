@@ -2,7 +2,8 @@
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 # Input that is too long to quote, with quotation marks or without: it may be audio, and messages reach logs.
@@ -91,3 +92,21 @@ class ClientExistsError(StoreError):
     """A client has this name already."""
 
     code = "client-exists"
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put the name of an input in front of the errors that the block raises."""
+    try:
+        yield
+    except PicassoError as error:
+        raise error.about(str(subject)) from error.__cause__
+
+
+@contextmanager
+def reading(path: object, kind: type[PicassoError] = FormatError) -> Iterator[None]:
+    """Turn the system's failure to read this file into an error of ours."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{path}: cannot be read: {error.strerror or error}; check the path") from error

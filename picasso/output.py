@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from picasso.errors import PicassoError, SettingError
 
+StrPath = str | os.PathLike[str]
+
 _END_BYTES = 65_536  # How much of each end of a file is read to tell its kind.
 
 
@@ -19,6 +21,11 @@ class Kind(NamedTuple):
     name: str  # It fits the sentence "the file is not ...".
     pattern: bytes  # A regular expression that matches from the file's first byte. A dot matches any byte.
     suffixes: tuple[str, ...] = ()  # If there are any, the file's name must end with one of them.
+
+    def check_name(self, path: Path) -> None:
+        if self.suffixes and path.suffix.lower() not in self.suffixes:
+            advice = f"end it with {' or '.join(self.suffixes)}"
+            raise SettingError(f"{path}: is no name for {self.name}; {advice}", code="bad-output")
 
     def describes(self, path: Path) -> bool:
         with path.open("rb") as file:
@@ -44,7 +51,7 @@ EDITABLE = Kind("a file that can safely be made again", rb"(?!)")
 
 
 @contextmanager
-def whole_file(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
+def whole_file(path: StrPath, *, private: bool = False) -> Iterator[Path]:
     """Yield a draft to write, which replaces `path` only if the block ends without an error.
 
     The draft has the same suffix as `path`. With `private`, only its owner can read it.
@@ -66,9 +73,15 @@ def whole_file(path: str | os.PathLike[str], *, private: bool = False) -> Iterat
         raise PicassoError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+def write_whole(path: StrPath, content: bytes | str, *, private: bool = False) -> None:
+    """`whole_file` for content that is at hand. Text is written in UTF-8."""
+    with whole_file(path, private=private) as draft:
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
 def check_writable(
-    *outputs: tuple[str | os.PathLike[str] | None, Kind],
-    inputs: Iterable[str | os.PathLike[str] | None] = (),
+    *outputs: tuple[StrPath | None, Kind],
+    inputs: Iterable[StrPath | None] = (),
     replace: bool = False,
 ) -> None:
     """Call this before any work, with each `(path, kind)` that will be written. A path of None is skipped.
@@ -90,11 +103,7 @@ def check_writable(
         seen.add(place)
         if _identity(path) in read:
             raise SettingError(f"{path}: is an input too; write to another file", code="bad-output")
-        if kind.suffixes and path.suffix.lower() not in kind.suffixes:
-            raise SettingError(
-                f"{path}: is no name for {kind.name}; end it with {' or '.join(kind.suffixes)}",
-                code="bad-output",
-            )
+        kind.check_name(path)
         try:
             _check_place(path, kind, replace)
         except OSError as error:
@@ -128,7 +137,7 @@ def _refuse_special(path: Path) -> None:
         )
 
 
-def _identity(path: str | os.PathLike[str]) -> tuple[int, int] | None:
+def _identity(path: StrPath) -> tuple[int, int] | None:
     """What all names of one file share, or None if there is no such file."""
     try:
         found = Path(os.path.realpath(path)).stat()

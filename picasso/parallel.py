@@ -8,18 +8,20 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from picasso.errors import PicassoError, SettingError
 from picasso.forking import no_fork
+from picasso.progress import track
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -58,7 +60,26 @@ class Workers:
             return self._on_cluster(function, shared, items)
         if self.jobs > 1:
             return self._in_processes(function, shared, items)
-        return _here(function, shared, items)
+        return (_on_one_thread(function, item, shared) for item in items)
+
+    def tracked(
+        self, function: Callable[[S, T], R], shared: S, items: Collection[T], label: str
+    ) -> Iterator[R]:
+        """`map`, with its progress shown under `label`."""
+        return track(self.map(function, shared, items), label, total=len(items))
+
+    def batched(
+        self,
+        function: Callable[[S, Sequence[T]], Iterable[R]],
+        shared: S,
+        items: Sequence[T],
+        label: str,
+        *,
+        size: int,
+    ) -> Iterator[R]:
+        """`tracked` for small items. `function` is given `size` at a time, and has a result for each."""
+        parts = [items[part] for part in batches(len(items), size)]
+        return chain.from_iterable(self.tracked(function, shared, parts, label))
 
     def _in_processes(
         self, function: Callable[[S, T], R], shared: S, items: Iterable[T]
@@ -163,10 +184,6 @@ class _OneThread:
 
 
 _one_thread = _OneThread()
-
-
-def _here(function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Generator[R, None, None]:
-    return (_on_one_thread(function, item, shared) for item in items)
 
 
 def _on_one_thread(function: Callable[[S, T], R], item: T, shared: S) -> R:

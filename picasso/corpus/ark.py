@@ -3,11 +3,11 @@
 Only kaldiio's matrix codec is used: its loaders would unpickle an entry, or run a name that ends in `|`.
 """
 
-import mmap
 import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from picasso.corpus.kaldi import locate, read_keyed
-from picasso.corpus.table import StrPath
-from picasso.errors import FormatError, PicassoError
-from picasso.output import whole_file
+from picasso.errors import FormatError, PicassoError, reading
+from picasso.output import StrPath, whole_file, write_whole
 
 Matrix = NDArray[np.floating]
 
@@ -39,22 +38,23 @@ def read_ark(path: StrPath) -> Iterator[tuple[str, Matrix]]:
 
 def read_scp(path: StrPath) -> Iterator[tuple[str, Matrix]]:
     """The same, from lines such as `KEY feats.ark:12`, with or without a range such as `[0:99]`."""
-    for key, (line, value) in read_keyed(Path(path)).items():
+
+    def read(key: str, value: str) -> Matrix:
         place = _PLACE.fullmatch(value)
         if not place or not place[1] or value.endswith("|"):
-            raise FormatError(
-                f"{path}, line {line}: {key!r} names no file; save the features with copy-feats"
-            )
+            raise FormatError(f"{key!r} names no file; save the features with copy-feats")
         with _mapped(locate(place[1], Path(path))) as data:
             matrix = _matrix(data, int(place[2] or 0))
-            for axis, span in enumerate(place.groups()[2:]):
-                if span and span != ":":
-                    first, last = map(int, span.split(":"))
-                    if axis >= matrix.ndim or not first <= min(last, matrix.shape[axis] - 1):
-                        raise FormatError(f"{path}, line {line}: the range {span} is outside the matrix")
-                    # A range includes its end, which may overshoot when it comes from a segment's time.
-                    matrix = matrix.take(range(first, min(last + 1, matrix.shape[axis])), axis)
-        yield key, matrix
+        for axis, span in enumerate(place.groups()[2:]):
+            if span and span != ":":
+                first, last = map(int, span.split(":"))
+                if axis >= matrix.ndim or not first <= min(last, matrix.shape[axis] - 1):
+                    raise FormatError(f"the range {span} is outside the matrix")
+                # A range includes its end, which may overshoot when it comes from a segment's time.
+                matrix = matrix.take(range(first, min(last + 1, matrix.shape[axis])), axis)
+        return matrix
+
+    return read_keyed(Path(path), read)
 
 
 def write_ark(
@@ -74,8 +74,7 @@ def write_ark(
             index.append(f"{key} {Path(path).absolute()}:{file.tell()}\n")
             _codec().write_array(file, matrix if matrix.dtype == np.float64 else matrix.astype(np.float32))
     if scp is not None:
-        with whole_file(scp) as draft:
-            draft.write_text("".join(index), encoding="utf-8")
+        write_whole(scp, "".join(index))
 
 
 def _codec() -> Any:
@@ -89,20 +88,18 @@ def _codec() -> Any:
 
 
 @contextmanager
-def _mapped(path: Path) -> Iterator[mmap.mmap]:
+def _mapped(path: Path) -> Iterator[mmap]:
     """A mapping's reads stop at its end, so a header that claims terabytes allocates nothing."""
     try:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        with reading(path), path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
             yield data
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
     except (ValueError, AssertionError, IndexError, struct.error) as error:
         raise FormatError(
             f"{path}: empty, damaged or not Kaldi features; write it with copy-feats"
         ) from error
 
 
-def _matrix(data: mmap.mmap, start: int) -> Matrix:
+def _matrix(data: mmap, start: int) -> Matrix:
     data.seek(start)
     if data[start : start + 2] == b"\0B":
         with np.errstate(all="ignore"):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.corpus.labels import canonical, composed, parse_label, with_side
-from picasso.corpus.table import Table, parse_number
+from picasso.corpus.table import S, T, Table, parse_lines, parse_number
 from picasso.errors import FormatError
 
 KEPT = (
@@ -71,7 +71,8 @@ class Columns:
             lines, rows = zip(*block, strict=True)
             cells: dict[str, Sequence[str]] = dict(zip(table.columns, zip(*rows, strict=True), strict=True))
             if "side" in cells and "utterance" in cells:
-                cells["utterance"] = list(map(self._with_side, lines, cells["utterance"], cells["side"]))
+                sided = zip(cells["utterance"], cells["side"], strict=True)
+                cells["utterance"] = self._parsed(lines, sided, lambda each: with_side(*each))
             self._lines.extend(lines)
             if scores:
                 llr.extend(self._numbers(cells["llr"], lines))
@@ -96,11 +97,8 @@ class Columns:
     def __len__(self) -> int:
         return len(self._lines)
 
-    def _with_side(self, line: int, utterance: str, side: str) -> str:
-        try:
-            return with_side(utterance, side)
-        except FormatError as error:
-            raise self.table.error(line, error) from None
+    def _parsed(self, lines: Sequence[int], cells: Iterable[S], parse: Callable[[S], T]) -> list[T]:
+        return [each for _, each in parse_lines(self.table.path, zip(lines, cells, strict=True), parse)]
 
     def _canonical(self, name: str, value: str) -> str:
         try:
@@ -120,14 +118,8 @@ class Columns:
                 return numbers
         except ValueError:
             pass
-        numbers = []
-        for line, text in zip(lines, texts, strict=True):
-            self._marks.update(re.findall("[.,]", text)[-1:])
-            try:
-                numbers.append(parse_number(text))
-            except FormatError as error:
-                raise self.table.error(line, error) from None
-        return numbers
+        self._marks.update(mark for text in texts for mark in re.findall("[.,]", text)[-1:])
+        return self._parsed(lines, texts, parse_number)
 
     def keys(self) -> NDArray[np.int64]:
         """One integer a row, equal where rows are the same trial."""

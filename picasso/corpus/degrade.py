@@ -141,7 +141,6 @@ def degrade_corpus(
 
     made = Corpus(out.resolve().name, degraded())
     for path in kept:
-        with output.whole_file(out / path.name) as draft:
-            draft.write_bytes(path.read_bytes())
+        output.write_whole(out / path.name, path.read_bytes())
     write_corpus(out / MANIFEST, made)
     return made

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from picasso.corpus.cells import column_name
 from picasso.corpus.labels import COLUMNS, composed, is_nontarget, with_side
-from picasso.corpus.table import NoHeaderError, StrPath, read_lines, read_table, write_table
+from picasso.corpus.table import NoHeaderError, read_lines, read_table, write_table
 from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError
+from picasso.output import StrPath
 
 Enrolments = dict[str, tuple[str, ...]]
 _AS_TRIALS = "as in a list of trials; give the enrolment list"
@@ -41,15 +42,13 @@ def _takes(path: StrPath) -> Iterator[tuple[int, str, str]]:
     except NoHeaderError:
         yield from _takes_by_model(path)
         return
-    for line, cells in table:
-        row = dict(zip(table.columns, cells, strict=True))
-        try:
-            if "llr" in row or any(is_nontarget(row.get(name, "")) for name in ("label", "kind")):
-                raise FormatError(f"has a score or a nontarget, {_AS_TRIALS}")
-            take = with_side(row["utterance"], row.get("side", ""))
-        except FormatError as error:
-            raise table.error(line, error) from None
-        yield line, row["model"], take
+    yield from ((line, *take) for line, take in table.parsed(_take))
+
+
+def _take(row: dict[str, str]) -> tuple[str, str]:
+    if "llr" in row or any(is_nontarget(row.get(name, "")) for name in ("label", "kind")):
+        raise FormatError(f"has a score or a nontarget, {_AS_TRIALS}")
+    return row["model"], with_side(row["utterance"], row.get("side", ""))
 
 
 def _takes_by_model(path: StrPath) -> Iterator[tuple[int, str, str]]:

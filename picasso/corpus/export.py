@@ -60,10 +60,9 @@ def export_kaldi(
         write_audio(paths[take.id], recording.samples)
         durations.append((keys[take.id], str(recording.seconds)))
     for name, lines in files.items():
-        with output.whole_file(out / name) as draft:
-            draft.write_bytes(
-                "".join(f"{key} {rest}".rstrip() + "\n" for key, rest in sorted(lines)).encode()
-            )
+        output.write_whole(
+            out / name, "".join(f"{key} {rest}".rstrip() + "\n" for key, rest in sorted(lines))
+        )
     return list(files)
 
 

@@ -7,30 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from picasso.corpus.table import StrPath
-from picasso.errors import FormatError, SettingError
-from picasso.output import whole_file
+from picasso.errors import FormatError, SettingError, reading
+from picasso.output import StrPath, write_whole
 
 _HEADER = struct.Struct(">iihH")  # frames, period in 100 ns, bytes a frame, kind
 _TICKS = 10_000_000  # a second
-_BASES = dict(
-    enumerate(
-        (
-            "WAVEFORM",
-            "LPC",
-            "LPREFC",
-            "LPCEPSTRA",
-            "LPDELCEP",
-            "IREFC",
-            "MFCC",
-            "FBANK",
-            "MELSPEC",
-            "USER",
-            "DISCRETE",
-            "PLP",
-        )
-    )
-)
+# The kinds of parameter, in the order of their codes.
+_KINDS = "WAVEFORM LPC LPREFC LPCEPSTRA LPDELCEP IREFC MFCC FBANK MELSPEC USER DISCRETE PLP"
+_BASES = dict(enumerate(_KINDS.split()))
 _BITS = {letter: 0o100 << bit for bit, letter in enumerate("ENDACZK0VT")}
 _INTEGER = {"WAVEFORM": 1, "IREFC": 32767, "DISCRETE": 1}  # kinds held in 16 bits, and their scales
 
@@ -44,10 +28,8 @@ class HtkFeatures:
 
 def read_htk(path: StrPath) -> HtkFeatures:
     """Read plain or compressed (_C) parameters. A checksum (_K) is skipped, not verified."""
-    try:
+    with reading(path):
         data = Path(path).read_bytes()
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
     count, ticks, size, code = _HEADER.unpack(data[: _HEADER.size].ljust(_HEADER.size, b"\0"))
     base, qualifiers = _BASES.get(code & 0o77), [letter for letter, bit in _BITS.items() if code & bit]
     compressed = "C" in qualifiers and base not in _INTEGER
@@ -86,6 +68,5 @@ def write_htk(path: StrPath, frames: ArrayLike, *, period: float = 0.01, kind: s
     if not 1 <= period * _TICKS < 2**31 - 1:
         raise SettingError(f"the period {period} is impossible; give it in seconds, such as 0.01")
     code = codes[base] + sum(_BITS[letter] for letter in set(qualifiers))
-    with whole_file(path) as draft:
-        header = _HEADER.pack(len(values), round(period * _TICKS), 4 * values.shape[1], code)
-        draft.write_bytes(header + values.tobytes())
+    header = _HEADER.pack(len(values), round(period * _TICKS), 4 * values.shape[1], code)
+    write_whole(path, header + values.tobytes())

@@ -4,8 +4,10 @@ import math
 import os
 import re
 import secrets
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from picasso.corpus.labels import canonical, composed
 from picasso.corpus.sources import split_offset
@@ -13,21 +15,26 @@ from picasso.corpus.table import parse_number, read_lines
 from picasso.corpus.utterance import Corpus, Segment, Utterance
 from picasso.errors import FormatError
 
+T = TypeVar("T")
+Span = tuple[str, Segment | None, int | None]  # a recording, the times in it, and the channel
+
 FILES = ("wav.scp", "segments", "reco2file_and_channel", "utt2spk", "text", "spk2gender")
 
 
-def read_keyed(path: Path) -> dict[str, tuple[int, str]]:
-    """Kaldi's `key rest of the line` files: each key's line number and value."""
-    entries: dict[str, tuple[int, str]] = {}
+def read_keyed(path: Path, parse: Callable[[str, str], T]) -> Iterator[tuple[str, T]]:
+    """Kaldi's `key rest of the line` files: each key, and what `parse` makes of the key and the rest."""
+    lines: dict[str, int] = {}
     for line, text in read_lines(path):
         if fields := text.split(maxsplit=1):
             key, value = fields[0], "".join(fields[1:]).strip()
-            if "\0" in text:
-                raise FormatError(f"{path}, line {line}: not text; the file may be damaged")
-            if key in entries:
-                raise FormatError(f"{path}, line {line}: {key!r} is on line {entries[key][0]} too; keep one")
-            entries[key] = line, value
-    return entries
+            try:
+                if "\0" in text:
+                    raise FormatError("not text; the file may be damaged")
+                if (first := lines.setdefault(key, line)) != line:
+                    raise FormatError(f"{key!r} is on line {first} too; keep one")
+                yield key, parse(key, value)
+            except FormatError as error:
+                raise error.about(f"{path}, line {line}") from None
 
 
 def locate(name: str, listed_in: Path) -> Path:
@@ -38,40 +45,22 @@ def locate(name: str, listed_in: Path) -> Path:
 
 
 def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus:
-    scp = (folder / "wav.scp").absolute()
-    recordings: dict[str, tuple[Path, int | None, str | None]] = {}
-    for key, (line, value) in read_keyed(scp).items():
-        if not value.rstrip("|"):
-            raise FormatError(f"{scp}, line {line}: {key!r} has no file; write `RECORDING PATH`")
-        if value.endswith("|") and not allow_commands:
-            raise FormatError(
-                f"{scp}, line {line}: {key!r} is a command; if you trust it, allow commands",
-                settings=["allow_commands"],
-            )
-        if value.endswith("|"):
-            recordings[key] = scp, None, value[:-1]
-        else:
-            name, offset = split_offset(str(locate(value, scp)), folder)
-            recordings[key] = (
-                Path(name) if offset is None else locate(value.rpartition(":")[0], scp),
-                offset,
-                None,
-            )
+    def read(name: str, parse: Callable[[str, str], T]) -> dict[str, T]:
+        return dict(read_keyed(folder / name, parse)) if (folder / name).exists() else {}
 
-    spans: dict[str, tuple[str, Segment | None, int | None]] = {key: (key, None, None) for key in recordings}
+    def labels(name: str, column: str, known: Container[str]) -> dict[str, str]:
+        return dict(read(name, partial(_label, column, known)).values())
+
+    scp = (folder / "wav.scp").absolute()
+    recordings = dict(read_keyed(scp, partial(_source, scp, allow_commands)))
+    spans: dict[str, Span] = {key: (key, None, None) for key in recordings}
     if (folder / "segments").exists():
-        spans = {}
-        for key, (line, value) in read_keyed(folder / "segments").items():
-            try:
-                spans[key] = _span(value, recordings)
-            except FormatError as error:
-                raise FormatError(f"{folder / 'segments'}, line {line}: {error}") from None
+        spans = read("segments", lambda _, value: _span(value, recordings))
     if not spans:
         raise FormatError(f"{folder}: no utterances in wav.scp or segments")
-
-    speakers, texts = _labels(folder / "utt2spk", "speaker", spans), _labels(folder / "text", "text", spans)
-    genders = _labels(folder / "spk2gender", "gender", set(speakers.values()))
-    sides = _sides(folder / "reco2file_and_channel")
+    speakers, texts = labels("utt2spk", "speaker", spans), labels("text", "text", spans)
+    genders = labels("spk2gender", "gender", set(speakers.values()))
+    sides = read("reco2file_and_channel", lambda _, value: _side(value))
     reading = secrets.token_hex(8)
     utterances = []
     for key, (recording, segment, channel) in spans.items():
@@ -103,7 +92,21 @@ def read_data_directory(folder: Path, *, allow_commands: bool = False) -> Corpus
     return Corpus(folder.resolve().name, utterances)
 
 
-def _span(value: str, recordings: Container[str]) -> tuple[str, Segment, int | None]:
+def _source(scp: Path, allow_commands: bool, key: str, value: str) -> tuple[Path, int | None, str | None]:
+    """An utterance's `path`, `offset` and `command`."""
+    if not value.rstrip("|"):
+        raise FormatError(f"{key!r} has no file; write `RECORDING PATH`")
+    if not value.endswith("|"):
+        name, offset = split_offset(str(locate(value, scp)), scp.parent)
+        return Path(name) if offset is None else locate(value.rpartition(":")[0], scp), offset, None
+    if not allow_commands:
+        raise FormatError(
+            f"{key!r} is a command; if you trust it, allow commands", settings=["allow_commands"]
+        )
+    return scp, None, value[:-1]
+
+
+def _span(value: str, recordings: Container[str]) -> Span:
     """The recording, the times and the channel. Kaldi counts channels from 0, and we count from 1."""
     fields = value.split()
     if len(fields) not in (3, 4) or not all(re.fullmatch(r"[0-9]{1,2}", field) for field in fields[3:]):
@@ -113,15 +116,11 @@ def _span(value: str, recordings: Container[str]) -> tuple[str, Segment, int | N
     return fields[0], parse_segment(fields[1], fields[2]), int(fields[3]) + 1 if fields[3:] else None
 
 
-def _sides(path: Path) -> dict[str, int]:
-    """Each recording's side of its call, from lines `RECORDING FILE A`. Some corpora write 1 and 2."""
-    sides = {}
-    for key, (line, value) in (read_keyed(path) if path.exists() else {}).items():
-        side = "".join(value.split()[1:]).lower()
-        if side not in ("a", "b", "1", "2"):
-            raise FormatError(f"{path}, line {line}: write `RECORDING FILE A` or `RECORDING FILE B`")
-        sides[key] = 1 if side in ("a", "1") else 2
-    return sides
+def _side(value: str) -> int:
+    """A recording's side of its call, from `FILE A`. Some corpora write 1 and 2."""
+    if (side := "".join(value.split()[1:]).lower()) not in ("a", "b", "1", "2"):
+        raise FormatError("write `RECORDING FILE A` or `RECORDING FILE B`")
+    return 1 if side in ("a", "1") else 2
 
 
 def parse_segment(start: str, end: str) -> Segment:
@@ -132,13 +131,8 @@ def parse_segment(start: str, end: str) -> Segment:
     return first, None if last in (-1, math.inf) else last
 
 
-def _labels(path: Path, column: str, known: Container[str]) -> dict[str, str]:
-    labels = {}
-    for written, (line, value) in (read_keyed(path) if path.exists() else {}).items():
-        try:
-            if (key := written if written in known else composed(written)) not in known:
-                raise FormatError(f"{key!r} is unknown to the other files; correct or remove it")
-            labels[key] = canonical(column, " ".join(value.split()))
-        except FormatError as error:
-            raise FormatError(f"{path}, line {line}: {error}") from None
-    return labels
+def _label(column: str, known: Container[str], key: str, value: str) -> tuple[str, str]:
+    """The key as the other files spell it, and its label."""
+    if key not in known and (key := composed(key)) not in known:
+        raise FormatError(f"{key!r} is unknown to the other files; correct or remove it")
+    return key, canonical(column, " ".join(value.split()))

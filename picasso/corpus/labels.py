@@ -115,6 +115,11 @@ def canonical(column: str, value: str) -> str:
     raise FormatError(f"the {column} {value!r} is unknown; write {words.advice}")
 
 
+def canonical_labels(row: dict[str, str]) -> dict[str, str]:
+    """A manifest's row. A column that is fixed only in other tables, such as `kind`, is the user's own."""
+    return row | {name: canonical(name, row[name]) for name in LABELS if name in row}
+
+
 def composed(name: str) -> str:
     """One Unicode form: macOS writes é as two characters where other systems write one."""
     return unicodedata.normalize("NFC", name)

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
-from picasso.corpus.table import NoHeaderError, StrPath, read_lines, read_table
+from picasso.corpus.table import NoHeaderError, read_lines, read_table
 from picasso.errors import FormatError
+from picasso.output import StrPath
 
 Entry = tuple[int, str, list[str]]  # a line number, a word and its phones
 

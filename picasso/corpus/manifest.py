@@ -1,16 +1,17 @@
 """Manifests: a corpus's `utterances.tsv`, and a table of prompted takes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from picasso.corpus.kaldi import FILES, parse_segment, read_data_directory
-from picasso.corpus.labels import COLUMNS, LABELS, canonical
+from picasso.corpus.labels import COLUMNS, canonical, canonical_labels
 from picasso.corpus.sources import split_offset
-from picasso.corpus.table import StrPath, Table, parse_number, read_table, write_table
+from picasso.corpus.table import Table, parse_lines, parse_number, read_table, write_table
 from picasso.corpus.utterance import Corpus, Utterance
 from picasso.errors import FormatError
+from picasso.output import StrPath
 
 MANIFEST = "utterances.tsv"
 _SIDES = {"a": 1, "b": 2}
@@ -23,45 +24,34 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
     Commands in a `wav.scp` are refused without `allow_commands`.
     """
     path = Path(path)
+    if path.is_dir():
+        path /= MANIFEST if (path / MANIFEST).exists() else "wav.scp"
+        if not path.exists():
+            raise FormatError(
+                f"{path.parent}: no {MANIFEST} or wav.scp here; make one with `picasso corpus scan`"
+            )
     if path.name == "wav.scp":
         return read_data_directory(path.parent, allow_commands=allow_commands)
-    if path.is_dir():
-        if not (path / MANIFEST).exists():
-            if not (path / "wav.scp").exists():
-                raise FormatError(
-                    f"{path}: no {MANIFEST} or wav.scp here; make one with `picasso corpus scan`"
-                )
-            return read_data_directory(path, allow_commands=allow_commands)
-        path /= MANIFEST
 
     table = read_table(path, required=("utterance", "path"), aliases=COLUMNS)
-    folder = path.parent.resolve()
-    utterances, lines = [], dict[str, int]()
-    rows = list(_rows(table))
-    has_splits = any(row.get("split") for _, row in rows)
-    labelled = _settle_channels([row for _, row in rows])
-    for line, row in rows:
-        if (first := lines.setdefault(row["utterance"], line)) != line:
-            raise table.error(line, f"the utterance {row['utterance']!r} is on line {first} too; keep one")
-        if has_splits and not row["split"]:
+    folder, rows = path.parent.resolve(), list(table.parsed(canonical_labels))
+    _check_distinct(table, "utterance", ((line, row["utterance"]) for line, row in rows))
+    if any(row.get("split") for _, row in rows):
+        for line in (line for line, row in rows if not row["split"]):
             raise table.error(line, "no split, though other rows have one; write train, eval or unused")
-        try:
-            utterances.append(from_row(row, folder, labelled=labelled))
-        except FormatError as error:
-            raise table.error(line, error) from None
-    if not utterances:
-        raise FormatError(f"{path}: no utterances below the header")
-    return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, utterances)
+    labelled = _settle_channels([row for _, row in rows])
+    made = parse_lines(path, rows, lambda row: from_row(row, folder, labelled=labelled))
+    return Corpus(folder.name if path.stem.lower() == "utterances" else path.stem, (each for _, each in made))
 
 
-def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
-    """A column that is fixed only in other tables, such as `kind`, is the user's own here."""
-    for line, cells in table:
-        row = dict(zip(table.columns, cells, strict=True))
-        try:
-            yield line, row | {name: canonical(name, row[name]) for name in LABELS if name in row}
-        except FormatError as error:
-            raise table.error(line, error) from None
+def _check_distinct(table: Table, what: str, names: Iterable[tuple[int, str]]) -> None:
+    """A table must have rows, and each must name something else."""
+    lines: dict[str, int] = {}
+    for line, name in names:
+        if (first := lines.setdefault(name, line)) != line:
+            raise table.error(line, f"the {what} {name!r} is on line {first} too; keep one")
+    if not lines:
+        raise FormatError(f"{table.path}: no {what}s below the header")
 
 
 def corpus_files(path: StrPath, corpus: Corpus) -> list[Path]:
@@ -143,16 +133,6 @@ def write_corpus(path: StrPath, corpus: Corpus) -> None:
 def read_takes(path: StrPath) -> list[tuple[Path, str]]:
     """Read the `path` and `text` of prompted takes. Paths are relative to the table."""
     table = read_table(path, required=("path", "text"), aliases={**COLUMNS, "prompt": "text"})
-    takes, lines = [], dict[Path, int]()
-    for line, cells in table:
-        row = dict(zip(table.columns, cells, strict=True))
-        try:
-            take = _locate(table.path.parent, row["path"])
-        except FormatError as error:
-            raise table.error(line, error) from None
-        if (first := lines.setdefault(take, line)) != line:
-            raise table.error(line, f"the take {row['path']!r} is on line {first} too; keep one")
-        takes.append((take, row["text"]))
-    if not takes:
-        raise FormatError(f"{path}: no takes below the header")
-    return takes
+    takes = dict(table.parsed(lambda row: (_locate(table.path.parent, row["path"]), row["text"])))
+    _check_distinct(table, "take", ((line, str(take)) for line, (take, _) in takes.items()))
+    return list(takes.values())

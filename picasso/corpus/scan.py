@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from picasso.corpus.labels import LABELS, canonical
+from picasso.corpus.labels import LABELS, canonical_labels
 from picasso.corpus.manifest import from_row
 from picasso.corpus.protocol import natural_order
-from picasso.corpus.table import StrPath
 from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError, SettingError
+from picasso.output import StrPath
 
 # What systems leave in folders, and the long noise recordings of Speech Commands, which are no one's takes.
 _IGNORED = (".", "__MACOSX", "_background_noise_")
@@ -51,9 +51,8 @@ def scan_folder(
             continue
         if re.search("[\ud800-\udfff]", name):
             raise FormatError(f"{folder}: the name {name!r} is not UTF-8; rename the file")
-        fields = match.groupdict()
         try:
-            fields |= {column: canonical(column, fields[column]) for column in LABELS if column in fields}
+            fields = canonical_labels(match.groupdict())
         except FormatError as error:
             raise FormatError(f"{folder / name}: {error}", settings=["pattern"]) from None
         row = {"utterance": name.removesuffix(PurePosixPath(name).suffix), "path": name}

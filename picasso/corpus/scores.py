@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from picasso.corpus.columns import KEPT, Categories, Columns, count_repeats, row_keys
 from picasso.corpus.labels import COLUMNS, bare, is_label
-from picasso.corpus.table import NoHeaderError, StrPath, parse_number, read_table
+from picasso.corpus.table import NoHeaderError, parse_number, read_table
 from picasso.corpus.trials import read_trial_table
 from picasso.errors import FormatError
-from picasso.output import whole_file
+from picasso.output import StrPath, whole_file
 
 
 @dataclass(frozen=True, eq=False)

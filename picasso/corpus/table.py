@@ -1,20 +1,20 @@
 """The one reader and the one writer of tables. Both stream, and every cell is text."""
 
 import math
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from picasso.corpus.cells import SEPARATORS, SPACES, Lines, column_name, protect, splitter
-from picasso.errors import FormatError
-from picasso.output import whole_file
+from picasso.errors import FormatError, reading
+from picasso.output import StrPath, whole_file
 
-StrPath = str | os.PathLike[str]
+S = TypeVar("S")
+T = TypeVar("T")
 Row = tuple[int, list[str]]  # the line number, and one cell for each column
 
 HEADER_LINES = 100  # how far down a header is looked for, below titles and notes
@@ -45,16 +45,30 @@ class Table:
     def error(self, line: int, problem: object) -> FormatError:
         return FormatError(f"{self.path}, line {line}: {problem}")
 
+    def parsed(self, parse: Callable[[dict[str, str]], T]) -> Iterator[tuple[int, T]]:
+        """What `parse` makes of each row's cells, which it is given by their columns' names."""
+        rows = ((line, dict(zip(self.columns, cells, strict=True))) for line, cells in self.rows)
+        return parse_lines(self.path, rows, parse)
+
+
+def parse_lines(
+    path: StrPath, lines: Iterable[tuple[int, S]], parse: Callable[[S], T]
+) -> Iterator[tuple[int, T]]:
+    """What `parse` makes of each numbered line of a file. Its errors get the file and the line in front."""
+    for line, content in lines:
+        try:
+            yield line, parse(content)
+        except FormatError as error:
+            raise error.about(f"{path}, line {line}") from None
+
 
 def read_lines(path: StrPath) -> Lines:
     """The numbered lines of a UTF-8 file, with their line ends."""
     try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        with reading(path), Path(path).open(encoding="utf-8-sig", newline="") as file:
             yield from enumerate(file, 1)
     except UnicodeDecodeError:
         raise FormatError(f"{path}: not UTF-8 text; save it as UTF-8 (CSV UTF-8 in a spreadsheet)") from None
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
 
 
 def read_table(

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from picasso.corpus.table import StrPath
-from picasso.output import whole_file
+from picasso.output import StrPath, write_whole
 
 Interval = tuple[str, float, float]  # a label, and its start and end in seconds
 
@@ -25,8 +24,7 @@ def write_textgrid(path: StrPath, tiers: Mapping[str, Iterable[Interval]], secon
             tier += [f"intervals [{place}]:", f"    xmin = {start}", f"    xmax = {end}"]
             tier.append(f"    text = {_quoted(label)}")
         lines += [f"    item [{number}]:", *(f"        {line}" for line in tier)]
-    with whole_file(path) as draft:
-        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    write_whole(path, "\n".join(lines) + "\n")
 
 
 def _without_gaps(intervals: Iterable[Interval], seconds: float) -> Iterator[Interval]:

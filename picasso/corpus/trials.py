@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from picasso.corpus.labels import COLUMNS, KINDS, canonical, composed, is_label, parse_label, with_side
-from picasso.corpus.table import Row, StrPath, Table, read_table, write_table
+from picasso.corpus.table import Row, Table, read_table, write_table
 from picasso.corpus.utterance import Corpus
 from picasso.errors import FormatError
+from picasso.output import StrPath
 
 TRIAL_COLUMNS = ("model", "utterance", "label", "kind")
 _FLAGGED = ("model", "utterance", *(kind.lower() for kind in KINDS))

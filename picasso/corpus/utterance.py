@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from picasso.corpus.cells import column_name
 from picasso.corpus.labels import COLUMNS, LABELS, bare, canonical, composed
 from picasso.corpus.sources import archive_entry, command_output
-from picasso.errors import AudioError, FormatError, SettingError
+from picasso.errors import AudioError, FormatError, SettingError, about, reading
 
 if TYPE_CHECKING:
     from picasso.audio import Recording
@@ -49,15 +49,12 @@ class Utterance:
         name = self.id if self.command else str(self.path) + f":{self.offset}" * (self.offset is not None)
         with ExitStack() as stack:
             source: Any = self.path
-            try:
-                if self.command:
-                    source = command_output(self.command, self.reading)
-                elif self.offset is not None:
-                    source = archive_entry(stack.enter_context(self.path.open("rb")), self.offset)
-            except OSError as error:
-                raise AudioError(f"{name}: cannot be read: {error.strerror}; check the path") from None
-            except AudioError as error:
-                raise error.about(f"{self.path}: {self.id!r}") from None
+            if self.command or self.offset is not None:
+                with reading(name, AudioError), about(f"{self.path}: {self.id!r}"):
+                    if self.command:
+                        source = command_output(self.command, self.reading)
+                    else:
+                        source = archive_entry(stack.enter_context(self.path.open("rb")), self.offset or 0)
             read = partial(load, source, raw_format=self.raw_format, segment=self.segment, name=name)
             try:
                 return read(channel=self.channel)

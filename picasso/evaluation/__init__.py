@@ -1,7 +1,7 @@
 """Metrics, intervals and tables. The modules `report` and `alignment` draw, and import matplotlib."""
 
 from picasso.evaluation.assessment import Assessment, assess, difference
-from picasso.evaluation.bootstrap import Estimate, Figures
+from picasso.evaluation.bootstrap import Estimate
 from picasso.evaluation.metrics import (
     act_dcf,
     cllr,
@@ -13,7 +13,7 @@ from picasso.evaluation.metrics import (
     prior_weights,
 )
 from picasso.evaluation.speakers import with_labels
-from picasso.evaluation.tables import comparison_markdown, summary_text
+from picasso.evaluation.tables import comparison_markdown
 
 # What `report.save_plots` may write. It is here so that the names can be checked before matplotlib loads.
 PLOT_FILES = [
@@ -24,7 +24,6 @@ __all__ = [
     "PLOT_FILES",
     "Assessment",
     "Estimate",
-    "Figures",
     "act_dcf",
     "assess",
     "cllr",
@@ -36,6 +35,5 @@ __all__ = [
     "min_dcf",
     "pass_rate",
     "prior_weights",
-    "summary_text",
     "with_labels",
 ]

@@ -1,6 +1,5 @@
 """The picture of one verification: its sound, its alignment, and which frames spoke for the client."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +7,18 @@ from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from picasso.audio.recording import RATE
 from picasso.evaluation.figure import BLUE, FAINT, INK, RED, save, short, style
 from picasso.evaluation.tables import printable
+from picasso.output import StrPath
 
-RATE = 8000
 WINDOW, HOP = 160, 32  # samples: 20 ms every 4 ms
 RANGE_DB = 65
 FRAME_SECONDS = 0.01  # the step assumed when there is only one frame
 
 
 def plot_alignment(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     samples: ArrayLike,
     frame_times: ArrayLike,

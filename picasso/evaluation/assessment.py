@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from picasso.decision import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
 from picasso.evaluation.bootstrap import METRICS, MIN_CLIENTS, ORDER_METRICS, Estimate, Figures, measure
 from picasso.evaluation.clients import Spread
-from picasso.evaluation.speakers import Speakers, fingerprint
+from picasso.evaluation.speakers import Rows, Speakers, fingerprint
 from picasso.notebook import table_html
 
 # Past this many trials, the default number of resamples drops from 1,000 to 200.
@@ -52,29 +52,36 @@ class Assessment:
         column = self.scores.columns["kind"]
         return np.array([(name or "unknown") == kind for name in column.names])[column.codes]
 
+    @property
+    def groups(self) -> dict[str, Figures]:
+        """By its title: all trials, and then each kind, gender, handset and value of a column in `asked`."""
+        groups = {"all": self.overall}
+        for name, by in self.by.items():
+            groups |= {
+                f"TC against {value}" if name == "kind" else f"{name} {value}": by[value] for value in by
+            }
+        return groups
+
     @cached_property
     def fingerprint(self) -> tuple[int, int]:
         """Equal for assessments whose resamples are paired."""
         return fingerprint(self.scores), len(self.overall["eer"].resampled)
 
     def _repr_html_(self) -> str:
-        groups = {"all": self.overall} | {
-            f"TC against {kind}": each for kind, each in self.by["kind"].items()
-        }
         shown = METRICS if self.calibrated else ORDER_METRICS
-        rows = ([name, *(each[metric] for metric in shown)] for name, each in groups.items())
+        rows = ([name, *(each[metric] for metric in shown)] for name, each in self.groups.items())
         return table_html(["trials", *shown], rows)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: None where a figure is missing or infinite, and `notes` say why."""
         return {
-            **_plain(self.overall),
+            **self.overall.to_dict(),
             "unscored": int(np.isneginf(self.scores.llr).sum()),
             "risk": asdict(self.risk),
             "threshold": self.risk.threshold,
             "resampled": self.resampled,
             **{
-                f"by_{name}": {value: _plain(each) for value, each in by.items()}
+                f"by_{name}": {value: each.to_dict() for value, each in by.items()}
                 for name, by in self.by.items()
             },
             "by_client": {name: spread.summary() for name, spread in self.spread.items()},
@@ -110,8 +117,8 @@ def assess(
             )
     speakers = Speakers.of(scores) if len(scores) else None
 
-    def measured(rows: NDArray[np.bool_] | slice) -> Figures:
-        among = replace(speakers, pair=speakers.pair[rows]) if speakers else None
+    def measured(rows: Rows) -> Figures:
+        among = speakers.among(rows) if speakers else None
         llr, target = scores.llr[rows], scores.target[rows]
         return measure(llr, target, risk=risk, speakers=among, resamples=resamples, calibrated=calibrated)
 
@@ -163,8 +170,7 @@ def difference(
     """`system` minus `baseline`. Both were resampled with the same speakers, so the interval is paired."""
     if system.fingerprint != baseline.fingerprint or system.risk != baseline.risk:
         raise SettingError("a paired difference needs the same trials, risk and resamples; assess both alike")
-    ours, theirs = system.figures(kind)[metric], baseline.figures(kind)[metric]
-    return Estimate(ours.value - theirs.value, ours.resampled - theirs.resampled)
+    return system.figures(kind)[metric] - baseline.figures(kind)[metric]
 
 
 def _notes(
@@ -191,12 +197,3 @@ def _notes(
         causes = [f"llr is -inf in {missed:,} of the target trials"] if missed else []
         causes += [f"llr is +inf in {let_in:,} of the nontarget trials"] if let_in else []
         yield f"Cllr is infinite: {' and '.join(causes) or 'the scores are too large to add up'}."
-
-
-def _plain(figures: Figures) -> dict[str, Any]:
-    return {
-        **{name: figures[name].value if math.isfinite(figures[name].value) else None for name in METRICS},
-        "targets": figures.targets,
-        "nontargets": figures.nontargets,
-        "intervals": {name: figures[name].interval for name in METRICS},
-    }

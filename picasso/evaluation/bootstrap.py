@@ -6,6 +6,7 @@ Scores are sorted once. A resample then only changes the weight of each pair of 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,6 @@ METRICS = (*ORDER_METRICS, "act_dcf", "cllr", "target_pass_rate", "nontarget_pas
 CEILINGS = {"eer": 0.5, "act_dcf": math.inf, "cllr": math.inf}  # the others reach 1 at most
 # With fewer clients than this, resampling shows too little of how clients vary.
 MIN_CLIENTS = 4
-# Resamples are taken in batches of about this many numbers, which bounds the memory.
-BATCH_NUMBERS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +40,18 @@ class Estimate:
         low, high = np.percentile(usable, [2.5, 97.5])
         return float(low), float(high)
 
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """The paired difference. Both must come from the same resamples."""
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
     def __str__(self) -> str:
         return f"{self.value:.4f}" + (" ({:.4f} to {:.4f})".format(*self.interval) if self.interval else "")
+
+
+def plain(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    """For strict JSON: each value, or None where it is missing or infinite, and then the intervals."""
+    values = {name: each.value if math.isfinite(each.value) else None for name, each in estimates.items()}
+    return values | {"intervals": {name: each.interval for name, each in estimates.items()}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +65,9 @@ class Figures:
 
     def __getitem__(self, metric: str) -> Estimate:
         return self.estimates[metric]
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(self.estimates) | {"targets": self.targets, "nontargets": self.nontargets}
 
 
 def measure(
@@ -76,62 +88,45 @@ def measure(
     if len(targets) and len(nontargets):
         hull = Hull.of(targets, nontargets)
         values.update(eer=hull.eer(), min_dcf=hull.min_dcf(risk), min_cllr=hull.min_cllr())
-        values.update(
-            act_dcf=metrics.act_dcf(targets, nontargets, risk), cllr=metrics.cllr(targets, nontargets)
-        )
+        values["act_dcf"] = metrics.act_dcf(targets, nontargets, risk)
+        values["cllr"] = metrics.cllr(targets, nontargets)
 
     resampled = np.full((len(METRICS), resamples), np.nan)
-    clients = len(np.unique(speakers.model[speakers.pair[target]])) if speakers else 0
-    if hull and speakers and resamples and clients >= MIN_CLIENTS:
+    if hull and speakers and resamples and (clients := speakers.clients(target)) >= MIN_CLIENTS:
         drawn = resample(llr, target, speakers, risk, resamples)
         resampled = np.array([_adjusted(row, name, values[name], clients) for name, row in drawn.items()])
-    return Figures(
-        len(targets),
-        len(nontargets),
-        hull,
-        {
-            name: Estimate(values[name] if calibrated or name in ORDER_METRICS else math.nan, row)
-            for name, row in zip(METRICS, resampled, strict=True)
-        },
-    )
+    estimates = {
+        name: Estimate(values[name] if calibrated or name in ORDER_METRICS else math.nan, row)
+        for name, row in zip(METRICS, resampled, strict=True)
+    }
+    return Figures(len(targets), len(nontargets), hull, estimates)
 
 
 def resample(
     llr: Floats, target: NDArray[np.bool_], speakers: Speakers, risk: Risk, count: int
 ) -> dict[str, Floats]:
-    """Each metric in `count` resamples. The seed is fixed, so systems on the same trials are paired."""
-    from scipy.sparse import csr_array
-
-    targets, nontargets = llr[target], llr[~target]
-    edges, size = _run_starts(targets, nontargets), len(speakers.model)
+    """Each metric in `count` resamples."""
+    edges, size = _run_starts(llr[target], llr[~target]), len(speakers.model)
     tallies, sums = [], []  # for each class: (runs, pairs) trials, and (3, pairs) trials, passes and bits
-    for scores, pair, sign in ((targets, speakers.pair[target], 1), (nontargets, speakers.pair[~target], -1)):
-        run = edges.searchsorted(scores, "right").astype(np.int32)
-        tallies.append(csr_array((np.ones(len(run)), (run, pair)), shape=(len(edges) + 1, size)))
+    for rows, sign in ((target, 1), (~target, -1)):
+        scores, pair = llr[rows], speakers.pair[rows]
+        tallies.append(speakers.tally(rows, edges.searchsorted(scores, "right"), len(edges) + 1))
         bits = metrics.surprise(sign * scores)
         bits[np.isinf(bits)] = np.nan
         sums.append(
             np.array([np.bincount(pair, each, size) for each in (None, scores > risk.threshold, bits)])
         )
 
-    results, rng = np.full((len(METRICS), count), np.nan), np.random.default_rng(0)
-    batch = max(1, BATCH_NUMBERS // max(size, len(edges), len(speakers.names)))
-    for start in range(0, count, batch):
-        weights = speakers.draw(rng, min(batch, count - start))
+    results = np.full((len(METRICS), count), np.nan)
+    for start, weights in speakers.draws(count, len(edges)):
         own, other = (np.ascontiguousarray((tally @ weights).T) for tally in tallies)
         totals = np.array([each @ weights for each in sums])  # (class, 3, batch)
         for draw in np.flatnonzero(totals[:, 0].all(axis=0)):
             hull = Hull.of_counts(own[draw], other[draw])
             passed, bits = (totals[:, 1:, draw] / totals[:, :1, draw]).T
             cost = metrics.detection_cost(1 - passed[0], passed[1], risk)
-            results[:, start + draw] = (
-                hull.eer(),
-                hull.min_dcf(risk),
-                hull.min_cllr(),
-                cost,
-                bits.mean(),
-                *passed,
-            )
+            by_order = hull.eer(), hull.min_dcf(risk), hull.min_cllr()
+            results[:, start + draw] = *by_order, cost, bits.mean(), *passed
     return dict(zip(METRICS, results, strict=True))
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,13 +11,11 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from picasso.errors import SettingError
-from picasso.output import whole_file
+from picasso.output import PLOT, StrPath, whole_file
 
 INK, FAINT, BLUE, RED = "#1f2933", "#c9ced6", "#1f6fb2", "#d1552a"
 # After Okabe and Ito, so that colour-blind readers can tell them apart.
 COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00")
-FORMATS = (".png", ".pdf", ".svg")
 
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -50,9 +47,8 @@ def style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in FORMATS:
-        raise SettingError(f"{path}: not a plot's file name; end it with {', '.join(FORMATS)}")
+def save(figure: Figure, path: StrPath) -> None:
+    PLOT.check_name(Path(path))
     with whole_file(path) as draft:
         figure.savefig(draft)
 

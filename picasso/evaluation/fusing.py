@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from picasso.corpus.scores import ScoreTable
-from picasso.corpus.table import StrPath, read_lines, write_table
+from picasso.corpus.table import read_lines, write_table
 from picasso.errors import FormatError, SettingError
 from picasso.numerics.logistic import Floats, fit_logistic
-from picasso.output import Kind, archive_kind, whole_file
+from picasso.output import Kind, StrPath, archive_kind, write_whole
 
 WEIGHTS_FILE = archive_kind("score fusion")
 FUSED_FILE = Kind("a table of fused scores", rb"([^\n]*\t)?llr\tinput_1[\t\r\n]")
@@ -41,7 +41,9 @@ class ScoreFusion:
     moments: tuple[tuple[float, ...], ...] = ()
 
     @classmethod
-    def fit(cls, systems: Sequence[str], scores: Floats, target: NDArray[np.bool_]) -> Self:
+    def fit(
+        cls, systems: Sequence[str], scores: Floats, target: NDArray[np.bool_], precision: float = PRECISION
+    ) -> Self:
         """`scores` is (trials, systems). Trials with a score that is not finite teach nothing."""
         usable = np.isfinite(scores).all(axis=1)
         scores, target = scores[usable], target[usable]
@@ -51,7 +53,7 @@ class ScoreFusion:
         design = np.column_stack([(scores - mean) / spread, np.ones(len(scores))])
         # Both classes weigh the same, so the log odds are a likelihood ratio.
         sizes, none = np.bincount(target), np.zeros(design.shape[1])
-        weights, prior = (sizes.min() / sizes)[target.astype(np.intp)], PRECISION * np.eye(len(none))
+        weights, prior = (sizes.min() / sizes)[target.astype(np.intp)], precision * np.eye(len(none))
         fitted = fit_logistic([design], target, weights, default=none, rising=none, precision=prior)
         slopes = fitted[:-1] / spread
         moments = [
@@ -105,8 +107,7 @@ class ScoreFusion:
         return np.where(finite.all(axis=1), np.where(finite, scores, 0) @ self.weights + self.offset, -np.inf)
 
     def save(self, path: StrPath) -> None:
-        with whole_file(path) as draft:
-            draft.write_text(json.dumps({"picasso": "score fusion", **asdict(self)}) + "\n")
+        write_whole(path, json.dumps({"picasso": "score fusion", **asdict(self)}) + "\n")
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -114,7 +115,7 @@ class ScoreFusion:
         try:
             saved = json.loads(text)
             systems, weights = tuple(map(str, saved["systems"])), tuple(map(float, saved["weights"]))
-            moments = np.array(saved.get("moments", []), float).reshape(-1, 4)  # 0.2.0 wrote none
+            moments = np.array(saved.get("moments", []), float).reshape(-1, 4)  # they are optional
             fusion = cls(systems, weights, float(saved["offset"]), tuple(map(tuple, moments.tolist())))
             whole = len(systems) == len(weights) and len(moments) in (0, len(weights))
             if whole and math.isfinite(sum(weights) + fusion.offset) and (moments[:, 1::2] > 0).all():

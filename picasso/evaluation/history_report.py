@@ -1,6 +1,5 @@
 """The overview of a store's history, as one self-contained HTML page."""
 
-import os
 from collections.abc import Sequence
 from datetime import date
 
@@ -11,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from picasso.evaluation.figure import BLUE, COLOURS, FAINT, RED, data_uri, style
 from picasso.evaluation.report import write_page
 from picasso.guard.drift import FALSE_MARKS, Line, Overview, Week
+from picasso.output import StrPath
 
 _TITLES = {
     "accepted": "Accepted",
@@ -20,7 +20,7 @@ _TITLES = {
 }
 
 
-def write_history_report(path: str | os.PathLike[str], overview: Overview) -> None:
+def write_history_report(path: StrPath, overview: Overview) -> None:
     with style():
         lines = [(line, data_uri(_plot(line, overview))) for line in overview.lines]
     write_page(path, "history_report.html.jinja", title="Attempts by week", lines=lines, chance=FALSE_MARKS)
@@ -37,10 +37,8 @@ def _plot(line: Line, overview: Overview) -> Figure:
         axes[name].plot(places, drawn[name], "o-", color=BLUE, markersize=4, clip_on=False)
     bottom = np.zeros(len(places))
     for index, reason in enumerate(overview.reasons):
-        shares, colour = (
-            [week.repeats.get(reason, 0) for week in line.weeks],
-            (*COLOURS, FAINT)[min(index, 5)],
-        )
+        shares = [week.repeats.get(reason, 0) for week in line.weeks]
+        colour = COLOURS[index] if index < len(COLOURS) else FAINT
         axes["repeats"].bar(places, shares, 0.6, bottom=bottom, color=colour, label=reason)
         bottom += shares
     lowest, low, middle, high, highest = drawn["llr"].T

@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.corpus.table import StrPath, write_table
+from picasso.corpus.table import write_table
 from picasso.errors import SettingError
 from picasso.evaluation.assessment import Assessment
-from picasso.evaluation.bootstrap import BATCH_NUMBERS, Estimate, widening
+from picasso.evaluation.bootstrap import Estimate, widening
 from picasso.evaluation.metrics import Floats
-from picasso.evaluation.speakers import Speakers
-from picasso.output import Kind
+from picasso.evaluation.speakers import Rows, Speakers
+from picasso.output import Kind, StrPath
 
 DET_COLUMNS = "system", "kind", "threshold", "false_accept_rate", "miss_rate"
 DET_FILE = Kind("a table of DET points", "\t".join(DET_COLUMNS).encode())
@@ -35,10 +34,9 @@ def operating_points(system: Assessment, false_accept_rate: float) -> dict[str |
     """Against all nontargets, under the key None, and against each kind. It is empty if a class is."""
     check_rate(false_accept_rate)
     scores, points = system.scores, {}
-    speakers = Speakers.of(scores) if system.resampled else None
+    speakers, count = Speakers.of(scores) if system.resampled else None, len(system.overall["eer"].resampled)
     for kind, rows in _selections(system):
-        among = replace(speakers, pair=speakers.pair[rows]) if speakers else None
-        count = len(system.overall["eer"].resampled)
+        among = speakers.among(rows) if speakers else None
         points[kind] = _point(scores.llr[rows], scores.target[rows], among, false_accept_rate, count)
     return points
 
@@ -72,12 +70,9 @@ def errors_by(system: Assessment, column: str, false_accept_rate: float) -> dict
     llr, target, codes = scores.llr[rows], scores.target[rows], values.codes[rows]
     passed = llr > _point(llr, target, None, false_accept_rate, 0).threshold.value
     classes = target, target & ~passed, ~target, ~target & passed
-    counts = np.transpose(
-        [np.bincount(codes[each], minlength=len(values.names)) for each in classes]
-    ).tolist()
-    found = {
-        name or "unknown": Errors(*each) for name, each in zip(values.names, counts, strict=True) if any(each)
-    }
+    counts = np.transpose([np.bincount(codes[each], minlength=len(values.names)) for each in classes])
+    named = zip(values.names, counts.tolist(), strict=True)
+    found = {name or "unknown": Errors(*each) for name, each in named if any(each)}
     return dict(sorted(found.items(), key=lambda item: (-(item[1].false_accept_rate or 0), item[0])))
 
 
@@ -110,7 +105,7 @@ def write_det(path: StrPath, systems: Mapping[str, Assessment]) -> None:
     write_table(path, DET_COLUMNS, rows)
 
 
-def _selections(system: Assessment) -> Iterator[tuple[str | None, NDArray[np.bool_] | slice]]:
+def _selections(system: Assessment) -> Iterator[tuple[str | None, Rows]]:
     if system.overall.hull:
         yield None, slice(None)
         for kind in system.by["kind"]:
@@ -128,8 +123,8 @@ def _point(
     if speakers and math.isfinite(threshold):
         ranks = np.append(np.geomspace(1, len(falling), LEVELS).round().astype(np.intp) - 1, allowed)
         drawn = _resample(llr, target, speakers, np.unique(falling[ranks]), rate, resamples)
-        values, clients = np.array([[threshold], [missed]]), np.unique(speakers.model[speakers.pair[target]])
-        drawn = values + widening(len(clients)) * (drawn - values)
+        values = np.array([[threshold], [missed]])
+        drawn = values + widening(speakers.clients(target)) * (drawn - values)
     passed = int((falling > threshold).sum())
     return OperatingPoint(
         Estimate(threshold, drawn[0]), Estimate(missed, drawn[1].clip(0, 1)), passed, len(falling)
@@ -140,17 +135,11 @@ def _resample(
     llr: Floats, target: NDArray[np.bool_], speakers: Speakers, levels: Floats, rate: float, count: int
 ) -> Floats:
     """(2, count): each resample's own threshold, from among the rising `levels`, and its miss rate there."""
-    from scipy.sparse import csr_array
-
-    size, bins = len(speakers.model), levels.searchsorted(llr).astype(np.int32)
     tallies = [
-        csr_array((np.ones(rows.sum()), (bins[rows], speakers.pair[rows])), shape=(len(levels) + 1, size))
-        for rows in (target, ~target)
+        speakers.tally(rows, levels.searchsorted(llr[rows]), len(levels) + 1) for rows in (target, ~target)
     ]
-    results, rng = np.full((2, count), np.nan), np.random.default_rng(0)
-    batch = max(1, BATCH_NUMBERS // max(size, len(levels), len(speakers.names)))
-    for start in range(0, count, batch):
-        weights = speakers.draw(rng, min(batch, count - start))
+    results = np.full((2, count), np.nan)
+    for start, weights in speakers.draws(count, len(levels)):
         # (levels + 1, batch): the weight of the trials that fail each level, and last that of all trials.
         own, other = ((tally @ weights).cumsum(axis=0) for tally in tallies)
         chosen = (other[-1] - other <= rate * other[-1] + 1e-9).argmax(axis=0)

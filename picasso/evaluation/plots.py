@@ -64,10 +64,8 @@ def bayes_error(systems: Mapping[str, Assessment], baseline: str) -> Figure:
     actual, best = figure.subplots(1, 2, sharey=True)
     looks, own = _looks(systems, baseline), systems[baseline].risk.threshold
     log_r = np.linspace(min(-7, own - 1), max(7, own + 1), 141)
-    prior, default = (
-        expit(log_r),
-        expit(-np.abs(log_r)),
-    )  # the effective impostor prior, and the error unheard
+    # The effective impostor prior, and the error of deciding without listening.
+    prior, default = expit(log_r), expit(-np.abs(log_r))
     for name, system in systems.items():
         if system.overall.hull:
             miss, false_accept = system.overall.hull.vertices()
@@ -96,9 +94,7 @@ def score_distributions(system: Assessment) -> Figure:
     axes, scores = figure.subplots(), system.scores
     groups = {"targets": scores.target}
     for kind in list(system.by["kind"])[: len(COLOURS) - 1]:
-        column = scores.columns["kind"]
-        codes = [code for code, name in enumerate(column.names) if (name or "unknown") == kind]
-        groups[kind] = ~scores.target & np.isin(column.codes, codes)
+        groups[kind] = ~scores.target & system.of_kind(kind)
     if len(groups) == 1:
         groups["nontargets"] = ~scores.target
     finite = np.abs(scores.llr) < 1e100  # so that the range itself cannot overflow

@@ -1,6 +1,5 @@
 """One self-contained HTML page for any number of systems and corpora, and its plots as files."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,13 @@ from picasso.evaluation.assessment import Assessment
 from picasso.evaluation.figure import data_uri, save, style
 from picasso.evaluation.summary import error_tables
 from picasso.evaluation.tables import Results
-from picasso.output import whole_file
+from picasso.output import StrPath, write_whole
 
 WORST_TRIALS = 10
 
 
 def write_report(
-    path: str | os.PathLike[str],
+    path: StrPath,
     results: Results,
     *,
     title: str = "Speaker verification report",
@@ -40,7 +39,7 @@ def write_report(
     write_page(path, "report.html.jinja", title=title, corpora=corpora, overviews=overviews)
 
 
-def write_page(path: str | os.PathLike[str], template: str, **values: object) -> None:
+def write_page(path: StrPath, template: str, **values: object) -> None:
     environment = Environment(
         loader=PackageLoader("picasso.evaluation", ""),
         autoescape=True,
@@ -48,14 +47,10 @@ def write_page(path: str | os.PathLike[str], template: str, **values: object) ->
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = environment.get_template(template).render(version=__version__, **values)
-    with whole_file(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    write_whole(path, environment.get_template(template).render(version=__version__, **values))
 
 
-def save_plots(
-    folder: str | os.PathLike[str], systems: Mapping[str, Assessment], *, baseline: str | None = None
-) -> None:
+def save_plots(folder: StrPath, systems: Mapping[str, Assessment], *, baseline: str | None = None) -> None:
     """Save as PNG and PDF: `det` and `bayes-error`, and the baseline's `scores` and `clients`."""
     baseline = tables.baselines({"": systems}, baseline)[""]
     with style():

@@ -1,9 +1,9 @@
 """Who is in each trial: labels from a manifest, the speaker behind a model, and resampling by speaker."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,10 @@ from picasso.corpus import Categories, Corpus, Scores
 from picasso.errors import FormatError
 
 LABELS = ("speaker", "gender", "handset")
+# Resamples are taken in batches of about this many numbers, which bounds the memory.
+BATCH_NUMBERS = 4_000_000
+
+Rows = NDArray[np.bool_] | slice  # some of the trials
 
 
 def with_labels(scores: Scores, corpus: Corpus, *, also: Sequence[str] = ()) -> Scores:
@@ -73,16 +77,35 @@ class Speakers:
             pair.astype(np.int32),
         )
 
-    def draw(self, rng: np.random.Generator, resamples: int) -> NDArray[np.float64]:
-        """How often each pair occurs when the speakers are drawn with replacement: (pairs, resamples)."""
-        size = len(self.names)
-        counts = np.column_stack(
-            [np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples)]
-        ).astype(np.float64)
-        weights = counts[self.test]
-        weights[self.test == self.model] = 1.0
-        weights *= counts[self.model]
-        return weights
+    def among(self, rows: Rows) -> Self:
+        """The same pairs, with only these trials."""
+        return replace(self, pair=self.pair[rows])
+
+    def clients(self, target: NDArray[np.bool_]) -> int:
+        """How many speakers have a target trial."""
+        return len(np.unique(self.model[self.pair[target]]))
+
+    def tally(self, rows: Rows, bins: NDArray[np.intp], count: int) -> Any:
+        """Sparse (count, pairs): how many of these trials each pair has in each bin. `bins` is by trial."""
+        from scipy.sparse import csr_array
+
+        places = bins.astype(np.int32), self.pair[rows]
+        return csr_array((np.ones(len(bins)), places), shape=(count, len(self.model)))
+
+    def draws(self, resamples: int, bins: int) -> Iterator[tuple[int, NDArray[np.float64]]]:
+        """Batches of resamples: the first one's number, and (pairs, batch) how often each pair occurs.
+
+        Speakers are drawn with replacement. The seed is fixed, so systems on the same trials are paired.
+        """
+        rng, size = np.random.default_rng(0), len(self.names)
+        batch = max(1, BATCH_NUMBERS // max(len(self.model), bins, size))
+        for start in range(0, resamples, batch):
+            drawn = (rng.integers(size, size=size) for _ in range(min(batch, resamples - start)))
+            counts = np.column_stack([np.bincount(each, minlength=size) for each in drawn]).astype(np.float64)
+            weights = counts[self.test]
+            weights[self.test == self.model] = 1.0
+            weights *= counts[self.model]
+            yield start, weights
 
 
 def fingerprint(scores: Scores) -> int:

@@ -1,6 +1,5 @@
 """What `picasso evaluate` prints, for one system or several, as text and as plain values."""
 
-import math
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_CEILING, Context, Decimal
 from itertools import islice
@@ -10,7 +9,7 @@ import numpy as np
 
 from picasso.errors import SettingError
 from picasso.evaluation.assessment import MAX_GROUPS, Assessment, difference
-from picasso.evaluation.bootstrap import METRICS, Estimate
+from picasso.evaluation.bootstrap import METRICS, Estimate, plain
 from picasso.evaluation.operating import OperatingPoint, errors_by, operating_points
 from picasso.evaluation.tables import Cell, Table, differences, plain_text, printable, summary_text
 
@@ -139,13 +138,8 @@ def _rounded_up(threshold: float) -> str:
 
 def _plain_point(point: OperatingPoint) -> dict[str, Any]:
     estimates = {"threshold": point.threshold, "miss_rate": point.miss_rate}
-    return _plain(estimates) | {"false_accepts": point.false_accepts}
+    return plain(estimates) | {"false_accepts": point.false_accepts}
 
 
 def _differences(system: Assessment, baseline: Assessment, kind: str | None) -> dict[str, Any]:
-    return _plain({metric: difference(system, baseline, metric, kind=kind) for metric in METRICS})
-
-
-def _plain(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    values = {name: each.value if math.isfinite(each.value) else None for name, each in estimates.items()}
-    return values | {"intervals": {name: each.interval for name, each in estimates.items()}}
+    return plain({metric: difference(system, baseline, metric, kind=kind) for metric in METRICS})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from picasso.errors import SettingError
 from picasso.evaluation.assessment import Assessment, difference
-from picasso.evaluation.bootstrap import Estimate, Figures
+from picasso.evaluation.bootstrap import Estimate
 
 # Corpus, then system. The systems of one corpus share its trials.
 Results = Mapping[str, Mapping[str, Assessment]]
@@ -21,7 +21,6 @@ HEADINGS = {
     "target_pass_rate": "targets passed %",
     "nontarget_pass_rate": "nontargets passed %",
 }
-COMPARED = ("eer", "min_dcf", "act_dcf", "min_cllr", "cllr")
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,18 @@ class Table:
     rows: Mapping[str, Sequence[Cell]]
 
 
-def comparison(systems: Mapping[str, Assessment], metrics: Sequence[str] = COMPARED) -> Table:
+def comparison(systems: Mapping[str, Assessment]) -> Table:
     """A row for each system."""
-    return _ranked(
-        {
-            heading: (metric, {name: system.figures(kind)[metric] for name, system in systems.items()})
-            for heading, (metric, kind) in _columns(systems, metrics).items()
-        },
-        list(systems),
-    )
+    columns = {
+        heading: (metric, {name: system.figures(kind)[metric] for name, system in systems.items()})
+        for heading, (metric, kind) in _columns(systems).items()
+    }
+    return ranked(columns)
 
 
-def differences(systems: Mapping[str, Assessment], baseline: str, metrics: Sequence[str] = COMPARED) -> Table:
+def differences(systems: Mapping[str, Assessment], baseline: str) -> Table:
     """A row for each other system, minus the baseline. It is empty for one that had other trials."""
-    columns, base = _columns(systems, metrics), systems[baseline]
+    columns, base = _columns(systems), systems[baseline]
     rows = {
         name: [
             format_cell(difference(system, base, metric, kind=kind), metric, signed=True)
@@ -66,20 +63,15 @@ def differences(systems: Mapping[str, Assessment], baseline: str, metrics: Seque
 
 def overview(results: Results, kind: str | None) -> Table:
     """Each system's EER on each corpus."""
-    return _ranked(
-        {
-            corpus: ("eer", {name: system.figures(kind)["eer"] for name, system in systems.items()})
-            for corpus, systems in results.items()
-        },
-        list({name: None for systems in results.values() for name in systems}),
-    )
+    columns = {
+        corpus: ("eer", {name: system.figures(kind)["eer"] for name, system in systems.items()})
+        for corpus, systems in results.items()
+    }
+    return ranked(columns)
 
 
 def breakdown(system: Assessment) -> Table:
     """A row for all trials, then one for each kind, gender and handset."""
-    groups: dict[str, Figures] = {"all": system.overall}
-    for name, by in system.by.items():
-        groups |= {f"TC against {value}" if name == "kind" else f"{name} {value}": by[value] for value in by}
     shown = [
         metric for metric in HEADINGS if system.calibrated or not math.isnan(system.overall[metric].value)
     ]
@@ -89,22 +81,20 @@ def breakdown(system: Assessment) -> Table:
             Cell(f"{each.nontargets:,}"),
             *(format_cell(each[m], m) for m in shown),
         ]
-        for name, each in groups.items()
+        for name, each in system.groups.items()
     }
     return Table(["trials", "targets", "nontargets", *(HEADINGS[metric] for metric in shown)], rows)
 
 
-def comparison_markdown(
-    results: Results, *, baseline: str | None = None, metrics: Sequence[str] = COMPARED
-) -> str:
+def comparison_markdown(results: Results, *, baseline: str | None = None) -> str:
     """For each corpus, its systems' figures and their differences from `baseline` (default: the first)."""
     parts = []
     for corpus, base in baselines(results, baseline).items():
         systems = results[corpus]
-        parts += [f"### {escaped(corpus)}", method(systems[base]), markdown(comparison(systems, metrics))]
+        parts += [f"### {escaped(corpus)}", method(systems[base]), markdown(comparison(systems))]
         if len(systems) > 1:
             parts.append(f"Paired differences from {escaped(base)}; bold where the interval excludes 0.")
-            parts.append(markdown(differences(systems, base, metrics)))
+            parts.append(markdown(differences(systems, base)))
         parts += [escaped(note) for note in notes(systems)]
     return "\n\n".join(parts) + "\n"
 
@@ -202,25 +192,22 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
-def _columns(systems: Mapping[str, Assessment], metrics: Sequence[str]) -> dict[str, tuple[str, str | None]]:
-    columns: dict[str, tuple[str, str | None]] = {}
-    for metric in metrics:
-        if metric not in HEADINGS:
-            raise SettingError(f"there is no metric {metric!r}; choose from {', '.join(HEADINGS)}")
-        if metric == "eer" or not all(
-            math.isnan(system.overall[metric].value) for system in systems.values()
-        ):
+def _columns(systems: Mapping[str, Assessment]) -> dict[str, tuple[str, str | None]]:
+    """Each heading's metric and kind: the EERs, and then the other metrics that any system has."""
+    columns: dict[str, tuple[str, str | None]] = {HEADINGS["eer"]: ("eer", None)}
+    columns |= {f"{kind} EER %": ("eer", kind) for kind in shared_kinds(list(systems.values()))}
+    for metric in ("min_dcf", "act_dcf", "min_cllr", "cllr"):
+        if not all(math.isnan(system.overall[metric].value) for system in systems.values()):
             columns[HEADINGS[metric]] = metric, None
-        if metric == "eer":
-            columns |= {f"{kind} EER %": (metric, kind) for kind in shared_kinds(list(systems.values()))}
     return columns
 
 
-def _ranked(columns: Mapping[str, tuple[str, Mapping[str, Estimate]]], names: Sequence[str]) -> Table:
-    rows: dict[str, list[Cell]] = {name: [] for name in names}
+def ranked(columns: Mapping[str, tuple[str, Mapping[str, Estimate]]]) -> Table:
+    """A row for each system, from each heading's metric and its estimates. The lowest is marked."""
+    rows: dict[str, list[Cell]] = {name: [] for _, estimates in columns.values() for name in estimates}
     for metric, estimates in columns.values():
         values = [each.value for each in estimates.values() if math.isfinite(each.value)]
-        best = min(values) if len(set(values)) > 1 and not metric.endswith("pass_rate") else None
+        best = min(values) if len(set(values)) > 1 else None
         for name, cells in rows.items():
             each = estimates.get(name)
             cells.append(format_cell(each, metric, best=each.value == best) if each else Cell("–"))
@@ -237,7 +224,7 @@ def format_cell(estimate: Estimate, metric: str, *, signed: bool = False, best: 
         return Cell(value, mark=mark)
     low, high = estimate.interval
     if signed and (low > 0 or high < 0):
-        mark = "better" if (high < 0) != (metric == "target_pass_rate") else "worse"
+        mark = "better" if high < 0 else "worse"
     return Cell(value, f"{scale * low:{form}} to {scale * high:{form}}", mark)
 
 

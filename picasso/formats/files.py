@@ -1,23 +1,30 @@
 """World models, calibrations and voiceprints, from their bytes and back."""
 
-import os
 from dataclasses import replace
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from typing import TypeVar
 
 from picasso import archive
 from picasso.engine.judge import Judge
 from picasso.engine.model import Calibration, WorldModel
 from picasso.engine.population import Population
 from picasso.engine.voiceprint import Voiceprint
-from picasso.errors import FormatError, SettingError
+from picasso.errors import FormatError, SettingError, reading
 from picasso.formats import earlier, migration
+from picasso.output import StrPath
 
-StrPath = str | os.PathLike[str]
+T = TypeVar("T")
 
 MAX_FILE_BYTES = 256_000_000
 VOICEPRINT_VERSION = 3
+# The kind that each file names, today's version, and the steps that lead to it.
+_FORMATS = {
+    WorldModel: (WorldModel.KIND, WorldModel.VERSION, migration.WORLD_MODEL),
+    Calibration: (Calibration.KIND, Calibration.VERSION, migration.CALIBRATION),
+    Voiceprint: ("voiceprint", VOICEPRINT_VERSION, migration.VOICEPRINT),
+}
 
 
 def load_world(path: StrPath | None = None) -> WorldModel:
@@ -32,15 +39,7 @@ def load_calibration(path: StrPath) -> Calibration:
 
 def read_world(world: bytes, calibration: bytes | None = None, *, name: str) -> WorldModel:
     """A stored world model, with the calibration that replaces its own. Its `id` and `data` stay."""
-    model = archive.loads(
-        world,
-        WorldModel,
-        kind=WorldModel.KIND,
-        version=WorldModel.VERSION,
-        name=name,
-        finite=True,
-        migrations=migration.WORLD_MODEL,
-    )
+    model = _read(world, WorldModel, name)
     # A file keeps its identity, even if a later release would write it differently.
     vars(model.extractor)["id"] = model.calibration.extractor_id
     if calibration:
@@ -50,29 +49,13 @@ def read_world(world: bytes, calibration: bytes | None = None, *, name: str) -> 
 
 
 def read_calibration(data: bytes, *, name: str) -> Calibration:
-    calibration = archive.loads(
-        data,
-        Calibration,
-        kind=Calibration.KIND,
-        version=Calibration.VERSION,
-        name=name,
-        finite=True,
-        migrations=migration.CALIBRATION,
-    )
+    calibration = _read(data, Calibration, name)
     vars(calibration)["data"] = data
     return calibration
 
 
 def read_voiceprint(data: bytes, *, name: str) -> Voiceprint:
-    return archive.loads(
-        data,
-        Voiceprint,
-        kind="voiceprint",
-        version=VOICEPRINT_VERSION,
-        name=name,
-        finite=True,
-        migrations=migration.VOICEPRINT,
-    )
+    return _read(data, Voiceprint, name)
 
 
 def read_judge(
@@ -112,12 +95,14 @@ def _is_for(calibration: Calibration, model: WorldModel) -> bool:
     return calibration.extractor_id == model.extractor.id or earlier.is_for_converted(calibration, model)
 
 
+def _read(data: bytes, shape: type[T], name: str) -> T:
+    kind, version, steps = _FORMATS[shape]
+    return archive.loads(data, shape, kind=kind, version=version, name=name, finite=True, migrations=steps)
+
+
 def _content(source: Traversable, kind: str) -> bytes:
-    try:
-        with source.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise FormatError(f"{source}: cannot be read: {error.strerror}; check the path") from error
+    with reading(source), source.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise FormatError(f"{source}: is over {MAX_FILE_BYTES:,} bytes, too large for a {kind}")
     return data

@@ -1,6 +1,5 @@
 """HTK's text HMM definitions: one stream of diagonal Gaussians, with ~o, ~h, ~s, ~t and ~v macros."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.errors import FormatError, SettingError
+from picasso.errors import FormatError, SettingError, reading
 from picasso.hmm import Hmm, Mixtures, Topology
-from picasso.output import whole_file
+from picasso.output import StrPath, whole_file
 
 MAX_BYTES = 500_000_000
 # Macros let a small file stand for huge models, so the numbers in the result have a limit of their own.
@@ -27,7 +26,7 @@ _SCOPE = "only one stream of diagonal Gaussians can be read, with ~o, ~h, ~s, ~t
 State = list[tuple[float, NDArray, NDArray]]  # each Gaussian's weight, mean and variance
 
 
-def read_hmms(*paths: str | os.PathLike[str]) -> dict[str, Hmm]:
+def read_hmms(*paths: StrPath) -> dict[str, Hmm]:
     """The models that the files define, by name. A file may use the macros of those before it.
 
     States that may exit are final. The probability of exiting, or of passing a tee model by, is what
@@ -43,7 +42,7 @@ def read_hmms(*paths: str | os.PathLike[str]) -> dict[str, Hmm]:
     return parser.macros["~h"]
 
 
-def write_hmms(path: str | os.PathLike[str], models: Mapping[str, Hmm], *, kind: str = "USER") -> None:
+def write_hmms(path: StrPath, models: Mapping[str, Hmm], *, kind: str = "USER") -> None:
     """Write models of one dimension to a master macro file. `kind` is HTK's, such as `MFCC_0_D_A`.
 
     A mixture that states share becomes a ~s macro. Rows of transitions are scaled to sum to 1.
@@ -69,15 +68,14 @@ class _Parser:
 
     def read(self, path: Path) -> None:
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise FormatError(f"{path}: larger than {MAX_BYTES:,} bytes; split the model set")
-            text = path.read_text(encoding="utf-8-sig")
+            with reading(path):
+                if path.stat().st_size > MAX_BYTES:
+                    raise FormatError(f"{path}: larger than {MAX_BYTES:,} bytes; split the model set")
+                text = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise FormatError(
                 f"{path}: not UTF-8 text; if it is binary, save it by HHEd without -B"
             ) from None
-        except OSError as error:
-            raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
         self.matches, self.token, self.start, self.place = _TOKEN.finditer(text), "", 0, 0
         self.take()
         bodies = {"~h": self.model, "~s": self.state, "~t": self.transitions, "~v": self.variance}

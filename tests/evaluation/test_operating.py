@@ -33,7 +33,7 @@ def test_the_threshold_and_its_resamples_match_a_search_of_every_score(make_scor
     assert point.threshold.value == lowest_threshold(nontargets, np.ones(len(nontargets)), rate)
     assert point.miss_rate.value == np.mean(targets <= point.threshold.value)
     speakers = Speakers.of(scores)
-    for draw, weights in enumerate(speakers.draw(np.random.default_rng(0), 20)[speakers.pair].T):
+    for draw, weights in enumerate(next(speakers.draws(20, 1))[1][speakers.pair].T):
         threshold = lowest_threshold(nontargets, weights[rivals], rate)
         missed = np.average(targets <= threshold, weights=weights[scores.target])
         for estimate, drawn, bounds in ((point[0], threshold, (-99, 99)), (point[1], missed, (0, 1))):

@@ -12,7 +12,8 @@ import soxr
 
 from picasso.audio.recording import RATE, Samples
 from picasso.corpus.audio_files import write_audio
-from picasso.corpus.manifest import LABELS, from_row
+from picasso.corpus.labels import LABELS
+from picasso.corpus.manifest import from_row
 from picasso.corpus.public.source import Clip, Source
 from picasso.corpus.public.tree import Tree
 from picasso.corpus.utterance import Utterance

@@ -9,8 +9,8 @@ from picasso.audio.recording import WIDE_RATE
 from picasso.corpus.manifest import MANIFEST
 from picasso.corpus.public.building import CREDITS, get_corpora
 from picasso.corpus.public.catalogue import SOURCES
-from picasso.corpus.table import StrPath
 from picasso.errors import SettingError
+from picasso.output import StrPath
 
 _CHECKOUT = Path(__file__).parents[3]
 

@@ -1,7 +1,7 @@
 """A recipe's corpus: one manifest or several directories, as recorded or joined into sequences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -56,10 +56,9 @@ def open_source(recipe: Recipe, name: str, corpora: Path | None, *, allow_comman
             labelled = replace(each, split=split, columns={**each.columns, "split": split}) if split else each
             utterances.append(labelled)
     if table.join:
-        phrases, renditions = join_words(utterances)
-        if not phrases:
+        utterances = list(join_words(utterances))
+        if not utterances:
             raise SettingError(f"{name}: join needs speakers who each say five different texts; leave it out")
-        utterances = [_joined(phrase, renditions[phrase.id].parts) for phrase in phrases]
     first = next(iter(paths.values()))
     return Source(name, table, Corpus(name, utterances), first if first.is_dir() else first.parent, keys)
 
@@ -70,13 +69,8 @@ def _splits(recipe: Recipe, name: str) -> dict[str, str]:
     return path if isinstance(path, dict) and path else {"": str(path or name)}
 
 
-def _joined(phrase: Utterance, parts: tuple[Utterance, ...]) -> Joined:
-    labels = {field.name: getattr(phrase, field.name) for field in fields(Utterance)}
-    return replace(Joined(**labels, parts=parts), columns={**phrase.columns, "text": phrase.text})
-
-
-def join_words(utterances: Sequence[Utterance]) -> tuple[list[Utterance], dict[str, Rendition]]:
-    """Phrases joined from one speaker's takes in one session, and how to make each.
+def join_words(utterances: Sequence[Utterance]) -> Iterator[Joined]:
+    """Phrases joined from one speaker's takes in one session.
 
     The phrases are near misses of one another: one word differs, or is missing.
     """
@@ -85,11 +79,9 @@ def join_words(utterances: Sequence[Utterance]) -> tuple[list[Utterance], dict[s
         takes[utterance.speaker, utterance.session, utterance.text].append(utterance)
     common = [text for text, _ in Counter(utterance.text for utterance in utterances).most_common(5)]
     patterns = [(0, 1, 2), (0, 3, 2), (4, 1, 2), (0, 1), (3, 4)] if len(common) == 5 else []
-    phrases, renditions = [], {}
     for speaker, session in dict.fromkeys(key[:2] for key in list(takes)):
         for pattern in patterns:
             for parts in zip(*(takes[speaker, session, common[word]] for word in pattern), strict=False):
                 id, text = "+".join(part.id for part in parts), " ".join(part.text for part in parts)
-                phrases.append(replace(parts[0], id=id, text=text))
-                renditions[id] = Rendition(parts)
-    return phrases, renditions
+                first = Joined(**{each.name: getattr(parts[0], each.name) for each in fields(Utterance)})
+                yield replace(first, id=id, text=text, columns={**first.columns, "text": text}, parts=parts)

@@ -15,7 +15,7 @@ from picasso.errors import EnrolmentError
 from picasso.experiment.recipe.features import Features
 from picasso.experiment.recipe.settings import Trained
 from picasso.experiment.recipe.strategies import ALIGNERS, pick
-from picasso.experiment.recipe.worlds import PhraseMaker
+from picasso.experiment.recipe.worlds import Ubm, UnitWorld
 from picasso.experiment.variances import Prior
 from picasso.hmm import Hmm, NoPathError
 from picasso.parallel import batches
@@ -44,7 +44,7 @@ class Pair(NamedTuple):
 class Bench:
     """What all the systems of one world share."""
 
-    world: PhraseMaker
+    world: Ubm | UnitWorld
     features: Features
     cache: Cache
 

@@ -14,8 +14,7 @@ from picasso.corpus import Utterance, read_htk, read_scp
 from picasso.errors import AudioError, FormatError
 from picasso.experiment.recipe.corpora import audio_identity
 from picasso.features import FRAMES_PER_SECOND, Frames, FrontEnd
-from picasso.parallel import Workers, batches
-from picasso.progress import track
+from picasso.parallel import Workers
 
 _BATCH = 100
 
@@ -49,9 +48,7 @@ class Features:
 def analyse(
     utterances: Sequence[Utterance], front_end: FrontEnd, *, workers: Workers, cache: Cache
 ) -> Features:
-    parts = [utterances[part] for part in batches(len(utterances), _BATCH)]
-    results = track(workers.map(_analyse, (front_end, cache), parts), "features", total=len(parts))
-    found = [frames for result in results for frames in result]
+    found = workers.batched(_analyse, (front_end, cache), utterances, "features", size=_BATCH)
     return Features.of(zip((utterance.id for utterance in utterances), found, strict=True))
 
 
@@ -90,10 +87,6 @@ def read_features(path: Path, utterances: Sequence[Utterance]) -> Features:
 def _as_frames(matrix: NDArray) -> Frames:
     """Nothing says which of another tool's frames are pauses, so all count as speech."""
     count = len(matrix)
-    nothing, times = (
-        np.zeros((count, 0), np.float32),
-        np.float32(1 / FRAMES_PER_SECOND) * np.arange(count, dtype=np.float32),
-    )
-    return Frames(
-        np.ascontiguousarray(matrix, np.float32), nothing, nothing, np.ones(count, bool), times, 0.0
-    )
+    cepstra, nothing = np.ascontiguousarray(matrix, np.float32), np.zeros((count, 0), np.float32)
+    times = np.float32(1 / FRAMES_PER_SECOND) * np.arange(count, dtype=np.float32)
+    return Frames(cepstra, nothing, nothing, np.ones(count, bool), times, 0.0)

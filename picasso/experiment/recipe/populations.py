@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from picasso.corpus import Corpus, Enrolments, Trial, Utterance, make_trials, read_enrolments, read_trials
 from picasso.corpus.cells import column_name
-from picasso.errors import SettingError
+from picasso.errors import SettingError, about
 from picasso.experiment.recipe.corpora import Source
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.settings import Population, Trained
@@ -70,17 +70,12 @@ def make_folds(recipe: Recipe, source: Source) -> list[Fold]:
 
 
 def _select(corpus: Corpus, population: Population, role: str) -> list[Utterance]:
-    try:
-        chosen = corpus.select(**population.columns)
-    except SettingError as error:
-        raise SettingError(f"populations.{role}: {error}") from None
-    if not chosen:
-        wanted = " and ".join(
-            f"{column} {' or '.join(values)}" for column, values in population.columns.items()
-        )
-        raise SettingError(
-            f"populations.{role}: no utterance of {corpus.name} has {wanted}; check the manifest"
-        )
+    with about(f"populations.{role}"):
+        if not (chosen := corpus.select(**population.columns)):
+            wanted = (f"{column} {' or '.join(values)}" for column, values in population.columns.items())
+            raise SettingError(
+                f"no utterance of {corpus.name} has {' and '.join(wanted)}; check the manifest"
+            )
     return list(chosen.values())
 
 
@@ -105,12 +100,9 @@ def _made(
 ) -> tuple[list[Utterance], Enrolments, list[Trial]]:
     """With several numbers of takes, every model has the largest, so that all are tried alike."""
     table = source.table
-    takes = max(table.takes, default=3)
-    try:
-        fewest = takes if table.takes else None
+    takes, fewest = max(table.takes, default=3), max(table.takes, default=None)
+    with about(f"{source.name}, {role}"):
         return speech, *make_trials(speech, takes=takes, min_takes=fewest, nontargets=table.nontargets)
-    except SettingError as error:
-        raise SettingError(f"{source.name}, {role}: {error}") from None
 
 
 def _listed(recipe: Recipe, source: Source) -> tuple[list[Utterance], Enrolments, list[Trial]]:

@@ -12,11 +12,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from picasso.corpus.public import MissingCorpusError, find_corpora
+from picasso.corpus.public import find_corpora
 from picasso.corpus.table import read_lines
-from picasso.errors import FormatError, SettingError
+from picasso.errors import FormatError, SettingError, about
 from picasso.experiment.recipe.settings import Product, Settings, Trained, plain_keys
 from picasso.experiment.recipe.strategies import suggestion
+from picasso.output import StrPath
 
 MAX_SYSTEMS = 1000
 
@@ -52,14 +53,12 @@ class Recipe:
         given = {name: Path(name.replace("\\", "/")).expanduser() for name in names}
         beside = {name: self.path.parent / path for name, path in given.items()}
         others = {name: path.as_posix() for name, path in given.items() if not os.path.lexists(beside[name])}
-        try:
+        with about(self.path):
             found = find_corpora(others.values(), corpora)
-        except MissingCorpusError as error:
-            raise error.about(str(self.path)) from None
         return beside | {name: found[path] for name, path in others.items()}
 
 
-def read_recipe(path: str | os.PathLike[str]) -> Recipe:
+def read_recipe(path: StrPath) -> Recipe:
     """Read and check a recipe, or the `recipe.toml` in a folder. No corpus is opened."""
     path = Path(path, "recipe.toml") if Path(path).is_dir() else Path(path)
     lines = [line.rstrip("\r\n") for _, line in read_lines(path)]
@@ -70,15 +69,13 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
         at = re.search(r"at line (\d+)", str(error))
         shown = f"; correct {lines[int(at[1]) - 1][:100]!a}" if at else ""
         raise FormatError(f"{path}: not TOML: {error}{shown}") from None
-    try:
+    with about(path):
         settings = _checked(Settings, table)
         systems = _systems(settings)
         baseline = _find(settings.baseline or next(iter(systems)), systems, "baseline")
         pairs = tuple(
             (_find(a, systems, "compare"), _find(b, systems, "compare")) for a, b in settings.compare
         )
-    except SettingError as error:
-        raise SettingError(f"{path}: {error}") from None
     return Recipe(path, settings, systems, baseline, pairs)
 
 

@@ -2,17 +2,18 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from picasso import __version__
+from picasso.corpus import Scores
 from picasso.evaluation import Estimate, comparison_markdown, tables
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.sections import Section
-from picasso.output import whole_file
+from picasso.output import write_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +34,7 @@ def write_results(recipe: Recipe, sections: Sequence[Section], out: Path) -> Res
     settings = json.dumps(_settings(recipe), indent=2, ensure_ascii=False)
     made = f"Picasso {__version__} ran {tables.escaped(recipe.path.name)} with these settings."
     parts = [f"# {tables.escaped(title)}", summary, "## In full", details.rstrip(), "## Settings", made]
-    with whole_file(out / "results.md") as draft:
-        draft.write_text("\n\n".join([*parts, f"```json\n{settings}\n```\n"]), encoding="utf-8")
+    write_whole(out / "results.md", "\n\n".join([*parts, f"```json\n{settings}\n```\n"]))
     shown = {section.name: section.systems for section in roles["test"] or roles["development"]}
     write_report(out / "report.html", shown, title=title, baseline=recipe.baseline)
     return Results(sections, summary)
@@ -57,20 +57,13 @@ def _summary(recipe: Recipe, role: str, sections: Sequence[Section]) -> Iterator
         if not eers:
             continue
         headings = list(eers[systems[0]])
-        lowest = {heading: min(each[heading].value for each in eers.values()) for heading in headings}
-        rows = {
-            name: [
-                tables.format_cell(e, "eer", best=len(eers) > 1 and e.value == lowest[h])
-                for h, e in each.items()
-            ]
-            for name, each in eers.items()
-        }
+        columns = {h: ("eer", {name: each[h] for name, each in eers.items()}) for h in headings}
         yield f"EER %, {against}, with 95% intervals; the lowest is bold."
-        yield tables.markdown(tables.Table(["system", *headings], rows))
+        yield tables.markdown(tables.ranked(columns))
         pairs = recipe.comparisons or [(name, recipe.baseline) for name in systems if name != recipe.baseline]
         rows = {
             f"{one} − {other}": [
-                tables.format_cell(_minus(eers[one][h], eers[other][h]), "eer", signed=True) for h in headings
+                tables.format_cell(eers[one][h] - eers[other][h], "eer", signed=True) for h in headings
             ]
             for one, other in pairs
             if one in eers and other in eers
@@ -99,20 +92,11 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(float(np.mean([each.value for each in estimates])), resampled)
 
 
-def _minus(one: Estimate, other: Estimate) -> Estimate:
-    return Estimate(one.value - other.value, one.resampled - other.resampled)
-
-
 def _unscored(sections: Sequence[Section]) -> Iterator[str]:
+    def tally(scores: Scores) -> Counter[str]:
+        return Counter(scores.columns["reason"][int(row)] for row in np.flatnonzero(np.isneginf(scores.llr)))
+
     for section in sections:
-        tallies: Mapping[str, Counter[str]] = {
-            name: Counter(
-                each.scores.columns["reason"][int(row)]
-                for row in np.flatnonzero(np.isneginf(each.scores.llr))
-            )
-            for name, each in section.systems.items()
-        }
-        worst = max(tallies.values(), key=Counter.total)
-        if worst:
+        if worst := max((tally(each.scores) for each in section.systems.values()), key=Counter.total):
             reasons = ", ".join(f"{count} {reason}" for reason, count in worst.most_common())
             yield f"Not scored in {tables.escaped(section.name)}, at worst: {reasons}."

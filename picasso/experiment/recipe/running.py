@@ -10,10 +10,10 @@ from picasso.batch.cache import Cache
 from picasso.corpus import Utterance, read_corpus, read_lexicon
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
+from picasso.experiment.handset import HandsetClassifier
 from picasso.experiment.recipe.corpora import Source, open_source
 from picasso.experiment.recipe.decoding import Bench
 from picasso.experiment.recipe.features import Features, analyse, read_features
-from picasso.experiment.recipe.handsets import find_handsets
 from picasso.experiment.recipe.populations import Fold, make_folds
 from picasso.experiment.recipe.reading import Recipe
 from picasso.experiment.recipe.results import Results, write_results
@@ -25,7 +25,6 @@ from picasso.experiment.recipe.worlds import fit_world
 from picasso.features import FrontEnd
 from picasso.formats.files import load_world
 from picasso.parallel import Workers
-from picasso.progress import track
 from picasso.training.model import training_part
 
 SHIPPED = "shipped"
@@ -130,40 +129,41 @@ class _Run:
         lexicon = read_lexicon(self.recipe.locate(table.lexicon, also=source.folder)) if table.lexicon else {}
         world = fit_world(table, fold.world, features, lexicon, workers=self.workers, cache=self.cache)
         handsets = cache(partial(self._handsets, source, fold))
-        keep, points = (
-            self.recipe.settings.save_frames,
-            [(t, name) for t in _takes(source) for name in systems],
-        )
+        keep = self.recipe.settings.save_frames
+        points = [(takes, name) for takes in _takes(source) for name in systems]
 
         def task(takes: int | None, name: str) -> Task:
             system = systems[name]
             wanted = any("handset" in step.needs for step in chain(system.normaliser))
             return Task(fold.with_takes(takes), system, handsets(system.handset) if wanted else {}, keep)
 
-        shared = Bench(world, features, self.cache), source.corpus
-        results = self.workers.map(score_trained, shared, [task(*point) for point in points])
-        for scored, point in zip(
-            track(results, f"{source.name}, {fold.role}", total=len(points)), points, strict=True
-        ):
+        shared, tasks = (Bench(world, features, self.cache), source.corpus), [task(*each) for each in points]
+        results = self.workers.tracked(score_trained, shared, tasks, f"{source.name}, {fold.role}")
+        for scored, point in zip(results, points, strict=True):
             yield fold, *point, scored
 
     def _handsets(self, source: Source, fold: Fold, by: str) -> dict[str, str]:
-        def teachers() -> Sequence[Utterance]:
-            if len({utterance.handset for utterance in fold.world} - {""}) > 1:
-                return fold.world
-            try:
-                path = self.recipe.locate_corpora([source.table.handsets], self.corpora)[
-                    source.table.handsets
-                ]
-            except SettingError:
-                raise SettingError(
-                    f"{source.name}: h-norm needs handsets; fill in the column handset, "
-                    "or set handsets to a corpus that has it, as `picasso corpus get telephone` writes"
-                ) from None
-            return list(training_part(read_corpus(path)).values())
-
+        """Each recording's label or, where there is none or `by` is "classifier", a classifier's answer."""
         speech = [*(source.corpus[id] for id in fold.tried), *fold.pseudo_impostors]
-        return find_handsets(speech, teachers, partial(self._analyse, FrontEnd()), labels=by == "label")
+        found = {each.id: each.handset for each in speech if by == "label" and each.handset}
+        if unknown := [each for each in speech if each.id not in found]:
+            labelled = {each.id: each for each in self._handset_teachers(source, fold) if each.handset}
+            frames = self._analyse(FrontEnd(), list(labelled.values())).frames
+            classify = HandsetClassifier.fit(list(frames.values()), [labelled[id].handset for id in frames])
+            found |= {id: classify(each) for id, each in self._analyse(FrontEnd(), unknown).frames.items()}
+        return found
+
+    def _handset_teachers(self, source: Source, fold: Fold) -> Sequence[Utterance]:
+        if len({utterance.handset for utterance in fold.world} - {""}) > 1:
+            return fold.world
+        try:
+            (path,) = self.recipe.locate_corpora([source.table.handsets], self.corpora).values()
+        except SettingError:
+            raise SettingError(
+                f"{source.name}: h-norm needs handsets; fill in the column handset, "
+                "or set handsets to a corpus that has it, as `picasso corpus get telephone` writes"
+            ) from None
+        return list(training_part(read_corpus(path)).values())
 
     def _analyse(self, front_end: FrontEnd, speech: Sequence[Utterance]) -> Features:
         return analyse(speech, front_end, workers=self.workers, cache=self.cache)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,18 +23,6 @@ from picasso.world import GARBAGE, Extractor, Lexicon, Take, Units, infer_phrase
 
 # A word gets a model if this many speakers say it this often in all.
 MIN_WORD_SPEAKERS, MIN_WORD_TAKES = 2, 4
-
-
-class PhraseMaker(Protocol):
-    @property
-    def by_text(self) -> bool:
-        """Whether the text alone decides a phrase, so that its clients can share one."""
-
-    def prior(self, takes: Sequence[Frames], text: str | None, *, graph: bool) -> Prior:
-        """The world of `text` or, without one, of the password in `takes`. Raises `EnrolmentError`."""
-
-    def cepstra(self, frames: Frames) -> NDArray[np.float32]:
-        """(T, D): the frames that are scored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +61,7 @@ class UnitWorld:
 
     @property
     def by_text(self) -> bool:
+        """Whether the text alone decides a phrase, so that its clients can share one."""
         return self.kind == "words"
 
     @cached_property
@@ -81,6 +69,7 @@ class UnitWorld:
         return _AnyUnits(FrontEnd(), {self.kind: self.units}, self.lexicon)
 
     def prior(self, takes: Sequence[Frames], text: str | None, *, graph: bool) -> Prior:
+        """The world of `text` or, without one, of the password in `takes`. Raises `EnrolmentError`."""
         extractor = self._extractor
         heard = [Take(extractor, frames) for frames in takes]
         if text is None:
@@ -92,6 +81,7 @@ class UnitWorld:
         return Prior(phrase.hmm(extractor), units, self.overall)
 
     def cepstra(self, frames: Frames) -> NDArray[np.float32]:
+        """(T, D): the frames that are scored."""
         return frames.cepstra
 
 
@@ -135,10 +125,8 @@ def _fit_units(table: WorldTable, speech: Sequence[Spoken], lexicon: Lexicon, wo
             f"a word needs {MIN_WORD_TAKES} takes from {MIN_WORD_SPEAKERS} speakers; check the column text"
         )
     elif table.units == "phones":
-        inventory, advice = (
-            inventories.phones(speech, lexicon),
-            "check the column text, or give world.lexicon",
-        )
+        inventory = inventories.phones(speech, lexicon)
+        advice = "check the column text, or give world.lexicon"
     else:
         inventory, advice = inventories.alisp(speech, count=table.alisp_units), ""
     if not inventory:
