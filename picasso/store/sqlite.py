@@ -2,9 +2,11 @@
 
 import os
 import sqlite3
+import stat
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
@@ -27,7 +29,7 @@ TYPES = {
 }
 
 # The journal is SQLite's default one, deleted at each commit: a write-ahead log would keep old voiceprints.
-WRITE_SETTINGS = f"""
+SETTINGS = f"""
     PRAGMA page_size = {PAGE_BYTES};
     PRAGMA secure_delete = ON;
     PRAGMA synchronous = EXTRA;
@@ -45,11 +47,14 @@ CAUSES = {
     sqlite3.SQLITE_READONLY: ("read-only-store", "the store is read-only; check its and its folder's modes"),
 }
 
+# Connections that are kept for later transactions. Opening one costs as much as twenty queries.
+_IDLE = 8
+
 _creating = threading.Lock()
 
 
 class SQLite:
-    """One file. Each transaction has a connection of its own."""
+    """One file. Between transactions, a connection holds no lock and none of the file's pages."""
 
     needs_key = False
 
@@ -60,15 +65,26 @@ class SQLite:
             raise StoreError(f"{os.fspath(path)!r}: is not a usable path", settings=["store"]) from error
         self.name = str(self.path)
         self._writing = threading.Lock()
+        self._idle: list[tuple[tuple, sqlite3.Connection]] = []
+        weakref.finalize(self, _close_all, self._idle)
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[sqlite3.Connection]:
         with self._explained(), nullcontext() if mode == "read" else self._turn():
-            if _prepare_file(self.path, create=mode == "create"):
-                with closing(_connect(self.path)) as connection:
-                    if _begin(connection, self.path, mode):
+            if file := _prepare_file(self.path, create=mode == "create"):
+                identity = os.getpid(), file.st_dev, file.st_ino, file.st_mode
+                with ExitStack() as closer:
+                    kept = self._kept(identity)
+                    connection = closer.enter_context(closing(kept or _connect(self.path)))
+                    if (version := _begin(connection, self.path, mode, is_new=not kept)) is not None:
+                        # An older store has stand-ins for tables, and a log must not stay open over a fork.
+                        journal = connection.execute("PRAGMA journal_mode").fetchone()[0]
                         yield connection
                         connection.execute("COMMIT")
+                        if version == VERSION and journal == "delete" and len(self._idle) < _IDLE:
+                            connection.execute("PRAGMA shrink_memory")
+                            closer.pop_all()
+                            self._idle.append((identity, connection))
                         return
             with closing(sqlite3.connect(":memory:")) as empty:
                 empty.executescript(";".join(schema(TYPES)))
@@ -94,7 +110,17 @@ class SQLite:
                 )
 
     def close(self) -> None:
-        """No connection outlives its transaction."""
+        with no_fork():
+            _close_all(self._idle)
+
+    def _kept(self, identity: tuple) -> sqlite3.Connection | None:
+        """A connection serves only the process that opened it, and only the file that it was opened on."""
+        with suppress(IndexError):
+            opened, connection = self._idle.pop()
+            if opened == identity:
+                return connection
+            connection.close()
+        return None
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -124,42 +150,51 @@ def uri(path: PurePath) -> str:
     return f"file://{quote(os.fsencode(text if text.startswith('/') else '/' + text), safe='/:')}?mode=rw"
 
 
-def _prepare_file(path: Path, *, create: bool) -> bool:
-    """Whether the file exists. A new one is private from the start, and journals inherit its mode."""
+def _prepare_file(path: Path, *, create: bool) -> os.stat_result | None:
+    """The file, if it exists. A new one is private from the start, and journals inherit its mode."""
     try:
         if create:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Closing a descriptor drops the whole process's locks on its file, so other writers wait.
             with _creating, suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        if not path.exists():
-            return False
-        if not path.is_file():
+        if not stat.S_ISREG((file := path.stat()).st_mode):
             raise StoreError(f"{path}: is not a file; name one, such as clients.db", settings=["store"])
-        if create and path.stat().st_size == 0:
+        if create and file.st_size == 0:
             path.chmod(0o600)
     except OSError as error:
+        if not create and isinstance(error, FileNotFoundError | NotADirectoryError):
+            return None
         raise StoreError(f"{path}: the store cannot be opened: {error.strerror}; check the path") from error
-    return True
+    return file
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(uri(path), uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+    connection = sqlite3.connect(
+        uri(path), uri=True, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_WORLD_BYTES + PAGE_BYTES)
     return connection
 
 
-def _begin(connection: sqlite3.Connection, path: Path, mode: Mode) -> bool:
-    """Start the transaction, and check and migrate the file. False if it is blank, and is to stay so."""
-    start = "PRAGMA temp_store = MEMORY; BEGIN" if mode == "read" else f"{WRITE_SETTINGS} BEGIN IMMEDIATE"
+def _close_all(idle: list[tuple[tuple, sqlite3.Connection]]) -> None:
+    with suppress(IndexError):
+        while True:
+            idle.pop()[1].close()
+
+
+def _begin(connection: sqlite3.Connection, path: Path, mode: Mode, *, is_new: bool) -> int | None:
+    """Start the transaction, and migrate the file. Returns the format that it had; None if it stays blank."""
     try:
-        connection.executescript(start)
+        if is_new:
+            connection.executescript(SETTINGS)
+        connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
         connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
     except UnicodeDecodeError as error:  # SQLite's message quotes the damaged schema
         raise StoreError(f"{path}: {DAMAGED}") from error
     size = path.stat().st_size
     if not size and mode != "create":
-        return False
+        return None
     version = _version(connection, path, size) if size else 0
     if version < VERSION:
         # A reader leaves an older store as it is, and finds the newer tables empty.
@@ -168,7 +203,7 @@ def _begin(connection: sqlite3.Connection, path: Path, mode: Mode) -> bool:
         if mode != "read":
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {VERSION}")
-    return True
+    return version
 
 
 def _version(connection: sqlite3.Connection, path: Path, size: int) -> int:

@@ -111,7 +111,7 @@ def test_the_store_and_its_journal_are_private(store, touched):
 
 
 def test_no_bytes_of_a_former_voiceprint_or_secret_remain(store, add, update, delete, monkeypatch):
-    monkeypatch.setattr(sqlite, "WRITE_SETTINGS", f"{sqlite.WRITE_SETTINGS} PRAGMA synchronous = OFF;")
+    monkeypatch.setattr(sqlite, "SETTINGS", f"{sqlite.SETTINGS} PRAGMA synchronous = OFF;")
     # Many small rows, removed out of order, make SQLite move the others from page to page.
     # This order leaves stale copies behind in a table without the padding column.
     rng = random.Random(6)
