@@ -40,7 +40,6 @@ def archive_kind(kind: str) -> Kind:
 
 
 WORLD_MODEL = archive_kind("world model")
-CLIENT_EXPORT = Kind("an exported client", rb"PICASSO-CLIENT\r\n")
 SCORES = Kind("a table of Picasso's scores", rb"[^\n]*\tllr\tdecision\treliability\treason[\t\r\n]")
 # The score has a point or an exponent, which tells these from a trial list with labels of 0 and 1.
 KALDI_SCORES = Kind("a list of Kaldi scores", rb"\S+ \S+ -?(inf|\d+\.\d+(e[-+]\d+)?|\de[-+]\d+)\n")

@@ -7,12 +7,13 @@ import pytest
 from picasso import output
 from picasso.errors import SettingError
 from picasso.evaluation import PLOT_FILES
-from picasso.output import CLIENT_EXPORT, SCORES, check_writable, whole_file
+from picasso.formats.export import CLIENT_EXPORT
+from picasso.output import SCORES, check_writable, whole_file
 
 EARLIER = {
     output.SCORES: b"model\tutterance\tllr\tdecision\treliability\treason\n",
     output.KALDI_SCORES: b"ann take-1 -1.25\n",
-    output.CLIENT_EXPORT: b"PICASSO-CLIENT\r\n\1\0",
+    CLIENT_EXPORT: b"PICASSO-CLIENT\r\n\1\0",
     output.WORLD_MODEL: b'{"picasso": "world model", "version": 1',
 }
 OTHERS = [b"SQLite format 3\0", b"ann take-1 1\n", b"take rec 0.5 1.5\n", b"label\tllr\n", b"RIFF"]

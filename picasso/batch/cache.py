@@ -12,7 +12,7 @@ from typing import TypeVar
 from picasso import archive
 from picasso.corpus import Utterance
 from picasso.errors import FormatError
-from picasso.output import whole_file
+from picasso.output import write_whole
 
 T = TypeVar("T")
 _ROOT = Path(__file__).parents[2]
@@ -49,8 +49,7 @@ class Cache:
             return archive.loads(path.read_bytes(), shape, kind="stage", name=str(path))
         value = compute()
         # Stages hold features and voiceprints.
-        with whole_file(path, private=True) as draft:
-            draft.write_bytes(archive.dumps(value, kind="stage"))
+        write_whole(path, archive.dumps(value, kind="stage"), private=True)
         return value
 
 

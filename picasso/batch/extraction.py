@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,7 @@ from picasso.corpus.textgrid import Interval
 from picasso.engine.model import WorldModel
 from picasso.errors import AudioError, EnrolmentError
 from picasso.features import FRAMES_PER_SECOND
-from picasso.parallel import Workers, batches
-from picasso.progress import track
+from picasso.parallel import Workers
 from picasso.scoring.back_end import Placed
 from picasso.world import Take, Units, look_up_phrase
 
@@ -49,9 +47,7 @@ def extract(
 
     The alignment is with any sequence of units or, if it is `forced`, with the utterance's text.
     """
-    parts = [utterances[part] for part in batches(len(utterances), _BATCH)]
-    results = workers.map(_extract_all, (model, transcriber, forced), parts)
-    return chain.from_iterable(track(results, "extracting", total=len(parts)))
+    return workers.batched(_extract_all, (model, transcriber, forced), utterances, "extracting", size=_BATCH)
 
 
 def _extract_all(shared: tuple[WorldModel, str, bool], part: Sequence[Utterance]) -> list[Extracted | str]:

@@ -1,1 +1,1 @@
-"""Stored world models, calibrations and voiceprints to objects, with every migration."""
+"""Every stored format, with its reader and its migrations: models, voiceprints, the store and exports."""

@@ -13,11 +13,11 @@ from picasso.engine.population import Population
 from picasso.engine.voiceprint import Voiceprint
 from picasso.errors import FormatError, SettingError, reading
 from picasso.formats import earlier, migration
+from picasso.formats.limits import MAX_WORLD_BYTES
 from picasso.output import StrPath
 
 T = TypeVar("T")
 
-MAX_FILE_BYTES = 256_000_000
 VOICEPRINT_VERSION = 3
 # The kind that each file names, today's version, and the steps that lead to it.
 _FORMATS = {
@@ -102,7 +102,7 @@ def _read(data: bytes, shape: type[T], name: str) -> T:
 
 def _content(source: Traversable, kind: str) -> bytes:
     with reading(source), source.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise FormatError(f"{source}: is over {MAX_FILE_BYTES:,} bytes, too large for a {kind}")
+        data = file.read(MAX_WORLD_BYTES + 1)
+    if len(data) > MAX_WORLD_BYTES:
+        raise FormatError(f"{source}: is over {MAX_WORLD_BYTES:,} bytes, too large for a {kind}")
     return data

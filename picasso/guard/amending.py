@@ -1,6 +1,5 @@
 """Changes of the policy. Each is one transaction, and one event."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +9,6 @@ from picasso.formats.files import fits, load_calibration, load_world, read_world
 from picasso.guard.guard import Guard
 from picasso.guard.ledger import View
 from picasso.guard.policy import RULES, Policy
-
-StrPath = str | os.PathLike[str]
 
 
 def live_policy(guard: Guard) -> Policy:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from picasso import output
-from picasso.errors import FormatError
+from picasso.errors import FormatError, about, reading
+from picasso.formats.export import CLIENT_EXPORT
 from picasso.formats.files import read_judge, read_world
 from picasso.guard import population
 from picasso.guard.enrolments import Application
@@ -20,7 +21,7 @@ File = str | os.PathLike[str] | BinaryIO
 def export(store: Store, name: str, file: File, *, replace: bool, with_model: bool) -> None:
     if isinstance(file, str | os.PathLike):
         inputs = store.path, store.key.file if store.key else None
-        output.check_writable((file, output.CLIENT_EXPORT), inputs=inputs, replace=replace)
+        output.check_writable((file, CLIENT_EXPORT), inputs=inputs, replace=replace)
     with store.transaction() as tables:
         bundle = tables.bundle(name, with_world=with_model)
     if isinstance(file, str | os.PathLike):
@@ -68,14 +69,10 @@ def _named_world(guard: Guard, world_id: str, name: str) -> bytes:
 
 def _read(file: File, key: MasterKey | None, name: str) -> Bundle:
     try:
-        if isinstance(file, str | os.PathLike):
+        with reading(name), about(name):
+            if not isinstance(file, str | os.PathLike):
+                return read_export(file, key)
             with Path(file).open("rb") as opened:
                 return read_export(opened, key)
-        else:
-            return read_export(file, key)
-    except FormatError as error:
-        raise error.about(name) from None
-    except OSError as error:
-        raise FormatError(f"{name}: cannot be read: {error.strerror or error}; check the path") from error
     except (TypeError, ValueError, AttributeError) as error:
         raise FormatError(f"{name}: cannot be read; give a path, or a file that is open as 'rb'") from error

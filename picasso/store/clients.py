@@ -5,15 +5,9 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from picasso.formats.limits import MAX_VOICEPRINT_BYTES
 from picasso.store.database import Connection, DamagedRowError
-from picasso.store.records import (
-    MAX_VOICEPRINT_BYTES,
-    ClientRecord,
-    ClientSummary,
-    canonical_name,
-    check_size,
-    tag_of,
-)
+from picasso.store.records import ClientRecord, ClientSummary, canonical_name, check_size, tag_of
 from picasso.store.sealing import SECRET_BYTES, Cipher
 
 _AT_ONCE = 2000  # names in one query
@@ -23,8 +17,8 @@ _AT_ONCE = 2000  # names in one query
 class Clients:
     """Each client has a secret of its own, which seals all else that is kept about it.
 
-    Erasing the secret so makes every stale copy of its fingerprints and history unreadable. A client
-    from format 1 has none until one is needed, and its version is empty.
+    Erasing the secret so makes every stale copy of its fingerprints and history unreadable. It is made
+    when it is first needed, and until then the client's version is empty.
     """
 
     db: Connection

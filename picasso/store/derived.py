@@ -4,9 +4,10 @@ import secrets
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from picasso.formats.limits import MAX_VOICEPRINT_BYTES
 from picasso.store.clients import Clients
 from picasso.store.database import Connection
-from picasso.store.records import MAX_VOICEPRINT_BYTES, check_size, tag_of
+from picasso.store.records import check_size, tag_of
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,8 @@ class Populations:
 
     def put(self, world_id: str, clients: int, content: bytes) -> None:
         self.erase(world_id)
-        row = (
-            world_id,
-            secrets.token_hex(8),
-            clients,
-            self.clients.master.seal(content, "population", world_id),
-        )
+        sealed = self.clients.master.seal(content, "population", world_id)
+        row = world_id, secrets.token_hex(8), clients, sealed
         self.db.execute("INSERT INTO populations (world_id, id, clients, content) VALUES (?, ?, ?, ?)", row)
 
     def erase(self, world_id: str | None = None) -> None:

@@ -4,9 +4,10 @@ import os
 import time
 
 from picasso.errors import StoreError
+from picasso.formats.limits import SALT_BYTES
 from picasso.store.database import Connection, DamagedRowError
 from picasso.store.records import tag_of
-from picasso.store.sealing import PLAIN, SALT_BYTES, Cipher, MasterKey
+from picasso.store.sealing import PLAIN, Cipher, MasterKey
 from picasso.store.tallies import Tally
 from picasso.store.transaction import Transaction
 

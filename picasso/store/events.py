@@ -77,10 +77,7 @@ class Events:
         source, condition, values = "events AS ordered", "", list[Any]()
         if name is not None:
             # The sum keeps the database from reading every client's events by their time.
-            source, condition = (
-                "(SELECT tag, number, time + 0 AS time FROM events WHERE tag = ?) AS ordered",
-                "",
-            )
+            source = "(SELECT tag, number, time + 0 AS time FROM events WHERE tag = ?) AS ordered"
             values = [tag_of(name)]
         elif self.settings.secret and (term := next(self._terms(wanted), None)) is not None:
             source, condition, values = "terms AS ordered", "term = ? AND", [term]
@@ -94,10 +91,8 @@ class Events:
         cipher, name_of = cache(self._cipher), cache(self.profiles.name)
         while rows := self.db.execute(query, (*values, since, before.time, *before)).fetchall():
             for time, tag, number, content, sealed in rows:
-                entry, before = (
-                    _entry(time, content, cipher(tag) if sealed else PLAIN),
-                    Place(time, tag, number),
-                )
+                entry = _entry(time, content, cipher(tag) if sealed else PLAIN)
+                before = Place(time, tag, number)
                 if all(value in _listed(entry.details.get(key)) for key, value in wanted.items()):
                     yield Found(name or name_of(tag), entry, before)
 

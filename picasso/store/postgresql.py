@@ -8,8 +8,9 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from picasso.errors import StoreError
+from picasso.formats.tables import VERSION, schema
 from picasso.store.connections import Connections
-from picasso.store.database import VERSION, WAIT_SECONDS, Cursor, Mode, schema
+from picasso.store.database import WAIT_SECONDS, Cursor, Mode
 
 TYPES = {"name": 'TEXT COLLATE "C"', "bytes": "BYTEA", "integer": "BIGINT", "real": "FLOAT8", "padding": ""}
 # Every writer takes this advisory lock, so writers take turns as they do in SQLite.
@@ -64,10 +65,8 @@ class PostgreSQL:
             if mode != "read":
                 connection.execute(f"SELECT pg_advisory_xact_lock({LOCK})")
             version = self._version(connection)
-            if (
-                not version
-                and (encoding := connection.info.parameter_status("server_encoding")) not in ENCODINGS
-            ):
+            encoding = connection.info.parameter_status("server_encoding")
+            if not version and encoding not in ENCODINGS:
                 raise StoreError(f"{self.name}: the encoding is {encoding}, and names need UTF-8; {USE_UTF8}")
             if version < VERSION:
                 lasting = mode == "create" or (version > 0 and mode == "write")

@@ -64,5 +64,5 @@ class Profiles:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        """A store has no profiles until its first write in this format."""
+        """For clients that have no profile yet. `Transaction.prepare` makes theirs."""
         return {tag_of(name): name for name in self.clients.names()}

@@ -11,11 +11,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from picasso.errors import StoreError
+from picasso.formats.limits import MAX_NAME_LENGTH
 
-MAX_NAME_LENGTH = 256
-MAX_VOICEPRINT_BYTES = 32_000_000
-MAX_WORLD_BYTES = 256_000_000
-MAX_CALIBRATION_BYTES = 32_000_000
 # A client keeps the fingerprints of its enrolment, and of this many later recordings.
 MAX_FINGERPRINTS = 250
 

@@ -7,10 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from picasso.errors import SettingError
+from picasso.formats.limits import NONCE_BYTES
+from picasso.output import StrPath
 from picasso.store.database import DamagedRowError
 
 MIN_KEY_BYTES, MAX_KEY_BYTES = 16, 4096
-SECRET_BYTES, SALT_BYTES, NONCE_BYTES, TAG_BYTES = 32, 16, 12, 16
+SECRET_BYTES = 32
 
 
 class Cipher:
@@ -53,7 +55,7 @@ PLAIN = Cipher(None)
 class MasterKey:
     """The text that a user keeps. Each store and each export stretches it with a salt of its own."""
 
-    def __init__(self, text: bytes, file: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, text: bytes, file: StrPath | None = None) -> None:
         self._text, self.file = text.strip(), file
         self.cipher = lru_cache(8)(self._stretch)  # by salt; each transaction asks for its store's
         if not MIN_KEY_BYTES <= len(self._text) <= MAX_KEY_BYTES:
@@ -64,7 +66,7 @@ class MasterKey:
             )
 
     @staticmethod
-    def find(file: str | os.PathLike[str] | None = None) -> "MasterKey | None":
+    def find(file: StrPath | None = None) -> "MasterKey | None":
         """The key in `file`, or else in `$PICASSO_KEY`. An empty one is an error, and never means none."""
         if file is not None:
             return MasterKey.read(file)
@@ -72,7 +74,7 @@ class MasterKey:
         return None if text is None else MasterKey(os.fsencode(text))
 
     @staticmethod
-    def read(file: str | os.PathLike[str]) -> "MasterKey":
+    def read(file: StrPath) -> "MasterKey":
         try:
             with Path(file).open("rb") as opened:
                 return MasterKey(opened.read(2 * MAX_KEY_BYTES), file)

@@ -12,8 +12,9 @@ from urllib.parse import quote
 
 from picasso.errors import StoreError
 from picasso.forking import no_fork
-from picasso.store.database import VERSION, WAIT_SECONDS, Mode, schema
-from picasso.store.records import MAX_WORLD_BYTES
+from picasso.formats.limits import MAX_WORLD_BYTES
+from picasso.formats.tables import VERSION, schema
+from picasso.store.database import WAIT_SECONDS, Mode
 
 APPLICATION_ID = int.from_bytes(b"PCSO", "big")
 PAGE_BYTES = 4096

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from picasso.formats.limits import MAX_CALIBRATION_BYTES, MAX_WORLD_BYTES
 from picasso.store.database import Connection, DamagedRowError
-from picasso.store.records import MAX_CALIBRATION_BYTES, MAX_WORLD_BYTES, check_size, digest
+from picasso.store.records import check_size, digest
 from picasso.store.settings import Settings
 
 

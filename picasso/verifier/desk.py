@@ -1,6 +1,5 @@
 """The calls of a `Verifier` that look after the store and its clients, and hear no voice."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,9 +10,8 @@ from picasso.guard.events import Event, Page
 from picasso.guard.guard import Guard
 from picasso.guard.policy import Policy
 from picasso.hmm import Hmm
+from picasso.output import StrPath
 from picasso.store import Location, MasterKey, Store
-
-StrPath = str | os.PathLike[str]
 
 
 class Desk:

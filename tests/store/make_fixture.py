@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from picasso.formats.tables import VERSION
 from picasso.store import Bundle, Entry, Fingerprint, Key, MasterKey, Store, Tally, write_export
-from picasso.store.database import VERSION
 
 if __name__ == "__main__":
     path, key = Path(__file__).with_name(f"format-{VERSION}.db"), MasterKey(b"the key of the fixtures")

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from picasso.errors import FormatError
+from picasso.formats.export import MAGIC, VERSION
 from picasso.store import Bundle, Fingerprint, MasterKey, read_export, write_export
-from picasso.store.exchange import MAGIC, VERSION
 
 KEY = MasterKey(b"sixteen or more characters")
 FIRST = Bundle.new("Zoë", os.urandom(24), b"world", [os.urandom(24)])

@@ -14,8 +14,8 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from picasso.errors import StoreError
+from picasso.formats.tables import VERSION
 from picasso.store import Entry, Store, Tally, sqlite
-from picasso.store.database import VERSION
 
 FORK = multiprocessing.get_context("fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -10,8 +10,9 @@ from contextlib import suppress
 import pytest
 
 from picasso.errors import ClientExistsError, SettingError, StoreError, UnknownClientError
+from picasso.formats.limits import MAX_VOICEPRINT_BYTES
 from picasso.store import Bundle, Entry, Fingerprint, Key, Session, Store, Tally
-from picasso.store.records import MAX_FINGERPRINTS, MAX_VOICEPRINT_BYTES
+from picasso.store.records import MAX_FINGERPRINTS
 from picasso.store.store import default_location
 
 FORK = multiprocessing.get_context("fork")

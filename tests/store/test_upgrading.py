@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from picasso.formats.tables import INDEXES, TABLES, VERSION
 from picasso.store import Entry, MasterKey, Store, Tally, read_export
-from picasso.store.database import INDEXES, TABLES, VERSION
 
 KEY = MasterKey(b"the key of the fixtures")
 

@@ -163,3 +163,26 @@ def test_the_stored_settings_are_the_ones_that_count(tmp_path, group, change):
         return replace(model, extractor=replace(model.extractor, settings=settings))
 
     assert differences(FORMATS[1], tmp_path, changed)
+
+
+def test_plain_takes_keep_the_first_release_s_ratios_unless_a_sound_is_left_out(corpora, tmp_path):
+    """`real-speech.json` has the ratios that 0.1.0 gave these takes, against its client "password"."""
+    pinned = json.loads((FORMATS[1] / "real-speech.json").read_text())
+    with Store(shutil.copy(FORMATS[1] / "clients.db", tmp_path)) as store, store.transaction() as tables:
+        bundle = tables.bundle("password")
+
+    def moves(model, paths):
+        judge = read_judge(model, bundle.record.voiceprint, name="")
+        heard = {path: judge.hear(Answer(model.extractor, load(corpora / path))) for path in paths}
+        found = {path: abs(each.judgement.llr - pinned[path]) for path, each in heard.items()}
+        return {path: move for path, move in found.items() if move > 0.01}
+
+    model = read_world(bundle.world, name="")
+    moved = moves(model, pinned)
+    assert 0 < len(moved) <= len(pinned) / 5 and max(moved.values()) < 8
+
+    # Without the tone remover, the sound network and the search for the phrase, they are as they were.
+    settings = model.extractor.settings
+    hearing = replace(settings.hearing, sound_frames=999, tones=replace(settings.hearing.tones, steps=999))
+    settings = replace(settings, hearing=hearing, spotting=replace(settings.spotting, least_seconds=9))
+    assert moves(replace(model, extractor=replace(model.extractor, settings=settings)), moved) == {}
