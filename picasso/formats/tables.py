@@ -66,6 +66,10 @@ INDEXES = {
 }
 
 
+# Before format 3, a store did not know how long its history is kept. So none is erased until it is told.
+_POLICY = '{"history_days": null}'
+
+
 def schema(types: dict[str, str], *, after: int = 0, temporary: bool = False) -> list[str]:
     """The statements that bring a store from format `after` to today's."""
     statements = []
@@ -77,8 +81,8 @@ def schema(types: dict[str, str], *, after: int = 0, temporary: bool = False) ->
                 statements.append(f"ALTER TABLE {table} ADD COLUMN {column.format(**types)}")
         if not temporary:
             statements += [f"CREATE INDEX {index} ON {on}" for index, on in INDEXES[version].items()]
-    if not after:  # only a store that was never upgraded has this setting
+    if 0 < after < 3:
         statements.append(
-            f"INSERT INTO settings VALUES ('origin', {zlib.crc32(b'%d' % VERSION)}, '{VERSION}')"
+            f"INSERT INTO settings VALUES ('policy', {zlib.crc32(_POLICY.encode())}, '{_POLICY}')"
         )
     return statements

@@ -45,10 +45,8 @@ class Policy(Limits):
 
     @staticmethod
     def read(tables: Transaction) -> "Policy":
-        """The store's rules, without the ids. An upgraded store does not know its retention."""
-        return _checked(
-            **tables.settings.get("policy") or ({"history_days": None} if tables.upgraded else {})
-        )
+        """The store's rules, without the ids."""
+        return _checked(**tables.settings.get("policy") or {})
 
     def write(self, tables: Transaction) -> None:
         tables.settings.put("policy", {name: getattr(self, name) for name in RULES})

@@ -65,7 +65,7 @@ class Store:
         Only "create" makes a store. To the other modes, a store that does not exist yet is an empty one.
         """
         with self._transaction(mode) as tables:
-            is_new = not (tables.upgraded or tables.settings.secret)
+            is_new = not (tables.settings.secret or tables.settings.get("policy"))
             if self.key and tables.clients.master is PLAIN:
                 if not is_new:
                     source = f"the key in {self.key.file}" if self.key.file else "$PICASSO_KEY"

@@ -32,13 +32,8 @@ class Transaction:
         self.successors, self.populations = Successors(db, self.clients), Populations(db, self.clients)
         self.tallies, self.sessions, self.keys = Tallies(db), SessionRows(db, master), KeyRows(db)
 
-    @property
-    def upgraded(self) -> bool:
-        """Whether the store was made in an earlier format."""
-        return self.settings.get("origin") is None
-
     def prepare(self) -> None:
-        """On the first write in this format, make the store's secret, the profiles and the index.
+        """Make the store's secret, and with it the profiles and the index of any clients and events.
 
         A damaged client does not stop that, or it could not be deleted.
         """

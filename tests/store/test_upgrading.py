@@ -58,4 +58,5 @@ def test_a_store_and_its_export_open_whole_before_and_after_a_write(version, kin
             with store.transaction(mode) as tables:
                 assert (tables.bundle("Zoë"), tables.keys.find("secret").label) == (bundle, "shop")
                 assert tables.events.get("Zoë") == [Entry(1.0, {"kind": "attempt"})]
-                assert (tables.tallies.get("Zoë"), tables.upgraded) == (Tally(5, 2.0, -1), version < 3)
+                assert tables.tallies.get("Zoë") == Tally(5, 2.0, -1)
+                assert (tables.settings.get("policy") == {"history_days": None}) == (version < 3)
