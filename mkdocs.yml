@@ -1,4 +1,4 @@
-# Run `make manual`, which first gathers the pages and writes the reference of the commands.
+# Run `make manual`, which first writes the reference and gathers the pages.
 site_name: Picasso
 docs_dir: build/manual
 site_dir: build/site
@@ -6,46 +6,33 @@ use_directory_urls: false
 theme:
   name: mkdocs
   highlightjs: false # it would load from another site
+  navigation_depth: 3
 not_in_nav: |
   recipes/
   demo/
 validation:
   anchors: warn
+  omitted_files: warn
   unrecognized_links: warn
 nav:
   - Home: README.md
   - Tutorial: docs/tutorial.md
-  - Put it in a service:
-      - docs/enrolling.md
-      - docs/decisions.md
-      - docs/prompted.md
-      - docs/updates.md
+  - Guides:
       - docs/service.md
       - docs/live.md
-      - docs/page.md
-      - docs/security.md
-  - Run it:
-      - docs/deploying.md
-      - docs/policy.md
-      - docs/guard.md
-      - docs/replays.md
-      - docs/history.md
-      - docs/store.md
-  - Measure it:
-      - docs/corpora.md
-      - docs/evaluation.md
-      - docs/calibrating.md
-  - Do research:
-      - docs/training.md
-      - docs/recipes.md
-      - docs/extracting.md
-      - docs/methods.md
-      - docs/claims.md
+      - docs/running.md
+      - docs/measuring.md
+      - docs/research.md
   - Reference:
-      - docs/commands.md
-      - docs/api.md
-      - docs/recordings.md
+      - docs/reference/commands.md
+      - docs/reference/python.md
+      - docs/reference/http.md
+      - docs/decisions.md
+      - docs/security.md
       - docs/formats.md
+      - docs/corpora.md
+      - docs/recipes.md
+      - docs/methods.md
       - docs/results.md
       - docs/benchmarks.md
       - Model card: models/README.md

@@ -2,7 +2,7 @@
 
     python -m benchmarks.codecs_eer [CORPUS...] [--tests 250]
 
-It prints the table of docs/recordings.md. AMR needs sox.
+AMR needs sox.
 """
 
 import argparse

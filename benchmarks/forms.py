@@ -2,7 +2,7 @@
 
     python -m benchmarks.forms
 
-It prints two tables of docs/recordings.md, for 24 clients of each corpus's `eval` speakers.
+It prints two tables, for 24 clients of each corpus's `eval` speakers.
 """
 
 import argparse

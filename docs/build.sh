@@ -1,9 +1,10 @@
 #!/bin/sh
-# Builds the manual as a site, in build/site. Its pages link to files all over the clone, so those are gathered first.
+# Writes the reference from the code, and builds the manual as a site in build/site. A broken link fails it.
 set -eu
 cd "$(dirname "$0")/.."
+python docs/reference/write.py
+# The pages link to files all over the clone, so those are gathered first.
 rm -rf build/manual
 mkdir -p build/manual
 tar -cf - --exclude __pycache__ README.md CHANGELOG.md docs recipes deploy demo models/README.md | tar -xf - -C build/manual
-python -m typer picasso.cli utils docs --name picasso --title Commands >build/manual/docs/commands.md
 mkdocs build --strict

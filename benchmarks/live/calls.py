@@ -2,8 +2,8 @@
 
     python -m benchmarks.live.calls [--calls 100] [--seconds 40]
 
-It prints the table of docs/live.md. Each line starts a new call as soon as its last is decided. The calls
-come from this process, on the same cores as the service, and any lateness of its own counts as delay.
+It prints a table of docs/benchmarks.md. Each line starts a new call as soon as its last is decided. The
+calls come from this process, on the same cores as the service, and any lateness of its own counts as delay.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python -m benchmarks.live.crowding [--load WORD]
 
-docs/service.md quotes its table. Each load meets a new service on loopback, with one worker and the
+docs/benchmarks.md quotes its table. Each load meets a new service on loopback, with one worker and the
 default settings, and an application that starts an attempt for whoever asks. Memory is read from /proc.
 """
 

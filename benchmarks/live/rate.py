@@ -2,7 +2,7 @@
 
     python -m benchmarks.live.rate [--attempts 2000] [--soak 20000]
 
-It prints the tables of docs/service.md. The load comes from this process, on the same cores. Memory is
+It prints the tables of docs/benchmarks.md. The load comes from this process, on the same cores. Memory is
 read from /proc, so it needs Linux.
 """
 

@@ -1,4 +1,4 @@
-"""The backups of docs/deploying.md, made with the same commands."""
+"""The backups of docs/running.md, made with the same commands."""
 
 import subprocess
 from pathlib import Path

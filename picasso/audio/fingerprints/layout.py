@@ -1,7 +1,7 @@
 """A fingerprint's bytes: its format, the recording's mark, and records for each stretch that is kept.
 
 A stretch has one record for each block of its sketch of phases, and then one for every six words of its
-track of movements. docs/replays.md describes the fields.
+track of movements. recipes/replay describes the fields.
 """
 
 from collections.abc import Sequence

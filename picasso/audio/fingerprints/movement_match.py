@@ -10,7 +10,7 @@ from picasso.audio.fingerprints.movement_search import TOLL, best_path, best_sco
 from picasso.audio.fingerprints.movements import WORD_FRAMES, Movements, Track
 from picasso.audio.fingerprints.verdict import Verdict
 
-# The thresholds were chosen on `train` speakers: see docs/replays.md.
+# The thresholds were chosen on `train` speakers: see recipes/replay.
 # The score in bits that two takes hardly reach: a base, and more for each word of the shorter, up to a cap.
 _BASE, _PER_WORD, _CAP = 100, 1.8, 200
 # A replay scores so many times that. Then, the shares that count as the whole of a sound, and as all of it.

@@ -11,7 +11,7 @@ from picasso.audio.fingerprints.phase_search import search
 from picasso.audio.fingerprints.phases import BANDS, BLOCK, FINE, Sketch, Sound
 from picasso.audio.fingerprints.verdict import Verdict
 
-# The thresholds on a `Match` were chosen on `train` speakers: see docs/replays.md.
+# The thresholds on a `Match` were chosen on `train` speakers: see recipes/replay.
 # A higher score than this would miss more of the replays that are good enough to pass as the voice.
 _SCORE = 2.3
 _LOUD = 0.4  # With less, the match is of something behind the voice.

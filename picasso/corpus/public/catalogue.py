@@ -1,4 +1,4 @@
-"""The public corpora. docs/corpora.md gives the rule of each in words."""
+"""The public corpora. docs/corpora.md says what each is for."""
 
 from picasso.corpus.public import makers, sentences, sounds, telephone, words
 from picasso.corpus.public.source import Size, Source
