@@ -16,11 +16,11 @@ import picasso
 from picasso import progress
 from picasso.cli import clients, corpus, fuse, keys, policy, store
 from picasso.cli.calibrate import calibrate
+from picasso.cli.commands import Commands, say
 from picasso.cli.enroll import enroll
 from picasso.cli.evaluate import evaluate
 from picasso.cli.extract import extract
 from picasso.cli.history import history
-from picasso.cli.options import say
 from picasso.cli.prompt import prompt
 from picasso.cli.run import run
 from picasso.cli.score import score
@@ -30,32 +30,11 @@ from picasso.cli.update import update
 from picasso.cli.verify import verify
 from picasso.errors import PicassoError
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    enroll,
-    prompt,
-    verify,
-    update,
-    history,
-    serve,
-    train,
-    calibrate,
-    score,
-    evaluate,
-    extract,
-    run,
-):
-    app.command()(command)
-app.add_typer(clients.app, name="clients")
-app.add_typer(corpus.app, name="corpus")
-app.add_typer(fuse.app, name="fuse")
-app.add_typer(keys.app, name="keys")
-app.add_typer(policy.app, name="policy")
-app.add_typer(store.app, name="store")
+app = Commands("Text-dependent speaker verification.", add_completion=False, pretty_exceptions_enable=False)
+for each in (enroll, prompt, verify, update, history, serve, train, calibrate, score, evaluate, extract, run):
+    app.command()(each)
+for group in (clients, corpus, fuse, keys, policy, store):
+    app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 
 def _show_version(wanted: bool) -> None:
@@ -70,7 +49,7 @@ def _options(
         bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Text-dependent speaker verification."""
+    """The options that come before a command."""
 
 
 def main() -> None:

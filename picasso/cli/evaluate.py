@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
-from picasso.cli.outputs import ReplaceFiles
-from picasso.cli.risk import Threshold, chosen_risk
+from picasso.cli.commands import Report
 
 
 def evaluate(
@@ -15,6 +14,7 @@ def evaluate(
         list[Path],
         Argument(metavar="SCORES...", help="Tables with label and llr. Each is compared with the first."),
     ],
+    risk: o.GivenRisk,
     trials: Annotated[
         Path | None,
         Option(metavar="FILE", help="A trial list that gives the labels, for Kaldi-style scores."),
@@ -31,10 +31,6 @@ def evaluate(
         list[str] | None,
         Option(metavar="COLUMN", help="Break errors down by a column of the scores, trials or manifest."),
     ] = None,
-    impostor_prior: o.ImpostorPrior = 0.5,
-    cost_fa: o.CostFa = 10.0,
-    cost_fr: o.CostFr = 1.0,
-    threshold: Threshold = None,
     false_accept_rate: Annotated[
         float, Option(metavar="RATE", help="Find the threshold that lets this fraction of nontargets pass.")
     ] = 0.01,
@@ -50,22 +46,21 @@ def evaluate(
             help="For the intervals; 0 skips them. Default: 1000, or 200 past a million trials.",
         ),
     ] = None,
-    as_json: o.Json = False,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")] = None,
     plots: Annotated[Path | None, Option(metavar="DIR", help="Save the plots here as PNG and PDF.")] = None,
     det: Annotated[Path | None, Option(metavar="FILE.tsv", help="Write the DET curves' points.")] = None,
-    replace: ReplaceFiles = False,
-) -> None:
+    replace: o.ReplaceFile = False,
+) -> Report:
     """Measure scored trials: EER, detection cost, Cllr and a threshold, with intervals."""
     from picasso import output
     from picasso.corpus import read_corpus, read_scores
     from picasso.corpus.labels import known_as
+    from picasso.decision import DEFAULT_RISK
     from picasso.errors import SettingError
     from picasso.evaluation import PLOT_FILES, assess, with_labels
     from picasso.evaluation.operating import DET_FILE, check_rate, write_det
     from picasso.evaluation.summary import summarise
 
-    risk = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr)
     check_rate(false_accept_rate)
     output.check_writable(
         (report, output.REPORT),
@@ -83,7 +78,7 @@ def evaluate(
         scored = read_scores(path, trials=trials, also=columns)
         systems[path.stem if distinct else str(path)] = assess(
             with_labels(scored, manifest, also=columns) if manifest else scored,
-            risk=risk,
+            risk=risk or DEFAULT_RISK,
             resamples=resamples,
             calibrated=scored.ratios if ratios is None else ratios,
             by=columns,
@@ -99,4 +94,4 @@ def evaluate(
             write_report(report, {title: systems}, false_accept_rate=false_accept_rate)
         if plots:
             save_plots(plots, systems)
-    o.report(as_json, values, text)
+    return Report(values, text)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.cli.commands import Report
 
 
 class Format(StrEnum):
@@ -18,6 +19,7 @@ class Format(StrEnum):
 
 def extract(
     out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
+    workers: o.Parallel,
     corpus: Annotated[
         Path | None, Argument(metavar="CORPUS", help="A manifest or a Kaldi directory. HTK units need none.")
     ] = None,
@@ -28,11 +30,8 @@ def extract(
     ] = None,
     world: o.WorldFile = None,
     allow_commands: o.AllowCommands = False,
-    jobs: o.Jobs = 1,
-    scheduler: o.Scheduler = None,
-    replace: Annotated[bool, Option("--replace", help="Overwrite files in the folder.")] = False,
-    as_json: o.Json = False,
-) -> None:
+    replace: o.ReplaceAny = False,
+) -> Report:
     """Write features, voice vectors, alignments and units for NumPy, Kaldi, Praat or HTK."""
     from collections import Counter
     from collections.abc import Iterator
@@ -44,11 +43,10 @@ def extract(
     from picasso.errors import SettingError
     from picasso.formats.files import load_world
     from picasso.output import EDITABLE, check_writable
-    from picasso.parallel import Workers
 
     if not corpus and format != Format.htk:
         raise SettingError("give a CORPUS, or --format htk for the world model's units alone")
-    model, workers = load_world(world), Workers(jobs, scheduler)
+    model = load_world(world)
     extractor = model.extractor
     transcriber, inputs, utterances = transcriber or extractor.best, [world], []
     folder = Folder(out, format.value, extractor.transcriber(transcriber).units)
@@ -70,7 +68,6 @@ def extract(
     folder.write(usable())
     count = len(utterances) - len(skipped)
     reasons = ", ".join(f"{times} {reason}" for reason, times in Counter(skipped.values()).most_common())
-    text = f"{out}: {count} utterances, {len(folder.units.names)} units" + f"; left out: {reasons}" * bool(
-        reasons
-    )
-    o.report(as_json, {"out": str(out), "utterances": count, "skipped": skipped}, text)
+    text = f"{out}: {count} utterances, {len(folder.units.names)} units"
+    text += f"; left out: {reasons}" * bool(reasons)
+    return Report({"out": str(out), "utterances": count, "skipped": skipped}, text)

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.cli.commands import Commands, Report
 
 if TYPE_CHECKING:
     from picasso.evaluation.fusing import ScoreFusion
 
-app = Typer(help="Fuse several systems' score files into one calibrated ratio.", rich_markup_mode=None)
+app = Commands("Fuse several systems' score files into one calibrated ratio.")
 
 Files = Annotated[list[Path], Argument(metavar="SCORES...", help="One file a system, of the same trials.")]
 Trials = Annotated[Path | None, Option(metavar="FILE", help="A trial list that gives the order and labels.")]
@@ -22,8 +23,7 @@ def train(
     out: Annotated[Path, Option(metavar="WEIGHTS.json", help="Where the weights go.")],
     trials: Trials = None,
     replace: o.ReplaceFile = False,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Fit a weight for each system, and an offset, on development trials."""
     from dataclasses import asdict
 
@@ -43,7 +43,7 @@ def train(
     llr = fusion(table.scores)
     rate = eer(llr[target], llr[~target])
     text = f"{out}: {_formula(fusion, scores)}\nIts EER is {rate:.2%} on these trials; measure it on others."
-    o.report(as_json, {"file": str(out), **asdict(fusion), "trials": len(llr), "eer": rate}, text)
+    return Report({"file": str(out), **asdict(fusion), "trials": len(llr), "eer": rate}, text)
 
 
 @app.command()
@@ -56,8 +56,7 @@ def apply(
         bool, Option("--as-given", help="Fuse the files even if they seem to be in the wrong places.")
     ] = False,
     replace: o.ReplaceFile = False,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Fuse score files, which must come in the order that the weights were trained in."""
     import numpy as np
 
@@ -74,7 +73,7 @@ def apply(
     unscored = int(np.isneginf(llr).sum())
     text = f"{out}: {len(llr)} trials, {unscored} not scored\n{_formula(fusion, scores)}"
     text += f"\nThe weights were trained on {', '.join(map(o.printable, fusion.systems))}, in that order."
-    o.report(as_json, {"out": str(out), "trials": len(llr), "unscored": unscored}, text)
+    return Report({"out": str(out), "trials": len(llr), "unscored": unscored}, text)
 
 
 def _formula(fusion: "ScoreFusion", scores: list[Path]) -> str:

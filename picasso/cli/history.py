@@ -4,15 +4,18 @@ import csv
 import hashlib
 import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from picasso import output
 from picasso.cli import options as o
-from picasso.errors import AudioError, SettingError
+from picasso.cli.commands import Report
+from picasso.errors import AudioError, SettingError, reading
 
 if TYPE_CHECKING:
     from picasso.guard.events import Event
@@ -22,9 +25,11 @@ Time = Annotated[
     Option(metavar="TIME", help="Such as 2026-01-31 or 2026-01-31T09:30+01:00. Default zone: UTC."),
 ]
 _SHOWN = 100
+_TABLE = output.Kind("a table of events", rb"(\xef\xbb\xbf)?time,kind,key,")
 
 
 def history(
+    store: o.AnyStore,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="Only this client's.")] = None,
     since: Time = None,
     until: Time = None,
@@ -46,44 +51,31 @@ def history(
         Path | None, Option(metavar="FILE.html", help="Write plots of the attempts, by week and by line.")
     ] = None,
     replace: o.ReplaceFile = False,
-    store: o.StoreFile = None,
-    key_file: o.KeyFile = None,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Search the events of all clients, the newest first."""
-    from itertools import islice
-
-    from picasso import output
-
     if table and report:
         raise SettingError("give either --csv or --report")
     if report and (kind or decision):
         raise SettingError("a report weighs all attempts and locks; leave out --kind and --decision")
-    kind_of_table = output.Kind("a table of events", rb"(\xef\xbb\xbf)?time,kind,key,")
-    output.check_writable(
-        (table, kind_of_table), (report, output.REPORT), inputs=[recording, store, key_file], replace=replace
-    )
-    wanted: dict[str, Any] = {
-        "name": name,
-        "since": since,
-        "until": until,
-        "kind": kind,
-        "decision": decision,
-    }
-    wanted |= {"line": line, "reference": reference, "recording": recording and _sha256(recording)}
-    with o.existing(store, key_file) as verifier:
-        events = islice(verifier.all_events(**wanted), limit)
-        if table:
-            count = _write_csv(table, events)
-            o.report(as_json, {"file": str(table), "events": count}, f"{table}: {count:,} events")
-        elif report:
-            _write_report(report, events, as_json)
-        elif as_json:
-            o.say(json.dumps([asdict(event) for event in events], allow_nan=False))
-        else:
-            page = verifier.events(**wanted, limit=limit or _SHOWN)
-            more = ["There are older events; give --limit, --until or --csv."] if page.next else []
-            o.say("\n".join([*map(describe, page.events), *more]) or "No events were found.")
+    inputs = [recording, *o.files_of(store)]
+    output.check_writable((table, _TABLE), (report, output.REPORT), inputs=inputs, replace=replace)
+    wanted: dict[str, Any] = {"name": name, "since": since, "until": until, "kind": kind, "line": line}
+    wanted |= {"decision": decision, "reference": reference, "recording": recording and _sha256(recording)}
+    verifier = o.existing(store)
+    events = islice(verifier.all_events(**wanted), limit)
+    if table:
+        count = _write_csv(table, events)
+        return Report({"file": str(table), "events": count}, f"{table}: {count:,} events")
+    if report:
+        return _write_report(report, events)
+
+    def lines() -> Iterator[str]:
+        page = verifier.events(**wanted, limit=limit or _SHOWN)
+        yield "\n".join(map(describe, page.events)) or "No events were found."
+        if page.next:
+            yield "There are older events; give --limit, --until or --csv."
+
+    return Report(map(vars, events), lines())
 
 
 def describe(event: "Event") -> str:
@@ -109,11 +101,8 @@ def describe(event: "Event") -> str:
 
 
 def _sha256(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise AudioError(f"{path}: cannot be read: {error.strerror}; check the path") from None
+    with reading(path, AudioError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _write_csv(path: Path, events: Iterable["Event"]) -> int:
@@ -137,7 +126,7 @@ def _write_csv(path: Path, events: Iterable["Event"]) -> int:
     return count
 
 
-def _write_report(path: Path, events: Iterable["Event"], as_json: bool) -> None:
+def _write_report(path: Path, events: Iterable["Event"]) -> Report:
     from picasso.evaluation.history_report import write_history_report
     from picasso.guard.drift import overview
 
@@ -145,4 +134,4 @@ def _write_report(path: Path, events: Iterable["Event"], as_json: bool) -> None:
     moves = [f"  {o.printable(line.title)}: {move.text}" for line in found.lines for move in line.moves]
     attempts = found.lines[0].attempts if found.lines else 0
     text = f"{path}: {attempts:,} attempts. " + ("Moved beyond chance:" if moves else "No line has moved.")
-    o.report(as_json, {"file": str(path), **asdict(found)}, "\n".join([text, *moves]))
+    return Report({"file": str(path), **asdict(found)}, "\n".join([text, *moves]))

@@ -1,19 +1,25 @@
-"""Options that several commands share, and how results are printed."""
+"""Options that several commands share, and what is made of them."""
 
-import json
-import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from picasso.errors import PicassoError
+import picasso
+from picasso.cli.commands import Json, Made, report
+from picasso.errors import SettingError
+from picasso.output import StrPath
 
 if TYPE_CHECKING:
+    from picasso.decision import Risk
+    from picasso.parallel import Workers
+    from picasso.store import Store
     from picasso.verifier import Verifier
 
+__all__ = ["Json", "report"]
+
 Name = Annotated[str, Argument(metavar="NAME", help="The client's name.")]
+CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A manifest, its folder, or a Kaldi directory.")]
 StoreFile = Annotated[
     str | None,
     Option(
@@ -28,7 +34,6 @@ KeyFile = Annotated[
 Unguarded = Annotated[
     bool, Option("--unguarded", help="For experiments: no limit, no replay check, no history, any prompt.")
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
 WorldFile = Annotated[
     Path | None, Option("--world", metavar="PATH", help="A world model. Default: the shipped one.")
 ]
@@ -36,7 +41,8 @@ OwnWorld = Annotated[
     Path | None, Option("--world", metavar="PATH", help="A world model. Default: the policy's.")
 ]
 Replace = Annotated[bool, Option("--replace", help="Overwrite a client of the same name.")]
-ReplaceFile = Annotated[bool, Option("--replace", help="Overwrite an output file of another kind.")]
+ReplaceFile = Annotated[bool, Option("--replace", help="Overwrite files that are not earlier outputs.")]
+ReplaceAny = Annotated[bool, Option("--replace", help="Overwrite files that exist.")]
 Transcriber = Annotated[
     str | None, Option(metavar="neural|hmm|alisp", help="How the password is transcribed. Default: the best.")
 ]
@@ -54,40 +60,67 @@ Memory = Annotated[
     float | None, Option(metavar="N", help="The most takes that an updated model rests on. Default: 12.")
 ]
 
-Channel = Annotated[int | None, Option(metavar="N", help="Use only this channel, counted from 1.")]
-RawFormat = Annotated[
-    str | None, Option(metavar="FORMAT", help="For headerless audio: ulaw, alaw, s16le:16000 and so on.")
-]
-
-ImpostorPrior = Annotated[float, Option(metavar="P", help="The prior probability of an impostor.")]
-CostFa = Annotated[float, Option(metavar="C", help="The cost of a false acceptance.")]
-CostFr = Annotated[float, Option(metavar="C", help="The cost of a false rejection.")]
 
 Jobs = Annotated[int, Option(metavar="N", help="Processes to work in.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the commands in a Kaldi wav.scp.")]
 
 
-def existing(store: str | None, key_file: Path | None, **settings: Any) -> "Verifier":
+def _store(store: StoreFile = None, key_file: KeyFile = None) -> "Store":
+    from picasso.store import MasterKey, Store
+
+    return Store(store, key=MasterKey.find(key_file))
+
+
+def _workers(jobs: Jobs = 1, scheduler: Scheduler = None) -> "Workers":
+    from picasso.parallel import Workers
+
+    return Workers(jobs, scheduler)
+
+
+def _risk(
+    impostor_prior: Annotated[
+        float | None, Option(metavar="P", help="An impostor's prior, if not 0.5.")
+    ] = None,
+    cost_fa: Annotated[
+        float | None, Option(metavar="C", help="A false acceptance's cost, if not 10.")
+    ] = None,
+    cost_fr: Annotated[float | None, Option(metavar="C", help="A false rejection's cost, if not 1.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="LLR", help="Accept above this ratio, in place of giving the costs.")
+    ] = None,
+) -> "Risk | None":
+    from picasso.decision import DEFAULT_RISK, Risk
+    from picasso.decision.threshold import risk_at
+
+    costs = {"impostor_prior": impostor_prior, "cost_fa": cost_fa, "cost_fr": cost_fr}
+    risk = Risk(**(given := {name: value for name, value in costs.items() if value is not None}))
+    if threshold is None:
+        return risk if given else None
+    if (risk.cost_fa, risk.cost_fr) != (DEFAULT_RISK.cost_fa, DEFAULT_RISK.cost_fr):
+        raise SettingError("the costs set a threshold too; give either --threshold or the costs")
+    return risk_at(threshold, risk.impostor_prior)
+
+
+def existing(store: "Store", **settings: Any) -> "Verifier":
     """A verifier on a store that must be there already, so that a mistyped path is not an empty store."""
-    from picasso.verifier import Verifier
-
-    verifier = Verifier.open(store, key_file=key_file, **settings)
-    verifier.check()
-    return verifier
+    store.check()
+    return picasso.Verifier(store, **settings)
 
 
-def report(as_json: bool, value: object, text: str) -> None:
-    say(json.dumps(value, allow_nan=False) if as_json else text)
+def _existing(store: StoreFile = None, key_file: KeyFile = None) -> "Verifier":
+    return existing(_store(store, key_file))
 
 
-def say(text: str) -> None:
-    try:
-        print(text, flush=True)
-    except OSError as error:
-        # typer would answer a closed pipe with status 1, and Python would try the same bytes again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise PicassoError(f"standard output: cannot be written: {error.strerror}") from error
+AnyStore = Annotated["Store", Made(_store)]
+Existing = Annotated["Verifier", Made(_existing)]
+Parallel = Annotated["Workers", Made(_workers)]
+GivenRisk = Annotated["Risk | None", Made(_risk)]
+
+
+def files_of(store: "Store") -> list[StrPath | None]:
+    """The store's file and its key's, which no output may replace."""
+    return [store.path, store.key.file if store.key else None]
 
 
 def clients(count: int) -> str:

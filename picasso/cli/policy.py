@@ -2,15 +2,16 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Option
 
 import picasso
 from picasso.cli import options as o
+from picasso.cli.commands import Commands, Report
 
 if TYPE_CHECKING:
     from picasso.verifier import Policy
 
-app = Typer(help="Show and change the rules that every process of a store follows.", rich_markup_mode=None)
+app = Commands("Show and change the rules that every process of a store follows.")
 
 _UNSET = {
     "calibration": "the model's own",
@@ -24,14 +25,14 @@ def _number(metavar: str, help: str) -> Any:
 
 
 @app.command()
-def show(store: o.StoreFile = None, key_file: o.KeyFile = None, as_json: o.Json = False) -> None:
+def show(verifier: o.Existing) -> Report:
     """Print the policy. The world model and its calibration are given by their ids."""
-    with o.existing(store, key_file) as verifier:
-        _report(as_json, verifier.policy())
+    return _report(verifier.policy())
 
 
 @app.command("set")
 def set_policy(
+    store: o.AnyStore,
     world: Annotated[
         str | None,
         Option(metavar="FILE|shipped", help="The model for new clients, to which the others move."),
@@ -55,29 +56,20 @@ def set_policy(
     expire_days: Annotated[
         float | None, _number("N", "Delete a client who is unused so long; 0 is never.")
     ] = None,
-    store: o.StoreFile = None,
-    key_file: o.KeyFile = None,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Change the options that are given, and print the policy. It creates a store that does not exist yet."""
-    given = {name: value for name, value in locals().items() if name not in ("store", "key_file", "as_json")}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes = {name: value for name, value in locals().items() if name != "store" and value is not None}
     for name, none in (("world", "shipped"), ("calibration", "own"), ("expire_days", 0)):
         if changes.get(name) == none:
             changes[name] = None
-    with picasso.Verifier.open(store, key_file=key_file) as verifier:
-        _report(as_json, verifier.set_policy(**changes))
+    return _report(picasso.Verifier(store).set_policy(**changes))
 
 
-def _report(as_json: bool, policy: "Policy") -> None:
+def _report(policy: "Policy") -> Report:
     def shown(name: str, value: object) -> str:
-        return (
-            _UNSET.get(name, "no limit")
-            if value is None
-            else f"{value:g}"
-            if isinstance(value, float)
-            else str(value)
-        )
+        if value is None:
+            return _UNSET.get(name, "no limit")
+        return f"{value:g}" if isinstance(value, float) else str(value)
 
     values = policy.to_dict()
-    o.report(as_json, values, "\n".join(f"{name:18} {shown(name, value)}" for name, value in values.items()))
+    return Report(values, "\n".join(f"{name:18} {shown(name, value)}" for name, value in values.items()))

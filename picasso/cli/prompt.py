@@ -5,17 +5,15 @@ from typing import Annotated
 from typer import Option
 
 from picasso.cli import options as o
+from picasso.cli.commands import Report
 
 
 def prompt(
     name: o.Name,
+    store: o.AnyStore,
     digits: Annotated[int, Option(metavar="N", help="How many digits to draw.")] = 5,
     unguarded: o.Unguarded = False,
-    store: o.StoreFile = None,
-    key_file: o.KeyFile = None,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Print a random digit string to ask a prompted client for. It serves one attempt."""
-    with o.existing(store, key_file, guarded=not unguarded) as verifier:
-        text = verifier.prompt(name, digits=digits)
-    o.report(as_json, {"name": name, "prompt": text}, text)
+    text = o.existing(store, guarded=not unguarded).prompt(name, digits=digits)
+    return Report({"name": name, "prompt": text}, text)

@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
-from picasso.cli.outputs import ReplaceFiles
+from picasso.cli.commands import Report
 
 
 def run(
     recipe: Annotated[Path, Argument(metavar="RECIPE.toml", help="The experiment.")],
+    workers: o.Parallel,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the results go. Default: exp/ and the recipe's name.")
     ] = None,
@@ -25,27 +26,19 @@ def run(
         Path | None, Option(metavar="DIR", help="Where stages are kept. Default: cache/ in --out.")
     ] = None,
     allow_commands: o.AllowCommands = False,
-    jobs: o.Jobs = 1,
-    scheduler: o.Scheduler = None,
-    replace: ReplaceFiles = False,
-    as_json: o.Json = False,
-) -> None:
+    replace: o.ReplaceFile = False,
+) -> Report:
     """Run an experiment: train, score and compare systems, and write a report."""
     from picasso.batch.cache import Cache
     from picasso.experiment.recipe import read_recipe, run_recipe
     from picasso.experiment.recipe.outputs import check_folder
-    from picasso.parallel import Workers
 
-    workers, read = Workers(jobs, scheduler), read_recipe(recipe)
+    read = read_recipe(recipe)
     out = out or Path("exp", read.name)
     check_folder(out, read, source=recipe, replace=replace)
+    stages = Cache(cache) if cache else None
     results = run_recipe(
-        read,
-        out,
-        corpora=corpora,
-        workers=workers,
-        cache=Cache(cache) if cache else None,
-        allow_commands=allow_commands,
+        read, out, corpora=corpora, workers=workers, cache=stages, allow_commands=allow_commands
     )
     sections = [
         {
@@ -56,8 +49,5 @@ def run(
         }
         for section in results.sections
     ]
-    o.report(
-        as_json,
-        {"out": str(out), "report": str(out / "report.html"), "sections": sections},
-        f"{results.summary}\n\nThe report is {out / 'report.html'}; results.md and scores/ are beside it.",
-    )
+    text = f"{results.summary}\n\nThe report is {out / 'report.html'}; results.md and scores/ are beside it."
+    return Report({"out": str(out), "report": str(out / "report.html"), "sections": sections}, text)

@@ -4,11 +4,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from picasso.cli import options as o
-from picasso.cli.outputs import ReplaceFiles
-from picasso.cli.risk import Threshold, chosen_risk
+from picasso.cli.commands import Report
 
 
 class Mode(StrEnum):
@@ -18,7 +17,9 @@ class Mode(StrEnum):
 
 
 def score(
-    corpus: Annotated[Path, Argument(metavar="CORPUS", help="An utterances.tsv or a Kaldi data directory.")],
+    corpus: o.CorpusPath,
+    risk: o.GivenRisk,
+    workers: o.Parallel,
     trials: Annotated[Path, Option(metavar="FILE", help="The trial list.")],
     out: Annotated[Path, Option(metavar="SCORES.tsv", help="Where the scores go.")],
     enrol: Annotated[
@@ -33,10 +34,6 @@ def score(
     calibration: Annotated[
         Path | None, Option(metavar="FILE", help="From `picasso calibrate`, in place of the world model's.")
     ] = None,
-    impostor_prior: o.ImpostorPrior = 0.5,
-    cost_fa: o.CostFa = 10.0,
-    cost_fr: o.CostFr = 1.0,
-    threshold: Threshold = None,
     kaldi_scores: Annotated[
         Path | None, Option(metavar="FILE", help="Also write `model utterance score` lines here.")
     ] = None,
@@ -44,11 +41,8 @@ def score(
         bool, Option("--measurements", help="Add a column for everything that is measured of a trial.")
     ] = False,
     allow_commands: o.AllowCommands = False,
-    jobs: o.Jobs = 1,
-    scheduler: o.Scheduler = None,
-    replace: ReplaceFiles = False,
-    as_json: o.Json = False,
-) -> None:
+    replace: o.ReplaceFile = False,
+) -> Report:
     """Enrol a corpus's models and score its trials."""
     from picasso.batch.measures import measure_names
     from picasso.batch.score_file import PackedTrials, write_scores
@@ -58,18 +52,17 @@ def score(
     from picasso.corpus import read_corpus, read_enrolments, read_trials, write_kaldi_scores
     from picasso.corpus.manifest import corpus_files
     from picasso.corpus.scores import check_kaldi_names
+    from picasso.decision import DEFAULT_RISK
     from picasso.formats.files import load_calibration, load_world, recalibrated
     from picasso.output import KALDI_SCORES, SCORES, check_writable
-    from picasso.parallel import Workers
 
-    risk, workers = chosen_risk(threshold, impostor_prior, cost_fa, cost_fr), Workers(jobs, scheduler)
     utterances = read_corpus(corpus, allow_commands=allow_commands)
     inputs = [trials, enrol, world, calibration, *corpus_files(corpus, utterances)]
     check_writable((out, SCORES), (kaldi_scores, KALDI_SCORES), inputs=inputs, replace=replace)
     model = load_world(world)
     if calibration:
         model = recalibrated(model, load_calibration(calibration))
-    system = System(model, mode.value, transcriber, graph, risk)
+    system = System(model, mode.value, transcriber, graph, risk or DEFAULT_RISK)
     enrolments = read_enrolments(enrol, utterances) if enrol else None
     listed = read_trials(trials, corpus=utterances, enrolments=enrolments)
     todo = PackedTrials(listed)
@@ -96,4 +89,4 @@ def score(
             "the takes do not fit their text. Check the column `text`. For words that the world model "
             "cannot pronounce, use --mode password."
         )
-    o.report(as_json, summary | ({"misfit_texts": misfits} if checked else {}), text)
+    return Report(summary | ({"misfit_texts": misfits} if checked else {}), text)

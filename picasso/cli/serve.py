@@ -7,6 +7,7 @@ from typer import Option
 
 from picasso import progress
 from picasso.cli import options as o
+from picasso.cli.commands import Json, report
 from picasso.errors import SettingError
 
 
@@ -36,7 +37,7 @@ def serve(
     log_json: Annotated[bool, Option("--log-json", help="Log JSON lines, with a request id.")] = False,
     world: o.WorldFile = None,
     key_file: o.KeyFile = None,
-    as_json: o.Json = False,
+    as_json: Json = False,
 ) -> None:
     """Serve enrolments and attempts over HTTP, streams and telephone lines, with a page to try them on."""
     if not all(map(find_spec, ["fastapi", "prometheus_client", "python_multipart", "uvicorn", "websockets"])):
@@ -66,4 +67,4 @@ def serve(
         history_days=history_days,
     )
     hint = "; open it once the log says `ready`, and stop it with Ctrl+C"
-    running.serve(settings, lambda url: o.report(as_json, {"url": url}, f"Picasso is at {url}{hint}"))
+    running.serve(settings, lambda url: report(as_json, {"url": url}, f"Picasso is at {url}{hint}"))

@@ -6,6 +6,7 @@ import months
 import pytest
 
 from picasso import Verifier
+from picasso.cli.commands import report
 
 FORMULA = '=HYPERLINK("x");-2+3'
 
@@ -52,7 +53,10 @@ def test_a_spreadsheet_runs_nothing_in_the_csv(disputed, command, tmp_path):
     rejected, accepted = csv.DictReader(lines)
     assert (accepted["name"], accepted["reference"]) == ("'-Zoë", "'=HYPERLINK(\"x\");'-2+3")
     assert float(rejected["llr"]) < 0 and len(rejected["recordings"]) == 64
-    assert "is not a table of events" in command("history", "--csv", tmp_path / "command.db")[2]
+    (tmp_path / "notes.csv").write_text("mine")
+    assert "is not a table of events" in command("history", "--csv", tmp_path / "notes.csv")[2]
+    # This store is named only by $PICASSO_STORE.
+    assert "is an input too" in command("history", "--csv", tmp_path / "command.db", "--replace")[2]
 
 
 def test_the_report_marks_the_line_that_degraded(command, tmp_path):
@@ -66,3 +70,9 @@ def test_the_report_marks_the_line_that_degraded(command, tmp_path):
     assert "The mean ratio fell" in page and "&lt;b&gt;$x" in page
     assert page.count("data:image/svg+xml") == len(months.LINES) + 2
     assert "leave out --kind" in command("history", "--report", path, "--decision", "reject")[2]
+
+
+@pytest.mark.parametrize("count", [0, 1, 1000, 2500])
+def test_a_list_that_is_printed_as_it_is_read_is_the_same_json(count, capsys):
+    report(True, ({"number": number} for number in range(count)), "")
+    assert capsys.readouterr().out == json.dumps([{"number": number} for number in range(count)]) + "\n"

@@ -4,26 +4,23 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, echo
 
 from picasso.cli import options as o
-
-CorpusArgument = Annotated[Path, typer.Argument(help="A manifest, its folder, or a Kaldi data directory.")]
-Replace = Annotated[bool, typer.Option("--replace", help="Overwrite files that exist.")]
+from picasso.cli.commands import Report
 
 
 def scan(
-    folder: Annotated[Path, typer.Argument(help="The folder of recordings.")],
-    pattern: Annotated[str, typer.Option(help="Their paths, as in '{text}/{speaker}_{take}.wav'.")],
-    out: Annotated[Path | None, typer.Option(help="The manifest. [default: FOLDER/utterances.tsv]")] = None,
+    folder: Annotated[Path, Argument(help="The folder of recordings.")],
+    pattern: Annotated[str, Option(help="Their paths, as in '{text}/{speaker}_{take}.wav'.")],
+    out: Annotated[Path | None, Option(help="The manifest. [default: FOLDER/utterances.tsv]")] = None,
     eval_share: Annotated[
-        float | None, typer.Option(help="Give this share of the speakers the split eval, and the rest train.")
+        float | None, Option(help="Give this share of the speakers the split eval, and the rest train.")
     ] = None,
-    raw_format: Annotated[str | None, typer.Option(help="For headerless audio, as in s16le:16000.")] = None,
-    seed: Annotated[int, typer.Option(help="Chooses the eval speakers.")] = 0,
-    replace: Replace = False,
-    as_json: o.Json = False,
-) -> None:
+    raw_format: Annotated[str | None, Option(help="For headerless audio, as in s16le:16000.")] = None,
+    seed: Annotated[int, Option(help="Chooses the eval speakers.")] = 0,
+    replace: o.ReplaceAny = False,
+) -> Report:
     """Make a manifest from a folder whose paths hold the labels."""
     from picasso.corpus import scan_folder, write_corpus
     from picasso.output import EDITABLE, check_writable
@@ -35,21 +32,19 @@ def scan(
     check_writable((out, EDITABLE), inputs=[take.path for take in found.corpus.values()], replace=replace)
     write_corpus(out, found.corpus)
     if found.unmatched:
-        typer.echo(
-            f"Left out {len(found.unmatched)} that do not fit, such as {found.unmatched[0]!r}.", err=True
-        )
+        echo(f"Left out {len(found.unmatched)} that do not fit, such as {found.unmatched[0]!r}.", err=True)
     if found.ambiguous:
         first = found.corpus[found.ambiguous[0]].columns
         labels = ", ".join(f"{name} {value!r}" for name, value in list(first.items())[2:] if value)
-        typer.echo(f"{len(found.ambiguous)} fit in several ways: {first['path']!r} has {labels}.", err=True)
+        echo(f"{len(found.ambiguous)} fit in several ways: {first['path']!r} has {labels}.", err=True)
     speakers = {take.speaker for take in found.corpus.values()} - {""}
     texts = {take.text for take in found.corpus.values()} - {""}
     counts = {"utterances": len(found.corpus), "speakers": len(speakers), "texts": len(texts)}
     result = {"manifest": str(out), **counts, "unmatched": found.unmatched, "ambiguous": found.ambiguous}
-    o.report(as_json, result, f"{out}: {_listed(counts)}")
+    return Report(result, f"{out}: {_listed(counts)}")
 
 
-def check(corpus: CorpusArgument, allow_commands: o.AllowCommands = False, as_json: o.Json = False) -> None:
+def check(corpus: o.CorpusPath, allow_commands: o.AllowCommands = False) -> Report:
     """Find bad files, copies, and labels that look mistyped. Exits with 1 if there are any."""
     from picasso.corpus import check_corpus, read_corpus
 
@@ -60,25 +55,21 @@ def check(corpus: CorpusArgument, allow_commands: o.AllowCommands = False, as_js
         f"{len(takes)} utterances: {_listed(Counter(each.kind for each in problems)) or 'no problems'}"
     )
     result = {"utterances": len(takes), "problems": [problem._asdict() for problem in problems]}
-    o.report(as_json, result, "\n".join(lines))
-    raise typer.Exit(1 if problems else 0)
+    return Report(result, "\n".join(lines), status=1 if problems else 0)
 
 
 def trials(
-    corpus: CorpusArgument,
-    out: Annotated[Path | None, typer.Option(help="The folder to write in. [default: the corpus's]")] = None,
-    split: Annotated[
-        str | None, typer.Option(help="Whom to test. [default: eval, or all with no splits]")
-    ] = None,
-    takes: Annotated[int, typer.Option(help="Takes to enrol a model from.")] = 3,
-    min_takes: Annotated[int | None, typer.Option(help="The fewest that will do. [default: 2]")] = None,
-    reserve: Annotated[int | None, typer.Option(help="Takes kept from the tests. [default: --takes]")] = None,
-    nontargets: Annotated[int, typer.Option(help="The most IC, TW and IW trials a model, each.")] = 30,
-    seed: Annotated[int, typer.Option(help="Chooses the non-targets.")] = 0,
+    corpus: o.CorpusPath,
+    out: Annotated[Path | None, Option(help="The folder to write in. [default: the corpus's]")] = None,
+    split: Annotated[str | None, Option(help="Whom to test. [default: eval, or all with no splits]")] = None,
+    takes: Annotated[int, Option(help="Takes to enrol a model from.")] = 3,
+    min_takes: Annotated[int | None, Option(help="The fewest that will do. [default: 2]")] = None,
+    reserve: Annotated[int | None, Option(help="Takes kept from the tests. [default: --takes]")] = None,
+    nontargets: Annotated[int, Option(help="The most IC, TW and IW trials a model, each.")] = 30,
+    seed: Annotated[int, Option(help="Chooses the non-targets.")] = 0,
     allow_commands: o.AllowCommands = False,
-    replace: Replace = False,
-    as_json: o.Json = False,
-) -> None:
+    replace: o.ReplaceAny = False,
+) -> Report:
     """Make enrol.tsv and trials.tsv, with a model for each speaker's each text."""
     from picasso.corpus import make_trials, read_corpus, select_test_split, write_enrolments, write_trials
     from picasso.output import EDITABLE, check_writable
@@ -98,7 +89,7 @@ def trials(
     result = {"enrol": str(enrol_file), "trials": str(trials_file), "models": len(enrolments), "kinds": kinds}
     lines = [f"{enrol_file}: {len(enrolments)} models: {_listed(sizes)}"]
     lines.append(f"{trials_file}: {len(made)} trials: {_listed(kinds)}")
-    o.report(as_json, result, "\n".join(lines))
+    return Report(result, "\n".join(lines))
 
 
 def folder_of(corpus: Path) -> Path:

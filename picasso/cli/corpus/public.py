@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from picasso.cli import options as o
+from picasso.cli.commands import Json, Report, report, say
 
 if TYPE_CHECKING:
     from picasso.corpus.public import Built
@@ -14,7 +14,7 @@ Names = Annotated[list[str], Argument(metavar="NAME...", help="As `picasso corpu
 Corpora = Annotated[Path | None, Option(metavar="DIR", help="Look here before the usual places.")]
 
 
-def list_(corpora: Corpora = None, as_json: o.Json = False) -> None:
+def list_(corpora: Corpora = None) -> Report:
     """Show each public corpus, with its size, speakers, licence and credit."""
     from picasso.corpus.public import SOURCES, MissingCorpusError, find_corpus
 
@@ -40,7 +40,7 @@ def list_(corpora: Corpora = None, as_json: o.Json = False) -> None:
         lines = [f"{name}: {source.about}", ", ".join(facts), f"Credit: {makers.credit}"]
         lines += [f"Licence: {makers.licence}"] + [f"It is in {folder}"] * bool(folder)
         paragraphs.append("\n    ".join(lines))
-    o.report(as_json, rows, "\n\n".join(paragraphs))
+    return Report(rows, "\n\n".join(paragraphs))
 
 
 def get(
@@ -57,7 +57,7 @@ def get(
     rate: Annotated[
         int, Option(metavar="8000|16000", help="In Hz. A source that was recorded at 8000 stays so.")
     ] = 8000,
-    as_json: o.Json = False,
+    as_json: Json = False,
 ) -> None:
     """Download public corpora, and write their audio, manifests and lists."""
     from picasso.corpus.public import data_folder, get_corpora
@@ -68,14 +68,13 @@ def get(
         row |= {"built": built.dropped is not None, "dropped": built.dropped, "partial": built.partial}
         rows.append({**row, "rate": built.rate})
         if not as_json:
-            o.say(_describe(built))
+            say(_describe(built))
         if built.rate != rate and not built.source.makers.narrow:
             echo(f"{built.folder}: is at {built.rate} Hz. Build it at {rate} Hz with --replace.", err=True)
         if built.partial:
             warning = "is only a part of the corpus, so its figures will differ from the published ones"
             echo(f"{built.folder}: {warning}. Build it from the whole source with --replace.", err=True)
-    if as_json:
-        o.report(as_json, rows, "")
+    report(as_json, rows, "")
 
 
 def _describe(built: "Built") -> str:
@@ -87,9 +86,9 @@ def _describe(built: "Built") -> str:
     return f"{built.folder}: {size}{left_out}. {makers.credit}; {makers.licence}."
 
 
-def path(names: Names, corpora: Corpora = None, as_json: o.Json = False) -> None:
+def path(names: Names, corpora: Corpora = None) -> Report:
     """Print where corpora are, for scripts. If one is missing, name the command that gets it."""
     from picasso.corpus.public import find_corpora
 
     found = {name: str(folder) for name, folder in find_corpora(names, corpora).items()}
-    o.report(as_json, found, "\n".join(found.values()))
+    return Report(found, "\n".join(found.values()))

@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
-from picasso.cli.corpus.manifests import CorpusArgument, Replace, folder_of
+from picasso.cli.commands import Report
+from picasso.cli.corpus.manifests import folder_of
 from picasso.errors import SettingError
 
 
 def degrade(
-    corpus: CorpusArgument,
+    corpus: o.CorpusPath,
     out: Annotated[Path, Option(metavar="DIR", help="The folder of the new corpus.")],
     seed: Annotated[int, Option(help="The same seed gives the same audio.")] = 0,
     line: Annotated[bool, Option(help="Filter each call as a random telephone would.")] = True,
@@ -32,9 +33,8 @@ def degrade(
         bool, Option("--per-session", help="Draw one call for a speaker's session, and not for each take.")
     ] = False,
     allow_commands: o.AllowCommands = False,
-    replace: Replace = False,
-    as_json: o.Json = False,
-) -> None:
+    replace: o.ReplaceAny = False,
+) -> Report:
     """Write a corpus again over simulated lines, codecs and noises."""
     from picasso.corpus import read_corpus
     from picasso.corpus.degrade import Degradation, degrade_corpus, read_sounds
@@ -52,7 +52,7 @@ def degrade(
     made = degrade_corpus(
         read_corpus(corpus, allow_commands=allow_commands), out, degradation, origin=corpus, replace=replace
     )
-    o.report(as_json, {"folder": str(out), "utterances": len(made)}, f"{out}: {len(made)} utterances")
+    return Report({"folder": str(out), "utterances": len(made)}, f"{out}: {len(made)} utterances")
 
 
 def _range(snr: str) -> tuple[float, float] | None:
@@ -66,15 +66,14 @@ def _range(snr: str) -> tuple[float, float] | None:
 
 
 def export(
-    corpus: CorpusArgument,
+    corpus: o.CorpusPath,
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="The data directory to write.")] = None,
     kaldi: Annotated[bool, Option("--kaldi", help="Write a Kaldi data directory.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Another way to give DIR.")] = None,
     split: Annotated[str | None, Option(help="Only this split, such as train.")] = None,
     allow_commands: o.AllowCommands = False,
-    replace: Replace = False,
-    as_json: o.Json = False,
-) -> None:
+    replace: o.ReplaceAny = False,
+) -> Report:
     """Write a corpus for another toolkit."""
     from picasso.corpus import read_corpus
     from picasso.corpus.export import export_kaldi
@@ -83,4 +82,4 @@ def export(
         raise SettingError("name the format and one folder, as in `picasso corpus export CORPUS --kaldi DIR`")
     read = read_corpus(corpus, allow_commands=allow_commands)
     files = export_kaldi(read, target, split=split, beside=folder_of(corpus), replace=replace)
-    o.report(as_json, {"folder": str(target), "files": files}, f"{target}: {', '.join(files)}")
+    return Report({"folder": str(target), "files": files}, f"{target}: {', '.join(files)}")
