@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+from benchmarks.harness import Unavailable
+
 # A process inherits the peak memory of the one that starts it, so a small one stands in between.
 _WATCH = """
 import resource, subprocess, sys
@@ -25,9 +27,16 @@ def picasso(*arguments: object) -> str:
     return python("-m", "picasso", *arguments).stdout
 
 
-def picasso_peak(*arguments: object) -> int:
+def picasso_peak(*arguments: object, interpreter: str = sys.executable) -> int:
     """Run the command, and return the most bytes that any one of its processes had resident."""
-    return int(python("-c", _WATCH, sys.executable, "-m", "picasso", *arguments).stdout)
+    return int(python("-c", _WATCH, interpreter, "-P", "-m", "picasso", *arguments).stdout)
+
+
+def baseline() -> str:
+    """The Python of another installation of Picasso, such as the last release."""
+    if not (interpreter := os.environ.get("BENCHMARK_BASELINE")):
+        raise Unavailable("set $BENCHMARK_BASELINE to the Python of another installation of Picasso")
+    return interpreter
 
 
 def children_time() -> float:

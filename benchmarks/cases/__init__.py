@@ -20,6 +20,7 @@ CASES: dict[str, Callable[[], Iterable[Contest]]] = {
     "start-up": product.start_up,
     "store": product.store,
     "guard": guard.guard,
+    "score": batch.score,
     "workers": batch.workers,
     "trials": batch.growth_with_trials,
     "million": batch.million,

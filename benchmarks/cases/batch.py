@@ -1,5 +1,6 @@
 """`picasso score` as users run it, from reading the lists to writing the scores, with the shipped model."""
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,12 +9,32 @@ from itertools import combinations, islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.commands import children_time, picasso_peak
+from benchmarks.commands import baseline, children_time, picasso_peak
 from benchmarks.harness import Contender, Contest
 from benchmarks.workloads import corpus_folder
 from picasso.corpus import read_corpus, write_table
 
 TESTS = 500
+
+
+def score() -> Iterator[Contest]:
+    """Many clients against each take, beside the installation in $BENCHMARK_BASELINE, by CPU time."""
+    earlier = baseline()
+
+    def check(ours: list[str], theirs: list[str]) -> None:
+        """Each has its own shipped model, so a few decisions differ."""
+        accepted = [["\taccept\t" in row for row in rows] for rows in (ours, theirs)]
+        assert sum(a != b for a, b in zip(*accepted, strict=True)) < 0.01 * len(ours) and any(accepted[0])
+
+    for corpus, models in (("words", 200), ("commands", 200)):
+        with TemporaryDirectory() as folder:
+            job = _Job(Path(folder), models=models, corpus=corpus)
+            contenders = [
+                Contender("Picasso", job.score, job.trials),
+                Contender("the baseline", partial(job.score, interpreter=earlier), job.trials),
+            ]
+            label, peak = f"{corpus}: {job.trials:,} trials", partial(getattr, job, "peak_bytes")
+            yield Contest(label, contenders, check, clock=children_time, rounds=1, peak_bytes=peak)
 
 
 def workers() -> Iterator[Contest]:
@@ -40,9 +61,9 @@ def million() -> Iterator[Contest]:
 class _Job:
     """Every one of `models` passwords, each of two takes, against the same `TESTS` one-word takes."""
 
-    def __init__(self, folder: Path, *, models: int) -> None:
+    def __init__(self, folder: Path, *, models: int, corpus: str = "words") -> None:
         self.folder, self.trials, self.peak_bytes = folder / str(models), models * TESTS, 0
-        self._corpus = corpus_folder("words")
+        self._corpus = corpus_folder(corpus)
         utterances = list(read_corpus(self._corpus).values())
         tests = utterances[:: len(utterances) // TESTS][:TESTS]
         said = defaultdict(list)
@@ -55,11 +76,14 @@ class _Job:
         write_table(self.folder / "enrol.tsv", ("model", "utterance"), enrolments)
         write_table(self.folder / "trials.tsv", ("model", "utterance"), trials)
 
-    def score(self, *, jobs: int = 1) -> list[str]:
+    def score(self, *, jobs: int = 1, interpreter: str = sys.executable) -> list[str]:
         lists = "--enrol", self.folder / "enrol.tsv", "--trials", self.folder / "trials.tsv"
         out = self.folder / "scores.tsv"
-        peak = picasso_peak("score", self._corpus, *lists, "--out", out, "--jobs", jobs)
-        self.peak_bytes = max(self.peak_bytes, peak)
+        peak = picasso_peak(
+            "score", self._corpus, *lists, "--out", out, "--jobs", jobs, interpreter=interpreter
+        )
+        if interpreter == sys.executable:
+            self.peak_bytes = max(self.peak_bytes, peak)
         return out.read_text().splitlines()[1:]
 
 

@@ -13,7 +13,7 @@ from picasso.decision.network import FAR, LogRatio, Network, client_odds
 from picasso.decision.risk import DEFAULT_RISK, Risk
 from picasso.errors import SettingError
 from picasso.lazy import cached_property
-from picasso.numerics.logistic import Floats, fit_logistic, sigmoid
+from picasso.numerics.logistic import Floats, fit_logistic
 
 # A network is fitted only at thresholds that leave this many rows of each right and wrong outcome.
 MIN_ROWS = 10
@@ -34,7 +34,7 @@ class _Side(NamedTuple):
         of_score, of_quality, of_margin, offset = self.trust
         past = min(max(margin, 0.0), FAR)
         return (
-            of_score * self.score.at(float(score_node(past)))
+            of_score * self.score.at(math.log1p(past))  # its `score_node`
             + of_quality * self.quality.at(snr_db)
             + of_margin * past
             + offset
@@ -114,7 +114,7 @@ class Reliability:
             + share * sides[above].log_odds(sign * (llr - levels[above]), snr_db)
             + sign * client_odds(risk.impostor_prior)
         )
-        return float(sigmoid(log_odds))
+        return 1 / (1 + math.exp(min(-log_odds, 700)))
 
     @cached_property
     def _levels(self) -> list[float]:

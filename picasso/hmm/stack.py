@@ -34,16 +34,13 @@ class Stack:
             self._factors, self._constants = (each[..., 0] for each in _laid_out(models, 1, None))
             self._add_densities = _add_in_turn
 
-    def follow(
-        self, frames: NDArray, path: Path, *, only: NDArray | slice = slice(None)
-    ) -> NDArray[np.float64]:
+    def follow(self, frames: NDArray, path: Path, *, only: NDArray | None = None) -> NDArray[np.float64]:
         """(N, T): each model's log likelihood of each frame along `path`, or of those that `only` picks."""
         emitters, moves = steps(self._first.topology, path, frames)
-        rows = padded(self._first.mixtures, frames[only])
-        likelihoods = self._log_moves.take(moves[only], axis=1)
-        self._add_densities(
-            self._factors, self._constants, rows, np.ascontiguousarray(emitters[only]), likelihoods
-        )
+        if only is not None:
+            frames, emitters, moves = frames[only], emitters[only], moves[only]
+        rows, likelihoods = padded(self._first.mixtures, frames), self._log_moves.take(moves, axis=1)
+        self._add_densities(self._factors, self._constants, rows, emitters, likelihoods)
         return likelihoods
 
     def score(self, world: Hmm, frames: NDArray) -> NDArray[np.float64]:

@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
 from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SPEECH
+from picasso.numerics.kernel import kernel
 from picasso.numerics.logistic import Floats
 from picasso.scoring.back_end import Voices
 from picasso.scoring.phrase_check import Match, lowest_mean
 from picasso.scoring.scorer import Scorer
 from picasso.scoring.spotting import Spot, spot
 from picasso.world import GARBAGE, Take
-from picasso.world.settings import Measuring
 
 
 class Evidence(dict[str, float]):
@@ -33,13 +34,15 @@ class Evidence(dict[str, float]):
         self.spot = Spot(take) if whole else spot(scorer, take)
         self.scorer, self.take, self.path = scorer, self.spot.take, scorer.phrase.decode(self.spot.take)
         self.mixtures = scorer.phrase.mixtures_on(self.path)
-        self.frames = int(np.count_nonzero(self.mixtures > GARBAGE))
+        self.inside = (self.mixtures > GARBAGE).nonzero()[0]  # the phrase's own frames
+        self.frames, self.settings = len(self.inside), take.extractor.settings.measuring
         if not self.frames:
             raise NoPathError.of(self.path.states)
+        self._measurements = self.measurements(tuple(take.extractor.voices))
 
     def __missing__(self, name: str) -> float:
-        measurement = self.measurements(tuple(self.take.extractor.voices))[name]
-        return self.setdefault(name, float(measurement.measure(self)))
+        self[name] = value = float(self._measurements[name].measure(self))
+        return value
 
     @staticmethod
     @cache
@@ -62,19 +65,18 @@ class Evidence(dict[str, float]):
     @property
     def stretch(self) -> tuple[float, float]:
         """Where the phrase starts and ends in the recording, in seconds."""
-        times, half = self.take.frames.times[self.mixtures > GARBAGE], 0.5 / FRAMES_PER_SECOND
-        return round(float(times[0]) - half, 3), round(float(times[-1]) + half, 3)
+        times, half = self.take.frames.times, 0.5 / FRAMES_PER_SECOND
+        return round(times.item(self.inside[0]) - half, 3), round(times.item(self.inside[-1]) + half, 3)
 
     @cached_property
     def by_frame(self) -> Floats:
         """(models, frames): the world's, the client's and the cohort's log likelihoods along the phrase."""
-        return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.mixtures > GARBAGE)
+        return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.inside)
 
     @cached_property
-    def capped(self) -> Floats:
-        """(models - 1, frames): the client's and the cohort's ratios to the world, within the cap."""
-        cap = _settings(self).frame_cap
-        return np.minimum(np.maximum(self.by_frame[1:] - self.by_frame[0], -cap), cap)
+    def capped(self) -> tuple[float, float, float]:
+        """`capped_ratio`, `capped_cohort` and `ratio_dip`."""
+        return _capped(self.by_frame, float(self.settings.frame_cap), 0.75 * self.settings.word_frames)
 
     @cached_property
     def match(self) -> Match:
@@ -93,44 +95,49 @@ def _misfit(e: Evidence) -> float:
 
 def _worst_misfit(e: Evidence) -> float:
     """Over all frames, since the path may give a wrong word to the garbage."""
-    transcriber, frames = e.scorer.phrase.transcriber, np.arange(len(e.mixtures))
-    scores, ones = e.take.scores(transcriber), np.ones(len(frames))
-    ours, free = e.scorer.phrase.origins[e.mixtures], e.take.free_path(transcriber).states
-    gains = (scores[frames, ours] - scores[frames, free]).astype(np.float64)
-    return math.log1p(max(-lowest_mean(gains, ones, ones, _settings(e).syllable_frames), 0))
+    phrase = e.scorer.phrase
+    scores, free = e.take.scores(phrase.transcriber), e.take.free_path(phrase.transcriber).states
+    gain = _lowest_gain(scores, phrase.origins.take(e.mixtures), free, float(e.settings.syllable_frames))
+    return math.log1p(max(-gain, 0))
 
 
-def _worst_coverage(e: Evidence) -> float:
-    loud = e.take.loud_speech + _settings(e).quiet_share * e.match.spoken
-    return lowest_mean(e.match.along.astype(np.float64), loud, loud, _settings(e).syllable_frames)
+@kernel
+def _lowest_gain(scores: NDArray, ours: NDArray, theirs: NDArray, span: float) -> float:
+    """The lowest mean, over `span` frames, by which one path's `scores` lie above another's."""
+    gains, ones = np.empty(len(ours)), np.empty(len(ours))
+    for t in range(len(ours)):
+        gains[t], ones[t] = scores[t, ours[t]] - scores[t, theirs[t]], 1
+    return lowest_mean(gains, ones, ones, span)
 
 
-def _worst_pace(e: Evidence) -> float:
-    return e.scorer.check_phrase.worst_pace(e.mixtures, _settings(e).syllable_frames, _settings(e).slowest)
-
-
-def _ratio_dip(e: Evidence) -> float:
-    """How far the lowest mean over a word's length lies below the mean of all frames."""
-    ratios, ones = e.capped[0], np.ones(e.capped.shape[1])
-    return float(ratios.mean() - lowest_mean(ratios, ones, ones, 0.75 * _settings(e).word_frames))
-
-
-def _settings(e: Evidence) -> Measuring:
-    return e.take.extractor.settings.measuring
+@kernel
+def _capped(by_frame: NDArray, cap: float, span: float) -> tuple[float, float, float]:
+    models, frames = by_frame.shape
+    ratios, ones, own, cohort = np.empty(frames), np.empty(frames), 0.0, 0.0
+    for model in range(1, models):
+        for t in range(frames):
+            ratio = by_frame[model, t] - by_frame[0, t]
+            ratio = cap if ratio > cap else -cap if ratio < -cap else ratio
+            if model == 1:
+                ratios[t], ones[t], own = ratio, 1, own + ratio / frames
+            else:
+                cohort += ratio
+    return own, cohort / ((models - 2) * frames), own - lowest_mean(ratios, ones, ones, span)
 
 
 def _forwards(e: Evidence) -> float:
-    kinds = e.take.kinds[e.mixtures > GARBAGE]
-    return float(np.clip(kinds[:, SPEECH] - kinds[:, BACKWARDS], -4, 4).mean())
+    if _forwards not in e.take.derived:
+        e.take.derived[_forwards] = np.clip(e.take.kinds[:, SPEECH] - e.take.kinds[:, BACKWARDS], -4, 4)
+    return np.add.reduce(e.take.derived[_forwards].take(e.inside)) / e.frames
 
 
 def _of_voice(voice: str, measure: Callable[[Voices, str, Take], float], e: Evidence) -> float:
     return measure(e.scorer.voices, voice, e.speech)
 
 
-def _experience(e: Evidence) -> float:
-    takes = _settings(e).experience_takes
-    return float(np.interp(e.scorer.model.takes, takes, range(len(takes)))) / (len(takes) - 1)
+@lru_cache(256)
+def _experience(takes: float, knots: tuple[float, ...]) -> float:
+    return float(np.interp(takes, knots, range(len(knots)))) / (len(knots) - 1)
 
 
 # A stored calibration relies on what each name means, so a changed measurement needs a new name.
@@ -139,8 +146,8 @@ VOICE_MEASUREMENTS = {"": Voices.cosine, "_ratio": Voices.ratio}
 MEASUREMENTS = {
     # The synchronous client/world log ratio for each frame of the phrase, of which none counts beyond a cap.
     # The second is the same for the cohort, whose share of the ratio says nothing of the voice.
-    "capped_ratio": Measurement(lambda e: e.capped[0].sum() / e.capped[0].size, 1),
-    "capped_cohort": Measurement(lambda e: e.capped[1:].sum() / e.capped[1:].size, -1),
+    "capped_ratio": Measurement(lambda e: e.capped[0], 1),
+    "capped_cohort": Measurement(lambda e: e.capped[1], -1),
     # How much better any units fit than the phrase's, for each frame, on a log scale.
     "misfit": Measurement(_misfit, -1),
     # See `Match` for these.
@@ -150,23 +157,21 @@ MEASUREMENTS = {
     "pace": Measurement(lambda e: e.match.pace, -1),
     "rhythm": Measurement(lambda e: e.match.rhythm, 1),
     # The similarity where a word is least like the client's; the misfit and coverage of the worst syllable.
-    "worst_word": Measurement(
-        lambda e: e.scorer.check_phrase.worst_word(e.match, _settings(e).word_frames), 1
-    ),
+    "worst_word": Measurement(lambda e: e.match.worst_word, 1),
     "worst_misfit": Measurement(_worst_misfit, -1),
-    "worst_coverage": Measurement(_worst_coverage, 1),
+    "worst_coverage": Measurement(lambda e: e.match.worst_coverage, 1),
     # How far the worst word falls below the whole, in similarity and in the ratio.
     # Noise lowers all words alike, and a wrong word only one.
     "dip": Measurement(lambda e: max(e["similarity"] - e["worst_word"], 0), -1),
-    "ratio_dip": Measurement(_ratio_dip, -1),
+    "ratio_dip": Measurement(lambda e: e.capped[2], -1),
     # The log share of its usual time that the world's path gives to the syllable which it hurries most.
-    "worst_pace": Measurement(_worst_pace, 1),
+    "worst_pace": Measurement(lambda e: e.scorer.check_phrase.worst_pace(e.mixtures, e.settings), 1),
     # The seconds of other speech around the phrase, on a log scale. The more, the likelier a chance match.
     "other_speech": Measurement(lambda e: math.log1p(4 * e.spot.other_seconds), -1),
     # How much likelier the sound network finds its frames forwards than backwards.
     "forwards": Measurement(_forwards, 1),
     # How many takes the client's model rests on, from 0 for few to 1 for many.
-    "experience": Measurement(_experience, 0),
+    "experience": Measurement(lambda e: _experience(e.scorer.model.takes, e.settings.experience_takes), 0),
     "seconds": Measurement(lambda e: e.frames / FRAMES_PER_SECOND, 0),
     "snr_db": Measurement(lambda e: e.take.frames.snr_db, 0),
     "depth_db": Measurement(lambda e: e.take.depth_db, 0),

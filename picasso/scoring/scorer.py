@@ -32,7 +32,7 @@ class Scorer:
             raise SettingError("a client's template, vectors and cohort must fit its phrase and extractor")
         self.voices = Voices(back_ends, [model.voices])
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
-        self.check_phrase = PhraseCheck(model)
+        self.check_phrase, self.usual_frames = PhraseCheck(model), model.usual_frames
         # The derivatives follow the pace.
         cepstra = extractor.front_end.cepstra
         self._steady = slice(min(extractor.settings.measuring.unsteady_cepstra, cepstra - 1), cepstra)

@@ -20,8 +20,8 @@ from picasso.world.speaking import Speaking
 from picasso.world.voices import Vector
 
 _NOTHING = Recording(np.zeros(0, np.float32), "take")
-# Many clients find their phrases in one stretch of a take, so this many are kept.
-_PARTS = 8
+# Many clients find their phrases in one stretch of a take, so parts of so many frames in all are kept.
+_PART_FRAMES = 2400
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +90,20 @@ class Take(Speaking):
 
     def without(self, dropped: NDArray[np.bool_]) -> "Take":
         """The take of the other frames alone. `dropped` is (T,)."""
-        if (key := dropped.tobytes()) not in self._parts:
-            if len(self._parts) >= _PARTS:
-                self._parts.clear()
+        if (part := self._parts.pop(key := dropped.tobytes(), None)) is None:
+            while (
+                len(self._parts) > 2 and sum(len(each.frames) for each in self._parts.values()) > _PART_FRAMES
+            ):
+                del self._parts[next(iter(self._parts))]  # the one that was asked for longest ago
             part = Take(
                 self.extractor, self.extractor.front_end.without(self.frames, dropped), self.recording
             )
-            part._clean, self._parts[key] = self._clean, part
+            part._clean = self._clean
             if not len(self._clean.samples):  # it was recalled, and an outside network cannot listen again
                 part._vectors = {name: self._vectors.get(name) for name in self._needing_audio}
                 part.stale = self._whole and bool(part._vectors)
-        return self._parts[key]
+        self._parts[key] = part
+        return part
 
     @cached_property
     def detail(self) -> NDArray[np.float32]:
