@@ -134,7 +134,8 @@ def assess(
             for value in sorted(column.names, key=lambda value: (not value, value == "IW", value)):
                 rows = column.codes == column.names.index(value)
                 if (rows & ~scores.target if name == "kind" else rows).any():
-                    groups[value or "unknown"] = measured(rows | scores.target if name == "kind" else rows)
+                    rows = rows | scores.target if name == "kind" else rows
+                    groups[value or "unknown"] = overall if rows.all() else measured(rows)
 
     threshold = risk.threshold
     if not calibrated and overall.hull:

@@ -33,11 +33,14 @@ class OperatingPoint(NamedTuple):
 def operating_points(system: Assessment, false_accept_rate: float) -> dict[str | None, OperatingPoint]:
     """Against all nontargets, under the key None, and against each kind. It is empty if a class is."""
     check_rate(false_accept_rate)
-    scores, points = system.scores, {}
+    scores, points = system.scores, dict[str | None, OperatingPoint]()
     speakers, count = Speakers.of(scores) if system.resampled else None, len(system.overall["eer"].resampled)
     for kind, rows in _selections(system):
-        among = speakers.among(rows) if speakers else None
-        points[kind] = _point(scores.llr[rows], scores.target[rows], among, false_accept_rate, count)
+        if system.figures(kind) is system.overall and points:  # all nontargets are of this kind
+            points[kind] = points[None]
+        else:
+            among = speakers.among(rows) if speakers else None
+            points[kind] = _point(scores.llr[rows], scores.target[rows], among, false_accept_rate, count)
     return points
 
 
