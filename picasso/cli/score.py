@@ -28,7 +28,9 @@ def score(
     mode: Annotated[
         Mode, Option(help="`password` reads no text; `fixed` reads the takes'; `prompted` the trials' too.")
     ] = Mode.password,
-    transcriber: o.Transcriber = None,
+    transcriber: Annotated[
+        str | None, Option(metavar="neural|hmm|alisp|words", help="`words` needs texts. Default: the best.")
+    ] = None,
     graph: o.Graph = False,
     world: o.WorldFile = None,
     calibration: Annotated[

@@ -35,7 +35,7 @@ def serve(
         float | None, Option(metavar="N", help="Write into the policy how long the history is kept.")
     ] = None,
     log_json: Annotated[bool, Option("--log-json", help="Log JSON lines, with a request id.")] = False,
-    world: o.WorldFile = None,
+    world: o.OwnWorld = None,
     key_file: o.KeyFile = None,
     as_json: Json = False,
 ) -> None:

@@ -26,7 +26,7 @@ def verify(
     adapt: Annotated[bool, Option("--adapt", help="Learn, after several sure acceptances.")] = False,
     memory: o.Memory = None,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG or PDF.")
+        Path | None, Option(metavar="FILE", help="Draw the last one's alignment: PNG, PDF or SVG.")
     ] = None,
     replace: o.ReplaceFile = False,
     reference: o.Reference = None,

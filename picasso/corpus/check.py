@@ -51,7 +51,7 @@ def _conflicts(takes: Sequence[Utterance]) -> Iterator[Problem]:
 
 
 def _rare_texts(takes: Sequence[Utterance]) -> Iterator[Problem]:
-    texts = {take.id: " ".join(take.text.lower().split()) for take in takes if take.text}
+    texts = {take.id: take.phrase for take in takes if take.text}
     counts = Counter(texts.values())
     common = [text for text, count in counts.most_common() if count >= _COMMON_COUNT]
     others = len(texts) - sum(counts[text] for text in common)
@@ -97,7 +97,7 @@ def _audio_problems(takes: Sequence[Utterance]) -> Iterator[Problem]:
 def _groups(takes: Sequence[Utterance]) -> list[list[int]]:
     groups = defaultdict(list)
     for index, take in enumerate(takes):
-        groups[(take.speaker, take.text) if take.speaker and take.text else index].append(index)
+        groups[(take.speaker, take.phrase) if take.speaker and take.text else index].append(index)
     return [
         group[start : start + _GROUP] for group in groups.values() for start in range(0, len(group), _GROUP)
     ]

@@ -30,6 +30,15 @@ def read_enrolments(path: StrPath, corpus: Corpus) -> Enrolments:
         takes[take] = line
     if not models:
         raise FormatError(f"{path}: no models below the header")
+    spellings: dict[tuple[str, str, str], str] = {}
+    for model, takes in models.items():
+        first = corpus[next(iter(takes))]
+        other = spellings.setdefault((model.casefold(), first.speaker, first.phrase), model)
+        if first.speaker and other != model:
+            raise FormatError(
+                f"{path}, line {takes[first.id]}: the models {other!r} and {model!r} differ only in letter "
+                "case, and have one speaker and text; spell one model one way, or give two different names"
+            )
     mixed = [model for model, takes in models.items() if len({corpus[id].speaker for id in takes} - {""}) > 1]
     if mixed and len(set().union(*models.values())) < sum(map(len, models.values())):
         raise FormatError(f"{path}: models share takes, and {mixed[0]!r} has several speakers, {_AS_TRIALS}")

@@ -97,12 +97,14 @@ def _squeeze(text: str) -> str:
 
 
 def canonical(column: str, value: str) -> str:
-    """The value as it is compared. Identifiers and texts stay as they are.
+    """The value as it is compared. Identifiers stay as they are, and a text's blanks become single spaces.
 
     An unknown value in a column of fixed words is a `FormatError`, to which the caller adds the place.
     """
     if column == "speaker":
         return composed(value)
+    if column == "text":
+        return " ".join(value.split())
     if column not in _WORDS:
         return value.lower() if column in ("handset", "reason") else value
     words, word = _WORDS[column], value.lower()
@@ -123,6 +125,11 @@ def canonical_labels(row: dict[str, str]) -> dict[str, str]:
 def composed(name: str) -> str:
     """One Unicode form: macOS writes é as two characters where other systems write one."""
     return unicodedata.normalize("NFC", name)
+
+
+def is_audio(name: str) -> bool:
+    """Whether a file's suffix is one of audio."""
+    return bool(_SUFFIX.search(name))
 
 
 def bare(name: str) -> str:

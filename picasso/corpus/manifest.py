@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from picasso.corpus.kaldi import FILES, parse_segment, read_data_directory
-from picasso.corpus.labels import COLUMNS, canonical, canonical_labels
+from picasso.corpus.labels import COLUMNS, canonical, canonical_labels, is_audio
 from picasso.corpus.sources import split_offset
 from picasso.corpus.table import Table, parse_lines, parse_number, read_table, write_table
 from picasso.corpus.utterance import Corpus, Utterance
@@ -30,6 +30,10 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> Corpus:
             raise FormatError(
                 f"{path.parent}: no {MANIFEST} or wav.scp here; make one with `picasso corpus scan`"
             )
+    if is_audio(path.name):
+        raise FormatError(
+            f"{path}: is a recording, and no corpus; make a manifest with `picasso corpus scan`"
+        )
     if path.name == "wav.scp":
         return read_data_directory(path.parent, allow_commands=allow_commands)
 

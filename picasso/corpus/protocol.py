@@ -94,14 +94,10 @@ def make_trials(
     return enrolments, trials
 
 
-def _text(utterance: Utterance) -> str:
-    return " ".join(utterance.text.lower().split())
-
-
 def _models(utterances: list[Utterance], min_takes: int, reserve: int) -> Iterator[_Model]:
     groups, sessions = defaultdict(list), defaultdict(set)
     for utterance in utterances:
-        groups[utterance.speaker, _text(utterance)].append(utterance)
+        groups[utterance.speaker, utterance.phrase].append(utterance)
         sessions[utterance.speaker].add(utterance.session)
     for (speaker, text), group in groups.items():
         if len(sessions[speaker]) > 1:
@@ -128,13 +124,13 @@ class _Tests:
             self._by_speaker[take.speaker].append(take)
             for gender in {"", self._genders[take.speaker]} if take.speaker in self._genders else genders:
                 self._by_gender[gender].append(take)
-                self._by_text[gender, _text(take)].append(take)
+                self._by_text[gender, take.phrase].append(take)
         self._mostly_other_texts = cache(self._find_mostly_other_texts)
 
     def _find_mostly_other_texts(self, gender: str, text: str) -> list[Utterance]:
         pool = self._by_gender[gender]
         if 2 * len(self._by_text[gender, text]) > len(pool):  # true of one text at most
-            return [take for take in pool if _text(take) != text]
+            return [take for take in pool if take.phrase != text]
         return pool
 
     def against(self, model: _Model, rng: random.Random) -> dict[str, Iterator[Utterance]]:
@@ -146,8 +142,8 @@ class _Tests:
         other_text = _shuffled(self._mostly_other_texts(gender, text), rng)
         return {
             "IC": (take for take in same_text if take.speaker != speaker),
-            "TW": (take for take in own if _text(take) != text and take.session not in enrolled_in),
-            "IW": (take for take in other_text if take.speaker != speaker and _text(take) != text),
+            "TW": (take for take in own if take.phrase != text and take.session not in enrolled_in),
+            "IW": (take for take in other_text if take.speaker != speaker and take.phrase != text),
         }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from picasso.corpus.labels import LABELS, canonical_labels
+from picasso.corpus.labels import LABELS, canonical_labels, is_audio
 from picasso.corpus.manifest import from_row
 from picasso.corpus.protocol import natural_order
 from picasso.corpus.utterance import Corpus
@@ -21,7 +21,7 @@ _IGNORED = (".", "__MACOSX", "_background_noise_")
 @dataclass(frozen=True)
 class Scan:
     corpus: Corpus
-    unmatched: tuple[str, ...]  # files with a suffix like the takes', which the pattern does not fit
+    unmatched: tuple[str, ...]  # files of audio, or with the takes' suffix, which the pattern does not fit
     ambiguous: tuple[str, ...]  # utterances that it fits in several ways; earlier fields took the most
 
 
@@ -79,7 +79,9 @@ def scan_folder(
         for row in rows:
             row["split"] = "eval" if row["speaker"] in chosen else "train"
     suffixes = {PurePosixPath(row["path"]).suffix.lower() for row in rows}
-    unmatched = tuple(name for name in others if PurePosixPath(name).suffix.lower() in suffixes)
+    unmatched = tuple(
+        name for name in others if is_audio(name) or PurePosixPath(name).suffix.lower() in suffixes
+    )
     corpus = Corpus(folder.name, (from_row(row, folder) for row in rows))
     return Scan(corpus, unmatched, tuple(row["utterance"] for row in ambiguous))
 

@@ -43,6 +43,11 @@ class Utterance:
     side: bool = False  # Whether `channel` is a side of a call, which a mono file holds already.
     reading: str = field(default="", compare=False, repr=False)  # see `command_output`
 
+    @property
+    def phrase(self) -> str:
+        """Its text as takes are compared: in lower case, and with single spaces."""
+        return " ".join(self.text.lower().split())
+
     def load(self) -> "Recording":
         from picasso.audio import load
 

@@ -56,7 +56,7 @@ def write_scripts(
     """
 
     def caller(take: Utterance) -> tuple[str, ...]:
-        return take.speaker, take.text, take.session if one_call else ""
+        return take.speaker, take.phrase, take.session if one_call else ""
 
     said = defaultdict(list)
     for take in corpus.values():

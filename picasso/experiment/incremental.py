@@ -51,7 +51,7 @@ def histories(corpus: Corpus, *, later: int) -> list[list[History]]:
     """
     takes: dict[str, dict[str, list[Utterance]]] = defaultdict(lambda: defaultdict(list))
     for utterance in corpus.values():
-        takes[utterance.text][utterance.speaker].append(utterance)
+        takes[utterance.phrase][utterance.speaker].append(utterance)
     across_calls = len({utterance.session for utterance in corpus.values()}) > 1
 
     def split(said: list[Utterance]) -> History:

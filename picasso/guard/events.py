@@ -29,7 +29,7 @@ class Event:
     """One line of the history. What does not apply to its kind is None."""
 
     time: str  # ISO 8601, in UTC
-    kind: str  # one of KINDS
+    kind: str  # what happened, such as "enrolment", "attempt", "update" or "lock"
     key: str | None = None  # the label of the key that asked for it
     decision: str | None = None  # "repeat" for an attempt that is still open, or was abandoned
     reason: str | None = None

@@ -48,6 +48,7 @@ class Desk:
             return clients.find(view, search, offset, limit)
 
     def client(self, name: str) -> ClientInfo:
+        """One client's details, with its failures and its lock."""
         return clients.describe(self._guard, name)
 
     def client_data(self, name: str, *, by: str | None = None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from picasso.corpus import read_corpus, read_enrolments, read_scores, read_trials
+from picasso.corpus import read_corpus, read_enrolments, read_scores, read_trials, scan_folder
 from picasso.errors import FormatError
 
 MANIFEST = "utterance path speaker\na1 a1.wav ann\na2 a2.wav ann\nb1 b1.wav bob\nb2 b2.wav bob\n"
@@ -69,3 +69,28 @@ def test_enrolments_are_not_taken_for_trials_nor_trials_for_scores(write):
     listed = write("1 a1 a2\n0 a1 b2\n", "voxceleb")
     with pytest.raises(FormatError, match="as a trial list does"):
         read_scores(listed, trials=listed)
+
+
+def test_a_model_that_is_spelled_in_two_cases_is_not_split_in_silence(write):
+    corpus = read_corpus(write(MANIFEST))
+    with pytest.raises(FormatError, match="line 3: the models 'ann' and 'ANN' differ only in letter case"):
+        read_enrolments(write("model utterance\nann a1\nANN a2\n", "enrol.txt"), corpus)
+    assert list(read_enrolments(write("model utterance\nm a1\nM b1\n", "enrol.txt"), corpus)) == ["m", "M"]
+
+
+def test_texts_that_differ_in_blanks_or_case_are_one_phrase(write):
+    corpus = read_corpus(write("utterance,path,text\na,a.wav,open\xa0sesame\nb,b.wav,Open  Sesame\n"))
+    assert [take.text for take in corpus.values()] == ["open sesame", "Open Sesame"]
+    assert {take.phrase for take in corpus.values()} == {"open sesame"}
+
+
+def test_a_recording_in_place_of_a_corpus_is_named_as_one(demo):
+    with pytest.raises(FormatError, match=r"is a recording.*corpus scan"):
+        read_corpus(demo("client-1"))
+
+
+def test_a_take_with_another_audio_suffix_is_reported_as_left_out(write):
+    for name in ("ann_1.wav", "ann_2.m4a", "notes.txt"):
+        folder = write("", name).parent
+    assert scan_folder(folder, "{speaker}_{take}.wav").unmatched == ("ann_2.m4a",)
+    assert len(scan_folder(folder, "{speaker}_{take}.*").corpus) == 2

@@ -12,7 +12,9 @@ from picasso.cli.commands import Report
 
 def scan(
     folder: Annotated[Path, Argument(help="The folder of recordings.")],
-    pattern: Annotated[str, Option(help="Their paths, as in '{text}/{speaker}_{take}.wav'.")],
+    pattern: Annotated[
+        str, Option(help="As in '{text}/{speaker}_{take}.wav'. A * skips part of a name, **/ any folders.")
+    ],
     out: Annotated[Path | None, Option(help="The manifest. [default: FOLDER/utterances.tsv]")] = None,
     eval_share: Annotated[
         float | None, Option(help="Give this share of the speakers the split eval, and the rest train.")
@@ -38,7 +40,7 @@ def scan(
         labels = ", ".join(f"{name} {value!r}" for name, value in list(first.items())[2:] if value)
         echo(f"{len(found.ambiguous)} fit in several ways: {first['path']!r} has {labels}.", err=True)
     speakers = {take.speaker for take in found.corpus.values()} - {""}
-    texts = {take.text for take in found.corpus.values()} - {""}
+    texts = {take.phrase for take in found.corpus.values()} - {""}
     counts = {"utterances": len(found.corpus), "speakers": len(speakers), "texts": len(texts)}
     result = {"manifest": str(out), **counts, "unmatched": found.unmatched, "ambiguous": found.ambiguous}
     return Report(result, f"{out}: {_listed(counts)}")

@@ -99,7 +99,7 @@ def _cohort(
     sessions = defaultdict(list)
     for utterance in impostors:
         if utterance.speaker and transcript_words(utterance.text):
-            sessions[utterance.speaker, utterance.text, utterance.session].append(utterance)
+            sessions[utterance.speaker, utterance.phrase, utterance.session].append(utterance)
     fullest = {key[:2]: takes for key, takes in sorted(sessions.items(), key=lambda entry: len(entry[1]))}
     for (speaker, _), takes in fullest.items():
         if len(takes) >= min(count, 2):

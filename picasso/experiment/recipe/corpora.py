@@ -76,8 +76,8 @@ def join_words(utterances: Sequence[Utterance]) -> Iterator[Joined]:
     """
     takes = defaultdict(list)
     for utterance in utterances:
-        takes[utterance.speaker, utterance.session, utterance.text].append(utterance)
-    common = [text for text, _ in Counter(utterance.text for utterance in utterances).most_common(5)]
+        takes[utterance.speaker, utterance.session, utterance.phrase].append(utterance)
+    common = [text for text, _ in Counter(utterance.phrase for utterance in utterances).most_common(5)]
     patterns = [(0, 1, 2), (0, 3, 2), (4, 1, 2), (0, 1), (3, 4)] if len(common) == 5 else []
     for speaker, session in dict.fromkeys(key[:2] for key in list(takes)):
         for pattern in patterns:
