@@ -83,7 +83,7 @@ def test_scan_makes_identifiers_that_kaldi_accepts(write, tmp_path):
     assert [(take.id, take.speaker, take.text) for take in corpus.values()] == [
         ("zoom_in/Ann_Lee", "Ann_Lee_", "zoom in"),
         ("zoom_in/Ann_Lee_", "Ann_Lee", "zoom in"),
-        ("zoom_out/Ann_Lee", "Ann_Lee_", "zoom\u00a0out"),
+        ("zoom_out/Ann_Lee", "Ann_Lee_", "zoom out"),
     ]
     assert corpus.resolve("zoom in/Ann Lee") == "zoom_in/Ann_Lee"  # so a list of paths still works
 
