@@ -60,6 +60,7 @@ class Served:
             self.__exit__()
             raise
         self.url = json.loads(self.process.stdout.readline())["url"]
+        wait_for(lambda: listens(int(self.url.rpartition(":")[2])))  # a worker is ready just before that
         self.ws = self.url.replace("http", "ws", 1)
 
     def __enter__(self):

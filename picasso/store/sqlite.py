@@ -143,6 +143,8 @@ class SQLite:
             code, cause = CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, (None, DAMAGED))
             settings = ["unguarded"] if code == "read-only-store" else []
             raise StoreError(f"{self.path}: {cause}", code=code, settings=settings) from error
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged schema
+            raise StoreError(f"{self.path}: {DAMAGED}") from error
 
 
 def uri(path: PurePath) -> str:
@@ -186,13 +188,10 @@ def _close_all(idle: list[tuple[tuple, sqlite3.Connection]]) -> None:
 
 def _begin(connection: sqlite3.Connection, path: Path, mode: Mode, *, is_new: bool) -> int | None:
     """Start the transaction, and migrate the file. Returns the format that it had; None if it stays blank."""
-    try:
-        if is_new:
-            connection.executescript(SETTINGS)
-        connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
-        connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
-    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged schema
-        raise StoreError(f"{path}: {DAMAGED}") from error
+    if is_new:
+        connection.executescript(SETTINGS)
+    connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+    connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
     size = path.stat().st_size
     if not size and mode != "create":
         return None
