@@ -12,7 +12,7 @@ recipe: .venv/installed
 	$(BIN)/picasso run recipes/telephone/recipe.toml
 
 serve: .venv/installed-service
-	$(BIN)/picasso serve --demo
+	$(BIN)/picasso serve --demo $(if $(wildcard strong.world),--world strong.world)
 
 # Downloads a speaker network and public speech, and fits the model to use for real.
 strong: .venv/installed

@@ -18,7 +18,7 @@ import numpy as np
 
 TESTS, SPEAKERS = 10_000, 250
 
-OURS = "import typer; from picasso.cli.evaluate import evaluate; typer.run(evaluate)"
+OURS = "import sys; from picasso.cli import main; sys.argv.insert(1, 'evaluate'); main()"
 PEER = """
 import json, sys
 import numpy as np

@@ -13,7 +13,7 @@ import io
 import json
 import os
 import time
-from itertools import chain, cycle
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,7 @@ from benchmarks.live.workload import Connection, enrolled, service
 from picasso.audio import RATE
 
 RAMP_SECONDS = 4  # over which the lines start, so that their callers do not all stop together
+CALL_SECONDS = 3.5
 
 
 class Own:
@@ -90,12 +91,9 @@ async def one_call(served, key, protocol, name, frames):
 
 
 async def hold(served, key, protocol, lines, calls, seconds):
-    scripts = cycle(
-        [
-            (name, [protocol.encode(line[at : at + FRAME]) for at in range(0, len(line) - FRAME, FRAME)], end)
-            for name, line, end in lines
-        ]
-    )
+    sounds = {id(line): line[: len(line) // FRAME * FRAME].reshape(-1, FRAME) for _, line, _ in lines}
+    coded = {sound: [*map(protocol.encode, frames)] for sound, frames in sounds.items()}
+    scripts = cycle([(name, coded[id(line)], end) for name, line, end in lines])
     delays, deadline = [], time.monotonic() + RAMP_SECONDS + seconds
 
     async def telephone_line(number):
@@ -110,6 +108,17 @@ async def hold(served, key, protocol, lines, calls, seconds):
     return np.array(delays)
 
 
+def script(claims, calls, rng):
+    """About so many `calls`: each true claim once, since it is accepted only once, and impostors between."""
+    true = [(name, each) for name, each in claims if name.startswith(each.speaker)][: int(calls / 2)]
+    false = [(name, each) for name, each in claims if not name.startswith(each.speaker)][:400]
+    true, false = (
+        [(name, *on_a_line(each.load().samples, rng)) for name, each in part] for part in (true, false)
+    )
+    lines = [line for line in islice(chain(true, cycle(false)), int(calls)) if np.isfinite(line[2])]
+    return [lines[number] for number in rng.permutation(len(lines))]
+
+
 def cpu_seconds(processes):
     ticks = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split()[11:13] for each in processes)
     return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
@@ -119,17 +128,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--world", help="the model for the clients, in place of the shipped one")
     parser.add_argument("--clients", type=int, default=100)
     options, rng = parser.parse_args(), np.random.default_rng(0)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     print("| protocol | at once | acceptances | p50 | p95 | within 0.8 s | cores used |\n|---|" + "--:|" * 6)
     for protocol in (Own(), Twilio()):  # a recording is accepted only once, so each has a store of its own
-        with enrolled(options.clients) as (store, key, claims), service(store, 2) as served:
-            lines = [
-                (name, *on_a_line(each.load().samples, rng))
-                for name, each in claims[: 4 * options.calls + 20]
-            ]
-            lines = [line for line in lines if np.isfinite(line[2])]
+        with (
+            enrolled(options.clients, world=options.world) as (store, key, claims),
+            service(store, 2) as served,
+        ):
+            lines = script(claims, options.calls * (RAMP_SECONDS + options.seconds) / CALL_SECONDS, rng)
             uvloop.run(hold(served, key, Own(), lines[-20:], 20, 1))  # so that each worker has read the model
             before = cpu_seconds(served.workers)
             delays = uvloop.run(hold(served, key, protocol, lines, options.calls, options.seconds))

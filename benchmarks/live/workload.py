@@ -22,14 +22,14 @@ NO_LOCKS = Limits(failures=10**9)
 
 
 @contextmanager
-def enrolled(clients, store=None):
+def enrolled(clients, store=None, world=None):
     """A new store of `telephone` clients, its app key, and claims: a name and a recording of its word."""
     folder = require_corpora(["telephone"])["telephone"]
     corpus = read_corpus(folder)
     enrolments = read_enrolments(folder / "enrol.tsv", corpus)
     with TemporaryDirectory() as scratch:
         store, names = store or str(Path(scratch) / "clients.db"), set()
-        with Verifier.open(store) as verifier:
+        with Verifier.open(store, world=world) as verifier:
             key = verifier.keys.create("benchmark", "app")
             for name in enrolments:
                 if len(names) < clients:

@@ -52,9 +52,9 @@ class Result:
     speaker_llr: float | None
     phrase_llr: float | None
     reliability: float | None  # the probability that comparing llr with threshold gives the right answer
-    snr_db: float | None
-    speech_seconds: float
-    presentations: int
+    snr_db: float | None  # of the speech over its pauses, from 0 to 60
+    speech_seconds: float  # in all presentations together
+    presentations: int  # that were heard
     digits: tuple[Digit, ...] = ()  # of the last answer to a prompt that could be scored
     adapted: bool = False  # whether the client's model learned from this attempt
     retry_after: float | None = None  # for a client who is locked: the seconds until the next attempt

@@ -31,11 +31,12 @@ from picasso.world.digits import meaning
 ATTEMPT, CALL = "attempt", "call"
 
 
-class Offered(NamedTuple):
-    """What became of an early take. Only an acceptance may be shown to the caller."""
+class Reply(NamedTuple):
+    """What became of a recording."""
 
-    result: Result | None  # if it was accepted
+    result: Result | None  # None for an early take that was not accepted, which the caller must not learn
     said: bool = False  # whether it holds the right words
+    resent: bool = False  # whether the attempt had answered it already
 
 
 class Attempt:
@@ -52,24 +53,28 @@ class Attempt:
         """`row` finds the attempt in the store, where it may be `saved` already."""
         self._guard, self._state, self._row, self._kind, self._saved = guard, state, row, kind, saved
         self._listener: Listener | None = None
+        self._early: tuple[tuple, presenting.Heard] | None = None  # an early take, which may come again
 
     @property
     def result(self) -> Result | None:
+        """The answer so far. It is None before the first presentation."""
         return self._state.result
 
     @property
     def finished(self) -> bool:
+        """Whether it has been accepted or rejected."""
         return self._state.finished
+
+    @property
+    def line(self) -> str | None:
+        """The application's label for the line that it came over."""
+        return self._state.terms.origin.line
 
     def present(self, audio: Source) -> Result:
         """Hear one more presentation. Speech that this attempt has heard already only uses up a turn."""
-        result = self._hear(load(audio), early=False).result
+        result = self.hear(load(audio)).result
         assert result is not None
         return result
-
-    def offer(self, recording: Recording) -> Offered:
-        """Hear a stream's take before it has ended. Unless it is accepted, it is no presentation yet."""
-        return self._hear(recording, early=True)
 
     def feed(self, chunk: ArrayLike, rate: int = RATE) -> Result | None:
         """Hear the next samples of a stream. Gives a result each time the speaker has finished, else None."""
@@ -78,49 +83,45 @@ class Attempt:
         if rate != listener.rate:
             raise SettingError(f"this stream began at {listener.rate} Hz; keep to one rate")
         for take, early in listener.hear(chunk):
-            result, said = self._hear(take, early=early)
+            result, said, _ = self.hear(take, early=early)
             if result is not None:
                 return result
             if said:
                 listener.hold(take)
         return None
 
-    def _hear(self, recording: Recording, *, early: bool) -> Offered:
+    def hear(self, recording: Recording, *, early: bool = False) -> Reply:
+        """`present`, for a service. A stream's `early` take is a presentation only if it is accepted."""
         if self._kind == CALL:
             self._state.check_open(time.time())
         ledger, discreet = self._guard.ledger, self._kind == ATTEMPT
         with ledger.read() as view:
             before = self._latest(view)
-            if answer := self._known(view, before, recording, early):
-                return answer
+            if reply := self._known(view, before, recording, early):
+                return reply
             case = presenting.Case.of(view, before, discreet=discreet)
         if case.record and case.lacks_cohort:
             case = case._replace(record=population.refit(self._guard, case.record))
-        heard, trust = None, GATE.attempts
-        if case.record or discreet:
-            heard = presenting.hear(self._guard.roster, case, before, recording, guarded=ledger.guarded)
+        heard = self._listen(case, recording, early) if case.record or discreet else None
         said = heard is not None and heard.hearing.judgement.phrase_llr > 0
 
         def kept(after: AttemptState) -> AttemptState:
             return before.unheard(after, said=said) if early and not after.result else after
 
         if heard and not ledger.guarded:
-            state = kept(presenting.judged(before, heard, guarded=False))
+            state, trust = kept(presenting.judged(before, heard, guarded=False)), GATE.attempts
         else:
             with ledger.write() as view:
                 before = self._latest(view)
-                if answer := self._known(view, before, recording, early):
-                    return answer
+                if reply := self._known(view, before, recording, early):
+                    return reply
                 state, trust = presenting.decide(view, before, case, heard, recording, discreet=discreet)
                 save(view, self._row, self._kind, state := kept(state))
             self._saved = True
         self._state = state
-        if state.result and case.record and heard:  # it is true if accepted
-            if state.terms.adapt and trust >= GATE.attempts:
-                self._adapt(case.record, heard)
-            if case.is_to_move:
-                moving.after_acceptance(self._guard, case.record, heard.said, heard.hearing, state.terms)
-        return Offered(self._state.result if state.result or not early else None, said)
+        if state.result and heard:  # it is true if accepted
+            self._learn(case, heard, trust)
+        return Reply(self.result if state.result or not early else None, said)
 
     def present_all(self, recordings: Sequence[Recording]) -> Result:
         """Hear recordings until the attempt is decided, but for those that an earlier call gave it.
@@ -145,23 +146,37 @@ class Attempt:
             raise SettingError(f"{gone}; start a new one", code="unknown-session")
         return replace(state, terms=self._state.terms)
 
-    def _known(self, view: View, state: AttemptState, recording: Recording, early: bool) -> Offered | None:
+    def _known(self, view: View, state: AttemptState, recording: Recording, early: bool) -> Reply | None:
         """A session's answer may be lost on its way, so a file of the same audio gets it again."""
         if self._kind == ATTEMPT and recording.file_sha256 and not state.has_expired(view.now):
             for turn in state.turns:
                 if turn.digest == recording.digest:
-                    return Offered(turn.result)
+                    return Reply(turn.result, resent=True)
         state.check_open(view.now)
-        return Offered(None) if early and not state.hears_early else None
+        return Reply(None) if early and not state.hears_early else None
 
-    def _adapt(self, record: ClientRecord, heard: presenting.Heard) -> None:
-        if not learning.adapt(self._guard, record, heard.said, self._state.terms):
-            return
-        self._state = self._state.adapted()
-        if self._kind == ATTEMPT:
-            with self._guard.ledger.write() as view:
-                if read(view, self._row, self._kind):
-                    save(view, self._row, self._kind, self._state)
+    def _listen(self, case: presenting.Case, recording: Recording, early: bool) -> presenting.Heard:
+        """A stream's take mostly ends as it was offered early, and is then not heard a second time."""
+        key, guard = (recording.digest, case.record, case.seen), self._guard
+        if self._early and self._early[0] == key:
+            heard = self._early[1]
+        else:
+            heard = presenting.hear(guard.roster, case, self._state, recording, guarded=guard.ledger.guarded)
+        self._early = (key, heard) if early else None
+        return heard
+
+    def _learn(self, case: presenting.Case, heard: presenting.Heard, trust: int) -> None:
+        """After an acceptance, adapt the client and move it towards the policy's model, where that is due."""
+        guard, record, terms, self._early = self._guard, case.record, self._state.terms, None
+        assert record is not None
+        if terms.adapt and trust >= GATE.attempts and learning.adapt(guard, record, heard.said, terms):
+            self._state = self._state.adapted()
+            if self._kind == ATTEMPT:
+                with guard.ledger.write() as view:
+                    if read(view, self._row, self._kind):
+                        save(view, self._row, self._kind, self._state)
+        if case.is_to_move:
+            moving.after_acceptance(guard, record, heard.said, heard.hearing, terms)
 
 
 def begin(view: View, name: str, version: str | None, terms: Terms, id: str | None = None) -> AttemptState:

@@ -35,14 +35,17 @@ class Keys:
         return secret
 
     def find(self, secret: str) -> Key | None:
+        """The key that has this secret, unless it has been revoked."""
         with self._store.transaction() as tables:
             return tables.keys.find(secret)
 
     def list(self) -> list[Key]:
+        """All keys, by their labels."""
         with self._store.transaction() as tables:
             return tables.keys.all()
 
     def revoke(self, label: str, *, by: str | None = None) -> None:
+        """End a key at once, in every process."""
         with self._ledger.write() as view:
             revoke(view, label, by)
 

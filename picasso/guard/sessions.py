@@ -5,7 +5,7 @@ import secrets
 import uuid
 from dataclasses import dataclass, field, replace
 
-from picasso.audio import Recording, Source, load
+from picasso.audio import Source, load
 from picasso.decision import Risk
 from picasso.engine import enrolling
 from picasso.engine.enrolling import EnrolmentState, EnrolmentStep
@@ -13,7 +13,7 @@ from picasso.engine.prompts import PROMPT_DIGITS
 from picasso.engine.result import MAX_PRESENTATIONS, Result
 from picasso.errors import SettingError
 from picasso.guard import admission, attempt, decoys, population
-from picasso.guard.attempt import ATTEMPT, Attempt, Offered
+from picasso.guard.attempt import ATTEMPT, Attempt
 from picasso.guard.codec import decode, encode
 from picasso.guard.enrolments import Application
 from picasso.guard.events import Origin
@@ -100,17 +100,15 @@ class Sessions:
 
     def present(self, id: str, audio: Source, *, token: str | None = None) -> Result:
         """A file that this attempt has had already gets its first answer again, and counts for nothing."""
-        with self._ledger.read() as view:
-            state = _attempt(view, id, token, decided=True)
-        return Attempt(self._guard, state, id, ATTEMPT, saved=True).present(audio)
+        return self.resume(id, token=token).present(audio)
 
-    def offer(self, id: str, take: Recording, *, token: str | None = None) -> Offered:
-        """See `Attempt.offer`."""
+    def resume(self, id: str, *, token: str | None = None) -> Attempt:
+        """The attempt as an object, which can also hear a stream."""
         with self._ledger.read() as view:
-            state = _attempt(view, id, token, decided=True)
-        return Attempt(self._guard, state, id, ATTEMPT, saved=True).offer(take)
+            return Attempt(self._guard, _attempt(view, id, token, decided=True), id, ATTEMPT, saved=True)
 
     def attempt(self, id: str, *, token: str | None = None) -> AttemptInfo:
+        """Where an attempt stands, with its result so far."""
         with self._ledger.read() as view:
             state = _attempt(view, id, token)
         prompt, origin = " ".join(state.terms.prompt) or None, state.terms.origin
@@ -137,6 +135,7 @@ class Sessions:
         line: str | None = None,
         consent: str | None = None,
     ) -> Ticket:
+        """`mode` is "password" or "prompted". Nothing about the client changes until the last take."""
         application, token = Application(name, replace, Origin(by, reference, line), consent), _new_token()
         state = enrolling.start(self._roster.enrolling_world(), mode)
         content = encode(_OpenEnrolment(application, state.to_bytes()))
@@ -177,6 +176,7 @@ class Sessions:
         return before.step(token)  # its answer may have been lost on the way
 
     def enrolment(self, id: str, *, token: str | None = None) -> EnrolmentStep:
+        """Where an enrolment stands, and what it asks for next."""
         with self._ledger.read() as view:
             return _enrolment(view, id, token)[1].step(token)
 
@@ -196,6 +196,7 @@ class Sessions:
             return _session(view, None, _id_of(token), token, False).deadline
 
     def count_open(self) -> int:
+        """How many attempts and enrolments are open, in all processes."""
         with self._ledger.read() as view:
             return view.tables.sessions.count_open(view.now)
 

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from picasso.audio import Recording, load
 from picasso.audio.limits import BRIEF_SECONDS, NotBriefError, brief_only
@@ -23,7 +24,7 @@ from picasso.service.settings import (
     UPLOADS_EACH,
     Settings,
 )
-from picasso.verifier import Result, Verifier, for_caller
+from picasso.verifier import Attempt, Verifier, for_caller
 
 T = TypeVar("T")
 Kind = Literal["attempt", "enrolment"]
@@ -31,12 +32,14 @@ KEY_PREFIX = "pk_"
 _BRIEF_BYTES, _LONG_WAITING = 4_000_000, 8
 
 
-class Session(NamedTuple):
+@dataclass
+class Session:
     """An attempt or an enrolment that the sender may add audio to. `token` is None if it showed a key."""
 
     kind: str  # "attempt" or "enrolment"
     id: str
     token: str | None
+    attempt: Attempt | None = None  # once it has had audio
 
 
 class _Lane:
@@ -143,16 +146,7 @@ class Worker:
 
     async def offer(self, session: Session, take: Recording) -> tuple[Decision | None, bool]:
         """An attempt's take that has not ended: the answer if it is accepted, and if it holds the words."""
-        sessions = self.verifier.sessions
-
-        def offer() -> tuple[Decision | None, bool]:
-            result, said = sessions.offer(session.id, take, token=session.token)
-            if result is None:
-                return None, said
-            self.metrics.count(result, sessions.attempt(session.id).line)
-            return Decision.model_validate(for_caller(result)), said
-
-        return await self.lane_for(take)(offer)
+        return await self.lane_for(take)(self._present, session, take, early=True)
 
     async def hear(self, session: Session, audio: Recording) -> Decision | Step:
         """Add one recording to a session. The answer is safe to show to the caller."""
@@ -161,13 +155,15 @@ class Worker:
             step = await compute(sessions.add_take, session.id, audio, token=session.token)
             self.metrics.takes.labels(step.state, step.reason or "good").inc()
             return Step.model_validate(step, from_attributes=True)
-        return Decision.model_validate(for_caller(await compute(self._present, session, audio)))
+        decision, _ = await compute(self._present, session, audio, early=False)
+        assert decision is not None
+        return decision
 
-    def _present(self, session: Session, audio: Recording) -> Result:
-        before = self.verifier.sessions.attempt(session.id)  # its token was checked when it was admitted
-        result = self.verifier.sessions.present(session.id, audio, token=session.token)
-        heard = 0 if before.result is None else before.result.presentations
-        resent = before.finished or (result.decision == "repeat" and result.presentations <= heard)
+    def _present(self, session: Session, audio: Recording, *, early: bool) -> tuple[Decision | None, bool]:
+        session.attempt = session.attempt or self.verifier.sessions.resume(session.id, token=session.token)
+        result, said, resent = session.attempt.hear(audio, early=early)
+        if result is None:
+            return None, said
         if not resent:
-            self.metrics.count(result, before.line)
-        return result
+            self.metrics.count(result, session.attempt.line)
+        return Decision.model_validate(for_caller(result)), said

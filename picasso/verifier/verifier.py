@@ -79,7 +79,7 @@ class Verifier(Desk):
         """`store` is a file or a PostgreSQL URL: by default `$PICASSO_STORE`, or else the user's own file.
 
         `world` is the model for new clients, by default the policy's. A client that is in the
-        store is always scored with the model that enrolled it, which the store keeps. `memory`
+        store is scored with its own model, which the store keeps, until it has moved to another. `memory`
         is the most takes that an updated model rests on: with fewer, it follows a changing voice faster.
         Unless `guarded`, a call judges its recordings alone: that is for experiments. The key in
         `key_file`, or else in `$PICASSO_KEY`, encrypts a new store, and exports. `limits` bind this
@@ -95,6 +95,7 @@ class Verifier(Desk):
         self.close()
 
     def close(self) -> None:
+        """Close the store, and forget the voiceprints that are held in memory."""
         self.store.close()
         self._roster.forget_clients()
 

@@ -142,8 +142,8 @@ def test_listening_on_gives_no_second_try_at_the_voice_and_hanging_up_counts(ver
 
 def test_early_takes_are_bounded_and_show_nothing_while_a_client_is_locked(verifier, say, mimic):
     ticket, sessions = verifier.sessions.start_attempt("bo"), verifier.sessions
-    assert sessions.offer(ticket.id, load((on_a_line(mimic), RATE))) == (None, True)
-    assert sessions.offer(ticket.id, load((on_a_line(say(4)), RATE))).result is None
+    assert sessions.resume(ticket.id).hear(load((on_a_line(mimic), RATE)), early=True)[:2] == (None, True)
+    assert sessions.resume(ticket.id).hear(load((on_a_line(say(4)), RATE)), early=True).result is None
     assert sessions.attempt(ticket.id).result is None
     for take in range(5, 10):
         verifier.verify("bo", (on_a_line(say(take, "wrd02")), RATE), limit=1)
