@@ -98,6 +98,39 @@ def best_path(
 
 
 @kernel
+def best_within(
+    scores: NDArray,
+    emitters: NDArray,
+    final: NDArray,
+    first_arcs: NDArray,
+    sources: NDArray,
+    log_moves: NDArray,
+    bands: NDArray,
+) -> float:
+    """The log likelihood of the best path that keeps to each frame's band of states, `bands` (T, 2).
+
+    It keeps no path, so its memory does not grow with the frames.
+    """
+    totals = np.empty((2, len(emitters)))
+    totals[:] = -np.inf
+    for t in range(len(scores)):
+        now, before = totals[t % 2], totals[1 - t % 2]
+        for s in range(bands[t, 0], bands[t, 1]):
+            best = -np.inf if t else log_moves[len(sources) + s]
+            for arc in range(first_arcs[s], first_arcs[s + 1]):
+                value = before[np.uintp(sources[arc])] + log_moves[arc]
+                best = value if value > best else best
+            now[s] = best + scores[t, np.uintp(emitters[s])]
+        if t:
+            before[bands[t - 1, 0] : bands[t - 1, 1]] = -np.inf
+    result = -np.inf
+    for s in range(len(emitters)):
+        if final[s] and totals[1 - len(scores) % 2, s] > result:
+            result = totals[1 - len(scores) % 2, s]
+    return result
+
+
+@kernel
 def all_paths(
     scores: NDArray,
     emitters: NDArray,

@@ -39,6 +39,8 @@ WORD_SIGNS = {
     "snr_db": 0,
 }
 WHOLE = "_whole"
+# Added digits are sought within so many words of the strict path, so that time grows only as the prompt does.
+_REACH = 5
 
 
 def answer_signs(voices: Iterable[str]) -> dict[str, int]:
@@ -134,8 +136,11 @@ class PromptScorer:
         extra = [*self._spellings, ()]
         slots = [extra, *(each for slot in spellings for each in (slot, extra))]
         strict = joined.phrase.decode(answer.whole).log_likelihood
-        loose = Joined.of(self._extractor, self._transcriber, slots).phrase.decode(answer.whole)
-        return math.log1p(max(loose.log_likelihood - strict, 0))
+        near = 2 * np.maximum.accumulate(joined.words_on(answer.whole)) + 1
+        loose = Joined.of(self._extractor, self._transcriber, slots).fit_near(
+            answer.whole, near, 2 * _REACH + 1
+        )
+        return math.log1p(max(loose - strict, 0))
 
     def _beside(self, scorer: Scorer, take: Take, snr_db: float) -> tuple[float, float]:
         """`other_speech` and `other_word`."""

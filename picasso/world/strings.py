@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from picasso.audio import RATE, Recording
 from picasso.audio.recording import Samples
 from picasso.hmm import NoPathError
+from picasso.hmm.recursions import best_within
 from picasso.lazy import cached_property
 from picasso.world.extractor import Extractor
 from picasso.world.password import Spelling
@@ -90,9 +91,22 @@ class Joined:
 
     def spans(self, take: Take) -> NDArray[np.intp]:
         """(words, 2): each word's first and last frame. Raises `NoPathError`."""
-        mixtures = self.phrase.mixtures_on(self.phrase.decode(take))
-        words = np.searchsorted(self.firsts, mixtures, "right") - 1  # -1 in pause and garbage
+        words = self.words_on(take)
         return np.array([np.flatnonzero(words == word)[[0, -1]] for word in range(len(self.firsts))])
+
+    def words_on(self, take: Take) -> NDArray[np.intp]:
+        """(T,): each frame's word on the best path, and -1 in pause and garbage. Raises `NoPathError`."""
+        return np.searchsorted(self.firsts, self.phrase.mixtures_on(self.phrase.decode(take)), "right") - 1
+
+    def fit_near(self, take: Take, words: NDArray[np.intp], reach: int) -> float:
+        """The log likelihood of the best path that stays within `reach` words of each frame's in `words`."""
+        topology = self.phrase.topology
+        emitters, *graph = topology.graph
+        starts = np.append(np.searchsorted(np.maximum.accumulate(emitters), self.firsts), len(emitters))
+        starts[0] = 0
+        bands = starts.take(words[:, None] + np.array([-reach, reach + 1]), mode="clip")
+        scores, origins = take.scores(self.phrase.transcriber), self.phrase.origins.take(emitters)
+        return best_within(scores, origins, *graph, topology.log_moves, bands)
 
     def cut(self, answer: Answer) -> list[Piece]:
         """One piece a word. Together they are the whole recording, so no other speech goes unheard.

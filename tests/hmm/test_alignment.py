@@ -19,6 +19,22 @@ from picasso.hmm import (
     follow_many,
     viterbi,
 )
+from picasso.hmm.recursions import best_within
+
+
+def test_the_best_path_within_bands_is_the_best_of_those_that_keep_to_them(
+    topology, rng, random_model, every_path
+):
+    found = []
+    for _ in range(20):
+        model, frames = random_model(topology, 2), rng.normal(size=(6, 2))
+        bands = np.column_stack([rng.integers(0, 2, 6), len(topology) - rng.integers(0, 2, 6)])
+        paths, likelihoods = every_path(model, frames)
+        inside = ((paths >= bands[:, 0]) & (paths < bands[:, 1])).all(axis=1)
+        scores = emissions(model.mixtures, frames)
+        found.append(best_within(scores, *model.topology.graph, model.topology.log_moves, bands))
+        assert found[-1] == pytest.approx(likelihoods[inside].sum(axis=1).max(initial=-np.inf), abs=1e-4)
+    assert np.isfinite(found).any()
 
 
 @pytest.mark.parametrize("weight", [0, 0.2, 0.5, 1])

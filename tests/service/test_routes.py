@@ -167,7 +167,7 @@ def test_a_store_that_fails_accepts_no_one_and_shows_no_path(app, demo, tmp_path
 
 def test_a_bug_is_a_problem_without_details(app, demo, monkeypatch, caplog):
     ticket = app.start("attempts", "alice")
-    monkeypatch.setattr(app.worker.verifier.sessions, "present", lambda *_, **__: {}["/secret/path"])
+    monkeypatch.setattr(app.worker.verifier.sessions, "resume", lambda *_, **__: {}["/secret/path"])
     answer = app.send(ticket, demo("client-4"))
     assert (answer.status_code, answer.json()["code"]) == (500, "internal-error")
     assert "secret" not in answer.text

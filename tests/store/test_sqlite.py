@@ -196,6 +196,19 @@ def test_any_flipped_bit_gives_the_right_answer_or_an_error(store, add, delete, 
             delete("bob")
 
 
+@pytest.mark.parametrize("restore", [os.replace, shutil.copyfile])
+def test_an_open_store_reads_a_file_that_was_put_in_its_place(store, add, names, tmp_path, restore):
+    add("alice")
+    shutil.copyfile(store.path, start := tmp_path / "start")
+    add("bob")
+    shutil.copyfile(store.path, backup := tmp_path / "backup")
+    shutil.copyfile(start, store.path)
+    add("carol")  # so both files have had equally many writes, which is all that SQLite compares
+    assert names() == ["alice", "carol"]
+    restore(backup, store.path)
+    assert names() == ["alice", "bob"]
+
+
 def test_a_full_disk_loses_nothing(store, add, monkeypatch):
     alice, connect = add("alice"), sqlite._connect
 
@@ -205,6 +218,7 @@ def test_a_full_disk_loses_nothing(store, add, monkeypatch):
         return connection
 
     monkeypatch.setattr(sqlite, "_connect", connect_to_small_disk)
+    monkeypatch.setattr(store._database, "_kept", lambda _: None)
     with pytest.raises(StoreError, match="disk is full"):
         add("alice", size=500_000, replace=True)
     assert store.get("alice") == alice

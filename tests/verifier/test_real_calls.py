@@ -11,6 +11,7 @@ from picasso.client.words import Said
 from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
 from picasso.errors import EnrolmentError
+from picasso.guard import presenting
 from picasso.world.strings import Answer
 
 FRAME = RATE // 50
@@ -138,6 +139,14 @@ def test_listening_on_gives_no_second_try_at_the_voice_and_hanging_up_counts(ver
     assert not stream(verifier.attempt("bo"), on_a_line(twice, after=3))[0].accepted
     assert stream(verifier.attempt("bo"), on_a_line(say(5, "wrd02"), after=1))[0] is None
     assert verifier.client("bo").failures == 2
+
+
+def test_a_take_that_ends_as_it_was_offered_is_judged_once(verifier, mimic, monkeypatch):
+    judged, hear = [], presenting.hear
+    monkeypatch.setattr(presenting, "hear", lambda *given, **named: judged.append(1) or hear(*given, **named))
+    attempt, take = verifier.attempt("bo", limit=1), load((on_a_line(mimic), RATE))
+    assert attempt.hear(take, early=True).result is None
+    assert (attempt.present(take).decision, len(judged)) == ("reject", 1)
 
 
 def test_early_takes_are_bounded_and_show_nothing_while_a_client_is_locked(verifier, say, mimic):
