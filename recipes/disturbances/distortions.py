@@ -1,7 +1,10 @@
 """Distortions of a whole line. Each takes the samples, and a generator that is the same for all its takes."""
 
+import io
+
 import numpy as np
-from scipy.signal import ShortTimeFFT, butter, lfilter, sosfilt
+import soundfile
+from scipy.signal import ShortTimeFFT, butter, hilbert, lfilter, sosfilt
 
 from picasso.audio import RATE, damage
 from picasso.audio.codecs import through_codec
@@ -50,6 +53,39 @@ def pipe(samples, line):
     return lfilter([0.3], feedback, samples)
 
 
+def wrong_law(samples, line):
+    """Bytes of mu-law that are read as A-law."""
+    coded = io.BytesIO()
+    level = line.uniform(0.2, 0.9) / np.abs(samples).max()
+    soundfile.write(coded, level * samples, RATE, "ULAW", format="RAW")
+    coded.seek(0)
+    return soundfile.read(coded, samplerate=RATE, channels=1, subtype="ALAW", format="RAW")[0]
+
+
+def frequency_shift(samples, line):
+    hertz = line.choice([-1, 1]) * line.uniform(80, 300)
+    return (hilbert(samples) * np.exp(2j * np.pi * hertz * np.arange(len(samples)) / RATE)).real
+
+
+def reversed_blocks(samples, line):
+    size = line.choice([80, 160, 240])
+    return np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)[:, ::-1].ravel()[: len(samples)]
+
+
+def flutter(samples, line):
+    times, hertz = np.arange(len(samples)), line.uniform(8, 30)
+    depth = line.uniform(0.08, 0.2) * RATE / (2 * np.pi * hertz)
+    return np.interp(times + depth * _wave(samples, hertz), times, samples)
+
+
+def spectral_gate(samples, line):
+    """A harsh denoiser, which keeps only the strongest parts of the spectrum."""
+    transform = ShortTimeFFT(np.hanning(256), 64, RATE)
+    spectra = transform.stft(samples)
+    kept = np.abs(spectra) > np.abs(spectra).max() * 10 ** (-line.uniform(20, 32) / 20)
+    return transform.istft(spectra * kept, k1=len(samples))
+
+
 # The engine's caution was chosen on the first group. The second is only for reporting.
 TUNED = {
     "clicks": damage.clicks,
@@ -60,11 +96,16 @@ TUNED = {
     "few bits": few_bits,
     "tremolo": tremolo,
     "narrow band": narrow_band,
-}
-UNSEEN = {
     "ring modulation": ring_modulation,
     "rectified": rectified,
     "held samples": held_samples,
     "robot": robot,
     "pipe": pipe,
+}
+UNSEEN = {
+    "wrong law": wrong_law,
+    "frequency shift": frequency_shift,
+    "reversed blocks": reversed_blocks,
+    "flutter": flutter,
+    "spectral gate": spectral_gate,
 }
