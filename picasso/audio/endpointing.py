@@ -16,7 +16,8 @@ MIN_RATE, MAX_RATE = 8000, 192_000
 # The pause that ends a take, in seconds. People who read digits stop for longer between them.
 PASSWORD_PAUSE, PROMPT_PAUSE = 0.6, 1.2
 # A take that was not accepted after the short pause goes on until this one, whatever was said.
-LONG_PAUSE = 1.8
+# After faint speech it goes on for longer, since the caller may be yet to speak.
+LONG_PAUSE, FAINT_PAUSE = 1.8, 3.6
 # The front end measures the noise in the pause around a take, so this much is kept at each end.
 _MARGIN_SECONDS = 0.4
 # A sound at the end of a pause may be the unvoiced start of another word, so it gets this long to prove it.
@@ -44,7 +45,8 @@ class EndPointer:
         if not (0 < patience <= 60 and 0 < longest <= 50):
             raise SettingError("an end-pointer waits for up to 60 s, and listens for up to 50 s more")
         self.rate, self._hop = rate, round(rate * FRAME_SECONDS)
-        self._short = self._long = _frames(PROMPT_PAUSE if prompted else PASSWORD_PAUSE)
+        self._short = self._long = self._faint = _frames(PROMPT_PAUSE if prompted else PASSWORD_PAUSE)
+        self._margin = _frames(_MARGIN_SECONDS)
         self._since = _NEVER  # speech that ends after this frame needs only the short pause
         self._patience, self._longest = _frames(patience), _frames(longest)
         # A window spans two frames. Padded to four, its bins are 12.5 Hz apart at any rate.
@@ -88,7 +90,8 @@ class EndPointer:
         if self._waiting_samples < self._hop:
             return False
         samples, ended = np.concatenate(self._waiting), False
-        limits = self._short, self._long, self._since, _frames(_GRACE_SECONDS), self._patience, self._longest
+        pauses = self._short, self._long, self._faint
+        limits = *pauses, self._since, _frames(_GRACE_SECONDS), self._patience, self._longest
         while len(samples) >= self._hop and not ended:
             frames = samples[: min(len(samples) // self._hop, 50) * self._hop].reshape(-1, self._hop)
             before = self._heard[-1][-self._hop :] if self._heard else frames[0, ::-1]
@@ -109,7 +112,7 @@ class EndPointer:
         return take
 
     def _so_far(self) -> Recording:
-        margin, samples = _frames(_MARGIN_SECONDS), np.concatenate(self._heard)
+        margin, samples = self._margin, np.concatenate(self._heard)
         if self._first >= 0:
             samples = samples[
                 max(self._first - margin, 0) * self._hop : (self._last + 1 + margin) * self._hop
@@ -131,7 +134,9 @@ class Listener(EndPointer):
 
     def __init__(self, rate: int = RATE, *, early: bool = True) -> None:
         super().__init__(rate)
-        self._long, self._early = _frames(LONG_PAUSE), early
+        self._long, self._faint, self._early = _frames(LONG_PAUSE), _frames(FAINT_PAUSE), early
+        # A word that is faint, or as pure as a tone, may have been missed. The engine will find it.
+        self._margin = self._long
         self._since = -1 if early else _NEVER
         self._held: Recording | None = None
 

@@ -33,6 +33,8 @@ _NOISE_FRAMES = 150
 # Noise also starts and stops. This many frames are noise, however loud, if their level keeps this steady
 # and they have less voicing than a held vowel.
 _DRONE_FRAMES, _DRONE_DB, _HELD = 20, 2.0, 0.35
+# Speech whose loudest vowel is below this many dB of full scale may be talk in the room, and not the caller.
+_FAINT_DB = -30.0
 # Speech needs this many frames of vowel, with gaps of no more than `_GAP` frames between them.
 _MIN_VOWEL, _GAP = 3, 4
 # A consonant reaches at most this many frames from its vowel.
@@ -45,19 +47,19 @@ def follow(
 ) -> tuple[int, int, int, bool]:
     """Add frames to the `count` in `traits` until one ends the take. `limits` are in frames.
 
-    Speech that ends after the frame `since` needs the short pause, and any other the long one.
+    Speech that ends after the frame `since` needs the short pause, and any other the long or faint one.
     It returns the new count, the first and last frame of speech or -1 and -1, and whether the take ended.
     """
-    short, long, since, grace, patience, longest = limits
+    short, long, faint, since, grace, patience, longest = limits
     first = last = -1
     for t in range(len(spectra)):
         _describe(spectra[t], magnitudes, traits[count])
         count += 1
-        first, last, sounding = _find_speech(traits[:count])
+        first, last, loudest, sounding = _find_speech(traits[:count])
         if first < 0:
             ended = count >= patience
         else:
-            pause = short if last > since else long
+            pause = short if last > since else long if loudest > _FAINT_DB else faint
             ended = count - last > pause + grace * sounding or count - first >= longest
         if ended or count == len(traits):
             return count, first, last, True
@@ -109,8 +111,8 @@ def _two_peaks(magnitudes: NDArray) -> float:
 
 
 @kernel
-def _find_speech(traits: NDArray) -> tuple[int, int, bool]:
-    """The first and last frame of speech in `traits` (T, 4), or -1 and -1; and if a sound goes on now.
+def _find_speech(traits: NDArray) -> tuple[int, int, float, bool]:
+    """The first and last frame of speech in `traits` (T, 4), or -1 and -1; its level; and if a sound goes on.
 
     All frames are judged anew each time, since the noise may only show after the speech.
     """
@@ -124,10 +126,10 @@ def _find_speech(traits: NDArray) -> tuple[int, int, bool]:
         noise = min(noise, max(total / 5, _QUIETEST_DB))
     first, last, loudest = _find_vowels(traits, noise, noise + _VOWEL_DB)
     if first < 0:
-        return -1, -1, False
+        return -1, -1, loudest, False
     first, last, _ = _find_vowels(traits, noise, max(noise + _VOWEL_DB, loudest - _RANGE_DB))
     if first < 0:
-        return -1, -1, False
+        return -1, -1, loudest, False
     audible = max(noise + _SOUND_DB, loudest - _RANGE_DB - 5)
     start, end = first, last
     for t in range(first, max(first - _CONSONANT, 0) - 1, -1):
@@ -136,7 +138,7 @@ def _find_speech(traits: NDArray) -> tuple[int, int, bool]:
     for t in range(last, min(last + _CONSONANT + 1, count)):
         if traits[t, _LEVEL] > audible and not traits[t, _DRONE]:
             end = t
-    return start, end, traits[count - 1, _LEVEL] > audible and not traits[count - 1, _DRONE]
+    return start, end, loudest, traits[count - 1, _LEVEL] > audible and not traits[count - 1, _DRONE]
 
 
 @kernel

@@ -9,12 +9,16 @@ from picasso.features.quality import overloaded
 from picasso.world import Take
 
 MAX_CLIPPED = 0.02
+# The RMS of the loudest parts, of full scale, at which overload begins to lower a ratio, and spoils a model.
+LOUD, RUINOUS = 0.6, 0.68
 # Noise hides the voicing too, so below this SNR it is the cause that is named.
 MIN_SNR_DB = 10.0
-# With less `voicing` than the first a take may be a whisper, and with less than the second it never counts.
-BREATHY, WHISPERED = 0.62, 0.52
-# Talk in the room lies this far below the speech, this many frames from it, and lasts so many seconds.
-_TALK_DB, _TALK_FRAMES, _TALK_SECONDS = -8.0, 15, 0.12
+# Above the first `breathiness` a take may be a whisper, and above the second it never counts.
+BREATHY, WHISPERED = 0.9, 1.0
+# The bands from 250 to 1,600 Hz, which are narrow, and what a periodicity of 1 takes from their flicker.
+_NARROW, _PERIODIC = slice(4, 24), 0.6
+# Talk in the room lies this far below the speech, and this many frames from it. A breath is less periodic.
+_TALK_DB, _TALK_FRAMES, _TALK_VOICING = -8.0, 15, 0.7
 
 
 def flaw(take: Take) -> str | None:
@@ -28,27 +32,36 @@ def flaw(take: Take) -> str | None:
     return "too-short" if take.speech_seconds < Repair.short_seconds else None
 
 
-def damage(take: Take) -> str | None:
-    """The flaws that make even the client sound like somebody else."""
+def damage(take: Take, *, closely: bool = True) -> str | None:
+    """The flaws that make even the client sound like somebody else. Distortions take looking `closely`."""
     if damage not in take.derived:
-        found = "too-loud" if too_loud(take) else "whispered" if whispered(take, BREATHY) else None
-        distorted = take.surely_speech and strangeness.of_sound([take]) > strangeness.DISTORTED
-        take.derived[damage] = found or ("unclear" if distorted else None)
-    return take.derived[damage]
+        take.derived[damage] = (
+            "too-loud" if too_loud(take) else "whispered" if whispered(take, BREATHY) else None
+        )
+    if take.derived[damage] or not (closely and take.surely_speech):
+        return take.derived[damage]
+    return "unclear" if strangeness.of_sound([take]) > strangeness.DISTORTED else None
 
 
-def too_loud(take: Take) -> bool:
+def too_loud(take: Take, loud: float = LOUD) -> bool:
     """A tone is as flat as clipped speech is, but it is not speech that was too loud."""
-    if not take.frames.speech.any() or take.repetition > 0.9:
-        return False
-    return take.recording.clipped > MAX_CLIPPED or overloaded(take.recording.samples)
+    flat = take.recording.clipped > MAX_CLIPPED or overloaded(take.recording.samples, loud)
+    return flat and bool(take.frames.speech.any()) and take.repetition <= 0.9
 
 
 def whispered(take: Take, limit: float = WHISPERED) -> bool:
-    return take.surely_speech and take.frames.snr_db >= MIN_SNR_DB and take.voicing < limit
+    return take.surely_speech and take.frames.snr_db >= MIN_SNR_DB and breathiness(take) > limit
 
 
-def has_talk(take: Take) -> bool:
-    """Whether there is fainter speech around its own."""
-    near = widen(take.level_db > _TALK_DB, _TALK_FRAMES)
-    return int(np.count_nonzero((take.spoken > 0.5) & ~near)) >= _TALK_SECONDS * FRAMES_PER_SECOND
+def breathiness(take: Take) -> float:
+    """Noise makes each narrow band flicker by itself. Even a creaky voice, with no pitch, does not."""
+    bands = take.frames.spectrum[:, _NARROW]
+    bends = bands[2:] + bands[:-2] - 2 * bands[1:-1]
+    flicker = np.abs(bends - bends.mean(axis=1, keepdims=True)).mean(axis=1) @ take.weights[1:-1]
+    return float(flicker - _PERIODIC * take.frames.pitch[:, 1] @ take.weights)
+
+
+def talk_seconds(take: Take) -> float:
+    """Of fainter speech around its own."""
+    voiced = (take.spoken > 0.5) & (take.frames.pitch[:, 1] > _TALK_VOICING)
+    return np.count_nonzero(voiced & ~widen(take.level_db > _TALK_DB, _TALK_FRAMES)) / FRAMES_PER_SECOND

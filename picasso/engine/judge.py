@@ -1,6 +1,5 @@
 """The one path from a presentation to its judgement, for the command, the API, `score` and recipes alike."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from picasso.engine.result import Digit, Judgement
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import SettingError
 from picasso.hmm import NoPathError
-from picasso.lazy import cached_property
 from picasso.scoring import Fusion, Llr
 from picasso.scoring.prompted import PromptScorer
 from picasso.world import Take
@@ -88,7 +86,7 @@ class Judge:
         take, strings = answer.take, self.strings
         hearing = self._hear_digits(strings, answer, prompt) if strings else self.hear_password(take)
         judgement = self._cautious(hearing)
-        if found := damage(take):
+        if found := damage(take, closely=judgement.llr <= 0):
             fault = found if judgement.fault or whispered(take) else None
             llr = min(judgement.llr, 0.0) if fault else judgement.llr
             judgement = judgement._replace(llr=llr, fault=fault, doubt=found)
@@ -98,7 +96,7 @@ class Judge:
         judgement, calibration = hearing.judgement, self.model.calibration
         if judgement.fault or judgement.speaker_llr <= 0:
             return judgement
-        nats = strangeness.caution(self._strangeness, calibration.back_ends, [p.take for p in hearing.parts])
+        nats = strangeness.caution(self.voiceprint.strangeness, [part.take for part in hearing.parts])
         if not nats:
             return judgement
         fusion = (
@@ -107,19 +105,6 @@ class Judge:
         speaker = max(judgement.speaker_llr - nats, 0.0)
         llr = fusion.total(np.array(speaker), np.array(judgement.phrase_llr)).item()
         return judgement._replace(llr=llr, speaker_llr=speaker, doubt="unclear" if llr > DOUBT_LLR else None)
-
-    @cached_property
-    def _strangeness(self) -> float | None:
-        if self.voiceprint.strangeness is None:
-            return None
-        words, back_ends = (
-            [each.voices for each in self.voiceprint.models.values()],
-            self.model.calibration.back_ends,
-        )
-        vectors = {
-            n: np.vstack([word[n].takes for word in words]) for n in back_ends if all(n in w for w in words)
-        }
-        return math.hypot(self.voiceprint.strangeness, strangeness.of_voice(back_ends, vectors))
 
     def hear_password(self, take: Take) -> Hearing:
         """By the calibration alone. `hear` adds what is wrong with the recording."""

@@ -18,9 +18,11 @@ from picasso.world.digits import DIGITS, meaning
 MAX_TAKES = 100
 MAX_DIGITS = 1000  # in all of an enrolment's takes
 MIN_TAKE_SECONDS = 0.1
-# One short word may have little voice in it. A take is whispered with less than the first `voicing` or, if
-# that is typical of its enrolment, with less than the second.
-MIN_VOICING, MIN_TYPICAL_VOICING = 0.42, 0.58
+# One short word may have little voice in it. A take is whispered with more than the first `breathiness` or,
+# if that is typical of its enrolment, with more than the second.
+MAX_BREATHINESS, MAX_TYPICAL_BREATHINESS = 1.15, 0.97
+# Takes with this many seconds of talk around them, on average, were made in a room where others speak.
+TALK_SECONDS = 0.06
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
 
@@ -46,16 +48,16 @@ def screen(model: WorldModel, draft: Draft, *, complete: bool = True) -> None:
     draft.models if complete else draft.cuts  # noqa: B018 (making them may fail too)
 
 
-def take_fault(take: Take, *, voicing: float = flaws.WHISPERED) -> tuple[str, str] | None:
+def take_fault(take: Take, *, breathy: float = flaws.WHISPERED) -> tuple[str, str] | None:
     """The code and the advice for a take that is unfit to learn from."""
     recording, snr_db = take.recording, take.frames.snr_db
-    if flaws.too_loud(take):
+    if flaws.too_loud(take, flaws.RUINOUS):
         return "clipped", "is too loud, and so is clipped; record it again, more softly or further away"
     if take.speech_seconds < MIN_TAKE_SECONDS or not take.surely_speech:
         return "no-speech", f"no speech found in {recording.seconds:.1f} s of audio; record it again"
     if snr_db < flaws.MIN_SNR_DB:
         return "noisy", f"too noisy, at an SNR of {snr_db:.0f} dB; record it again in a quieter place"
-    if flaws.whispered(take, voicing):
+    if flaws.whispered(take, breathy):
         return "whispered", "is whispered, and whispers all sound alike; record it again in your normal voice"
     if take.frames.speech_seconds > MAX_PASSWORD_SECONDS:
         advice = f"has over {MAX_PASSWORD_SECONDS:.0f} s of speech; record the password alone, once a take"
@@ -92,12 +94,10 @@ def _unfit(draft: Draft) -> Iterator[Fault]:
     takes = [said.answer.take for said in draft.takes.values()]
     copies = dict(find_copies(take.recording for take in takes))
     heard = [take for take in takes if take.surely_speech]
-    typical = np.median([take.voicing for take in heard] or [1.0])
+    whispering = np.median([*map(flaws.breathiness, heard)] or [0.0]) > MAX_TYPICAL_BREATHINESS
     distorted = strangeness.of_sound(heard) > strangeness.DISTORTED
     for place, (number, take) in enumerate(zip(draft.takes, takes, strict=True)):
-        if fault := take_fault(
-            take, voicing=MIN_VOICING if typical >= MIN_TYPICAL_VOICING else MIN_TYPICAL_VOICING
-        ):
+        if fault := take_fault(take, breathy=MAX_TYPICAL_BREATHINESS if whispering else MAX_BREATHINESS):
             yield Fault(number, fault[0], f"{take.name}: {fault[1]}")
         elif distorted and strangeness.of_sound([take]) > strangeness.DISTORTED:
             advice = "has clicks, a buzz or another distortion; check the line and the audio's format"
@@ -116,8 +116,9 @@ def _line_sounds(pieces: Sequence[Piece]) -> Iterator[Fault]:
 
 def _in_a_room(pieces: Sequence[Piece]) -> Iterator[Fault]:
     """Takes that disagree where others talk are not the speaker's fault."""
-    for number, take, _ in pieces:
-        if flaws.has_talk(take):
+    talk = [flaws.talk_seconds(each.heard) for each in pieces]
+    for (number, take, _), seconds in zip(pieces, talk, strict=True):
+        if min(seconds, sum(talk) / len(talk)) >= TALK_SECONDS:
             yield Fault(
                 number, "noisy", f"{take.name}: has talk in the background; record it in a quieter place"
             )

@@ -8,15 +8,15 @@ from picasso.audio.recording import RATE, Samples
 _BLOCK, _LOUDEST = RATE // 50, 8
 # The kurtosis of the loudest blocks. Speech has about 3, a sine 1.5 and a square wave 1. A codec rounds off
 # clipped tops, and then a level near full scale must show it too.
-_FLAT, _FLATTENED, _LOUD, _FULL_SCALE = 1.4, 2.3, 0.6, (0.9, 2.1)
+_FLAT, _FLATTENED, _FULL_SCALE = 1.4, 2.3, (0.9, 2.1)
 # Samples that wrap around jump from one peak to the other. They do so in most of those blocks.
 _JUMP, _JUMPS = 1.8, 0.5
 # No voice repeats its waveform after this many samples.
 _LAGS = slice(RATE // 10, RATE * 4 // 10)
 
 
-def overloaded(samples: Samples) -> bool:
-    """Whether it was clipped, though a codec may have smoothed that since, or has wrapped around."""
+def overloaded(samples: Samples, loud: float) -> bool:
+    """Whether it has wrapped around or was clipped. If a codec smoothed that, its RMS must reach `loud`."""
     blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
     power = np.einsum("bs,bs->b", blocks, blocks) / _BLOCK
     count = max(_LOUDEST, int(np.count_nonzero(power > power.max(initial=0) / 10)) // 3)
@@ -27,7 +27,7 @@ def overloaded(samples: Samples) -> bool:
     if not _FULL_SCALE[0] < peak < _FULL_SCALE[1]:
         return bool(kurtosis < _FLAT)
     wraps = np.count_nonzero(np.abs(np.diff(samples)) > _JUMP * peak) >= _JUMPS * count
-    return bool(wraps or kurtosis < (_FLATTENED if power[loudest].mean() > _LOUD**2 else _FLAT))
+    return bool(wraps or kurtosis < (_FLATTENED if power[loudest].mean() > loud**2 else _FLAT))
 
 
 def repetition(samples: Samples) -> float:
@@ -35,6 +35,8 @@ def repetition(samples: Samples) -> float:
     slope = np.diff(samples)
     if len(slope) <= _LAGS.start or not slope.any():
         return 0.0
-    spectrum = np.fft.rfft(slope, 1 << (len(slope) + _LAGS.stop).bit_length())
+    size = len(slope) + _LAGS.stop
+    step = 1 << size.bit_length() - 3  # so that it has no prime factor above 7
+    spectrum = np.fft.rfft(slope, size + -size % step)
     products = np.fft.irfft(spectrum.real**2 + spectrum.imag**2)
     return float(products[_LAGS].max() / products[0])

@@ -17,11 +17,15 @@ from picasso.lazy import cached_property
 from picasso.networks.speech import BACKWARDS, SOUND, SPEECH
 from picasso.world.extractor import Extractor
 from picasso.world.speaking import Speaking
+from picasso.world.units import GARBAGE
 from picasso.world.voices import Vector
 
 _NOTHING = Recording(np.zeros(0, np.float32), "take")
 # Many clients find their phrases in one stretch of a take, so parts of so many frames in all are kept.
 _PART_FRAMES = 2400
+# The sound network takes some short words for sounds. They are speech if it gives that at least the first
+# probability, and the phone network gives its likeliest states the second.
+_DOUBTED, _CLEAR = 0.05, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +129,10 @@ class Take(Speaking):
         return repetition(self._clean.samples[first:last])
 
     @cached_property
-    def voicing(self) -> float:
-        """From 0 to 1: the mean of how periodic its speech is on the whole, and at its best."""
-        voicing, weights = self.frames.pitch[:, 1], np.minimum(self.energy, 1) * self.frames.speech
-        best = np.sort(np.where(weights > 0.1, voicing, 0))[-6:]
-        return float(voicing @ weights / weights.sum() + best.mean()) / 2
+    def weights(self) -> NDArray[np.float32]:
+        """(T,): each frame's share in its speech, by how loud it is."""
+        weights = np.minimum(self.energy, 1) * self.frames.speech
+        return weights / weights.sum()
 
     @cached_property
     def energy(self) -> NDArray[np.float32]:
@@ -186,7 +189,12 @@ class Take(Speaking):
     @cached_property
     def surely_speech(self) -> bool:
         """False for music and machines, and for speech that is labelled with a wrong rate."""
-        return self.has_speech and self._sounds_spoken
+        return self.has_speech and (self._sounds_spoken or self._has_clear_phones)
+
+    @property
+    def _has_clear_phones(self) -> bool:
+        best = self.softened[:, GARBAGE + 1 :].max(axis=1) ** 4
+        return bool(self.spoken @ self.weights > _DOUBTED and best @ self.weights > _CLEAR)
 
     @property
     def _sounds_spoken(self) -> bool:
