@@ -1,8 +1,6 @@
 """World models, calibrations and voiceprints, from their bytes and back."""
 
 from dataclasses import replace
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +13,7 @@ from picasso.errors import FormatError, SettingError, reading
 from picasso.formats import earlier, migration
 from picasso.formats.limits import MAX_WORLD_BYTES
 from picasso.output import StrPath
+from picasso.shipped import MODELS
 
 T = TypeVar("T")
 
@@ -29,7 +28,7 @@ _FORMATS = {
 
 def load_world(path: StrPath | None = None) -> WorldModel:
     """Read a file that `picasso train` wrote or, by default, the shipped model."""
-    source = files("picasso.models") / "default.world" if path is None else Path(path)
+    source = MODELS / "default.world" if path is None else Path(path)
     return read_world(_content(source, WorldModel.KIND), name=str(source))
 
 
@@ -100,7 +99,7 @@ def _read(data: bytes, shape: type[T], name: str) -> T:
     return archive.loads(data, shape, kind=kind, version=version, name=name, finite=True, migrations=steps)
 
 
-def _content(source: Traversable, kind: str) -> bytes:
+def _content(source: Path, kind: str) -> bytes:
     with reading(source), source.open("rb") as file:
         data = file.read(MAX_WORLD_BYTES + 1)
     if len(data) > MAX_WORLD_BYTES:

@@ -1,7 +1,6 @@
 """The networks that read the front end's frames: for kinds of sound, for phones and for voices."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from picasso.errors import SettingError
 from picasso.features import Frames, FrontEnd
 from picasso.networks.graph import Graph
+from picasso.shipped import MODELS
 
 VOICE_STRIDE = 2
 # The kinds of frame. A sound is anything loud but speech: a tone, music, a noise, or speech at a wrong rate.
@@ -61,7 +61,7 @@ class SoundNetwork:
         """The one in the package, if `front_end` has the bands that it was trained on."""
         if (front_end.filters, front_end.low_hz, front_end.high_hz) != (40, 80, 3700):
             return None
-        return cls(Graph((files("picasso.models") / "sounds.onnx").read_bytes()))
+        return cls(Graph((MODELS / "sounds.onnx").read_bytes()))
 
     def log_posteriors(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         """(T, 4)."""

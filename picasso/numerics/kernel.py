@@ -1,5 +1,6 @@
 """The one way in which Picasso compiles a function: serial, without the GIL, and cached on disk."""
 
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator
@@ -34,7 +35,7 @@ def kernel(function: Callable | None = None, *, reorder: bool = False) -> Any:
     with _jit_enabled():
         compiled: Any = njit(nogil=True, fastmath=flags, **_OPTIONS)(function)
     compiled._cache = _Cache(function)
-    compiled.compile = _jit_enabled()(compiled.compile)
+    compiled.compile = _jit_enabled()(_uncollected()(compiled.compile))
     return compiled
 
 
@@ -57,6 +58,18 @@ def _jit_enabled() -> Iterator[None]:
             settings.DISABLE_JIT = disabled
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The compiler makes so many objects that looking for garbage among them takes a sixth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _ReadOnlyLocator(InTreeCacheLocator):
     def ensure_cache_path(self) -> None:
         """Accept the folder beside the source as it is."""
@@ -75,7 +88,7 @@ class _Cache(FunctionCache):
         with suppress(OSError):
             if (loaded := self._load_overload(sig, target_context)) is not None:
                 return loaded
-        progress.say_once("compiling for this processor, which takes some seconds and is done only once")
+        progress.say_once("compiling this job's code, which takes some seconds the first time")
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

@@ -2,7 +2,6 @@
 
 import io
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
@@ -16,6 +15,7 @@ from picasso.audio import RATE, load
 from picasso.audio.endpointing import EndPointer
 from picasso.errors import UnknownClientError
 from picasso.service.access import ThisWorker
+from picasso.shipped import TAKES
 from picasso.verifier import Verifier
 
 # A reel holds takes in slots of this many seconds. The first rounds of the client's digits enrol.
@@ -85,7 +85,7 @@ def _reel(name: str, seconds: int) -> list[NDArray]:
 
 
 def _file(name: str) -> bytes:
-    return files("picasso.takes").joinpath(name).read_bytes()
+    return (TAKES / name).read_bytes()
 
 
 def _audio(content: bytes) -> Response:

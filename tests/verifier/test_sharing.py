@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,7 @@ import picasso
 from picasso import Verifier
 from picasso.networks.graph import Graph
 from picasso.numerics.kernel import kernel
+from picasso.shipped import MODELS
 from picasso.world.transcribers import GaussianTranscriber
 
 FORK = multiprocessing.get_context("fork")
@@ -125,11 +125,22 @@ print(json.dumps([picasso.__file__, result.llr, sorted(heavy)]))
 """
 
 
+def test_a_clone_that_hides_the_installed_package_finds_its_own_model(tmp_path):
+    shutil.copytree(
+        Path(picasso.__file__).parent, tmp_path / "picasso", ignore=shutil.ignore_patterns("models")
+    )
+    shutil.copytree(MODELS, tmp_path / "models")
+    (tmp_path / "models" / "default.world").write_bytes(b"the clone's")
+    command = [sys.executable, "-c", "from picasso.formats.files import load_world; load_world()"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert f"FormatError: {tmp_path / 'models' / 'default.world'}" in done.stderr
+
+
 def test_a_read_only_install_with_no_home_verifies(store, demo, expected, tmp_path):
     if "NUMBA_CACHE_DIR" in os.environ:
         pytest.skip("the kernels are not cached beside their source")
     install = shutil.copytree(Path(picasso.__file__).parent, tmp_path / "picasso")
-    shutil.copytree(Path(str(files("picasso.models"))), install / "models", dirs_exist_ok=True)
+    shutil.copytree(MODELS, install / "models", dirs_exist_ok=True)
     command = [sys.executable, "-B", "-c", READ_ONLY, store, demo("client-4")]
     done = subprocess.run(command, cwd=tmp_path, env={"HOME": str(tmp_path / "none")}, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
