@@ -46,7 +46,7 @@ KALDI_SCORES = Kind("a list of Kaldi scores", rb"\S+ \S+ -?(inf|\d+\.\d+(e[-+]\d
 REPORT = Kind("a Picasso report", rb"\s*<!doctype html>.*<header><p>Picasso</p>", (".html", ".htm"))
 PLOT = Kind("a plot", rb"(\x89PNG|%PDF|<\?xml).*Matplotlib v", (".png", ".pdf", ".svg"))
 # People edit manifests and lists, so no such file counts as merely an earlier output.
-EDITABLE = Kind("a file that can safely be made again", rb"(?!)")
+EDITABLE = Kind("a file that people edit", rb"(?!)")
 
 
 @contextmanager
@@ -122,8 +122,9 @@ def _check_place(path: Path, kind: Kind, replace: bool) -> None:
     except FileNotFoundError:
         return
     if size and not replace and not kind.describes(path):
+        doubt = "may have been edited" if kind is EDITABLE else f"is not {kind.name}"
         raise SettingError(
-            f"{named}: exists, and is not {kind.name}; choose another name, or ask to replace it",
+            f"{named}: exists, and {doubt}; choose another name, or ask to replace it",
             code="output-exists",
             settings=["replace"],
         )

@@ -197,14 +197,18 @@ def _start_worker(shared: object) -> None:
     threadpool_limits(1)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    after_parent(lambda: os._exit(1))  # A pool's workers would wait for ever.
 
 
-def _end_with_parent() -> None:
-    """A pool's workers would wait for ever for a parent that was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def after_parent(end: Callable[[], object]) -> None:
+    """In a worker process, call `end` once the parent has gone. One that was killed stops no worker."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            end()
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _call(function: Callable[[Any, T], R], item: T) -> R:

@@ -24,7 +24,7 @@ def say_once(text: str) -> None:
 
 def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterator[T]:
     """Yield `items`, counting them off: in a bar on a terminal, and in a log by a line when they end."""
-    if not shown.get():
+    if not shown.get() or (isinstance(items, Sized) and not len(items)):
         yield from items
         return
     from rich.console import Console

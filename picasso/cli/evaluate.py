@@ -77,7 +77,7 @@ def evaluate(
     for path in scores:
         scored = read_scores(path, trials=trials, also=columns)
         systems[path.stem if distinct else str(path)] = assess(
-            with_labels(scored, manifest, also=columns) if manifest else scored,
+            with_labels(scored, manifest, also=[*columns, "split"]) if manifest else scored,
             risk=risk or DEFAULT_RISK,
             resamples=resamples,
             calibrated=scored.ratios if ratios is None else ratios,
@@ -94,4 +94,5 @@ def evaluate(
             write_report(report, {title: systems}, false_accept_rate=false_accept_rate)
         if plots:
             save_plots(plots, systems)
-    return Report(values, text)
+    written = ", ".join(str(path) for path in (report, plots, det) if path)
+    return Report(values, text + f"\n\nWritten: {written}" * bool(written))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from picasso.corpus.cells import column_name
-from picasso.corpus.labels import COLUMNS, LABELS, bare, canonical, composed
+from picasso.corpus.labels import LABELS, bare, canonical, composed, known_as
 from picasso.corpus.sources import archive_entry, command_output
 from picasso.errors import AudioError, FormatError, SettingError, about, reading
 
@@ -108,8 +108,7 @@ class Corpus(Mapping[str, Utterance]):
         """Those with a wanted value in each column, as in `select(split="train", text=["on", "off"])`."""
         chosen = list(self.values())
         for name, values in wanted.items():
-            column = column_name(name)
-            column = column if column in self.columns else COLUMNS.get(column, column)
+            column = column_name(name) if column_name(name) in self.columns else known_as(name)
             if self and column not in self.columns:
                 raise SettingError(f"{self.name}: no column {name!r}; choose from {', '.join(self.columns)}")
             allowed = {values} if isinstance(values, str) else set(values)

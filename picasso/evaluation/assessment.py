@@ -188,6 +188,12 @@ def _notes(
         shares = ", ".join(f"{share:.1%} {reason}" for reason, share in refused.items())
         total = sum(refused.values())
         yield f"Enrolment would refuse {total:.1%} of the models ({shares}). Their trials count here."
+    if (splits := scores.columns.get("split")) and "train" in splits.names:
+        trained = np.count_nonzero(splits.codes == splits.names.index("train"))
+        yield (
+            f"{trained:,} trials test a speaker of the split train, on which `train` and `calibrate` fit. "
+            "If this model was fitted on them, the figures are too good."
+        )
     if repeats := scores.repeats:
         yield f"Lines that repeat an earlier trial, and count again: {repeats:,}."
     unscored = np.isneginf(scores.llr)

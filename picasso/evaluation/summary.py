@@ -101,18 +101,21 @@ def _one(system: Assessment, rate: float) -> tuple[dict[str, Any], str]:
             }
             for column in system.asked
         }
-        parts.append("\n".join(_point_lines(points, rate)))
+        parts.append("\n".join(_point_lines(system, points, rate)))
         parts += [
             f"{printable(title)}\n{plain_text(table)}" for title, table in error_tables(system, rate).items()
         ]
     if shares:
         rows = {name: [Cell(f"{100 * each:.2f}") for each in row.values()] for name, row in shares.items()}
-        parts.append(plain_text(Table(["decisions, %", *DECISIONS], rows)))
+        table = plain_text(Table(["decisions, %", *DECISIONS], rows))
+        parts.append(f"{table}\nA trial that passes the threshold may still be asked to repeat.")
     values = {"ratios": system.calibrated, "operating_point": at_rate, "decisions": shares}
     return system.to_dict() | values, "\n\n".join(parts)
 
 
-def _point_lines(points: Mapping[str | None, OperatingPoint], rate: float) -> Iterator[str]:
+def _point_lines(
+    system: Assessment, points: Mapping[str | None, OperatingPoint], rate: float
+) -> Iterator[str]:
     def cell(estimate: Estimate, value: str, scale: int, form: str) -> Cell:
         return Cell(value, " to ".join(format(scale * end, form) for end in estimate.interval or ()))
 
@@ -127,8 +130,14 @@ def _point_lines(points: Mapping[str | None, OperatingPoint], rate: float) -> It
     yield plain_text(Table([f"at {100 * rate:g}% false accepts", "threshold", "misses %", "passed"], rows))
     if "IC" in points:
         yield "For a service, take the threshold against IC: those impostors know the password."
-    if rate * points["IC" if "IC" in points else None].nontargets < FEW_ERRORS:
-        yield f"It rests on few errors. A steady threshold takes {FEW_ERRORS / rate:,.0f} nontarget trials."
+        if "TW" in points and points["TW"].threshold.value > points["IC"].threshold.value:
+            yield "The one against TW is higher. Take that if clients' wrong words must be stopped as well."
+    kind = "IC" if "IC" in points else None
+    if rate * points[kind].nontargets < FEW_ERRORS:
+        needed = f"{FEW_ERRORS / rate:,.0f} {kind or 'nontarget'} trials"
+        yield f"It rests on few errors. A steady threshold takes {needed}."
+        if system.calibrated and points[kind].threshold.value < system.risk.threshold:
+            yield f"Until you have those, keep the costs' higher threshold, {system.risk.threshold:.2f}."
 
 
 def _rounded_up(threshold: float) -> str:

@@ -152,8 +152,12 @@ def spread_lines(system: Assessment) -> list[str]:
     summaries = {name: spread.summary() for name, spread in system.spread.items() if spread.errors.any()}
     return [
         f"{name.replace('_', ' ').capitalize()} over {each['clients']:,} clients: "
-        f"median {each['median']:.1%}, worst {each['worst']:.1%} ({each['worst_client']}); "
-        f"the worst tenth have {each['worst_tenth_share']:.0%} of them."
+        f"median {each['median']:.1%}, worst {each['worst']:.1%} ({each['worst_client']})"
+        + (
+            f"; the worst tenth have {each['worst_tenth_share']:.0%} of them."
+            if int(each["clients"]) >= 10
+            else "."
+        )
         for name, each in summaries.items()
     ]
 

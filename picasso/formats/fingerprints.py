@@ -12,6 +12,7 @@ from picasso.audio import Recording
 from picasso.audio.fingerprints import Memory, Stretch, Verdict
 from picasso.audio.fingerprints.layout import FORMAT
 from picasso.audio.recording import Samples
+from picasso.engine.voiceprint import Voiceprint
 from picasso.formats.hashes import BITS, distance
 
 _HASH, _PHASES_ONLY = b"\1", b"\2"
@@ -19,9 +20,8 @@ _HASH, _PHASES_ONLY = b"\1", b"\2"
 _SAME, _NEAR = 0.33, 0.39
 
 
-def read_memory(fingerprints: Iterable[bytes], learned: Iterable[bytes] = ()) -> Memory:
-    """The memory of a client's stored fingerprints, and of any hashes among its voiceprint's `learned`."""
-    hashes, others = inherited(learned), []
+def read_memory(fingerprints: Iterable[bytes]) -> Memory:
+    hashes, others = [], []
     for each in fingerprints:
         if _is_hash(each):
             hashes.append(each)
@@ -35,9 +35,15 @@ def from_hashes(table: NDArray[np.uint8]) -> tuple[bytes, ...]:
     return tuple(_HASH + row.tobytes() for row in table[::-1] if row.any())
 
 
-def inherited(learned: Iterable[bytes]) -> list[bytes]:
-    """Those that are hashes. They can be stored as fingerprints."""
-    return list(filter(_is_hash, learned))
+def inherited(voiceprints: Iterable[Voiceprint], known: Iterable[tuple[bytes, bool]] = ()) -> list[bytes]:
+    """The hashes by which voiceprints of formats 1 and 2 know what they have learned, as fingerprints.
+
+    If the store's `known` fingerprints cover the enrolment, a replay is found without them. The voiceprints
+    are then not even read.
+    """
+    if any(enrolled for _, enrolled in known):
+        return []
+    return list(dict.fromkeys(each for one in voiceprints for each in one.learned if _is_hash(each)))
 
 
 def _is_hash(content: bytes) -> bool:

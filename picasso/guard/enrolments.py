@@ -97,14 +97,12 @@ def _consent(view: View, name: str) -> str | None:
 def _inherited(view: View, name: str) -> list[Fingerprint]:
     """What only the voiceprints that are to be replaced remember of their recordings."""
     try:
-        record = view.tables.clients.get(name)
-        if record is None or any(each.enrolled for each in view.tables.fingerprints.get(name)):
+        if (record := view.tables.clients.get(name)) is None:
             return []
         voiceprints = (read_voiceprint(each, name=name) for each in (record.enrolled, record.voiceprint))
-        learned = dict.fromkeys(each for voiceprint in voiceprints for each in voiceprint.learned)
+        return list(map(Fingerprint, fingerprints.inherited(voiceprints, view.tables.fingerprints.get(name))))
     except (DamagedRowError, PicassoError):
         return []
-    return list(map(Fingerprint, fingerprints.inherited(learned)))
 
 
 def _likenesses(

@@ -7,7 +7,6 @@ from picasso.client.words import Said
 from picasso.engine.updates import Learned, Update, learn_if_sure, learn_vouched
 from picasso.errors import EnrolmentError, SettingError
 from picasso.formats.files import write_voiceprint
-from picasso.formats.fingerprints import read_memory
 from picasso.guard.events import Origin
 from picasso.guard.guard import Guard
 from picasso.guard.moving import move
@@ -32,10 +31,8 @@ def update(guard: Guard, record: ClientRecord, takes: Sequence[Said], origin: Or
 
     files = tuple(sha256 for said in takes if (sha256 := said.answer.recording.file_sha256))
     stored, _ = _change(guard, record, learn, **vars(origin), reason="supervised", recordings=files)
-    client, new = (
-        guard.roster.current(stored),
-        (said for said in takes if said.answer.take.name not in skipped),
-    )
+    client = guard.roster.current(stored)
+    new = (said for said in takes if said.answer.take.name not in skipped)
     stored = move(guard, stored, ((said, client.hear(*said)) for said in new), origin, vouched=True)
     rests_on = guard.roster.current(stored).voiceprint.takes
     return Update(record.name, len(takes) - len(skipped), tuple(skipped), rests_on)
@@ -61,10 +58,7 @@ def adapt(guard: Guard, record: ClientRecord, said: Said, terms: Terms) -> bool:
 def _memory(guard: Guard, record: ClientRecord) -> Memory:
     with guard.ledger.read() as view:
         known = view.tables.fingerprints.get(record.name)
-    judges = guard.roster.current(record), guard.roster.enrolled(record)
-    return read_memory(
-        [each.content for each in known], [each for judge in judges for each in judge.voiceprint.learned]
-    )
+    return guard.roster.memory(record, known, to_learn=True)
 
 
 def _change(

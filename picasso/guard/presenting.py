@@ -69,10 +69,7 @@ def hear(roster: Roster, case: Case, state: AttemptState, recording: Recording, 
     hearing = client.hear(*said)
     if not (guarded and hearing.judgement.speech_seconds):
         return Heard(model, said, hearing)
-    # A client from before the guard has the fingerprints of its takes only inside its voiceprints.
-    older = () if any(each.enrolled for each in case.known) else (client, roster.enrolled(case.record))
-    learned = [each for judge in older for each in judge.voiceprint.learned]
-    memory = read_memory([each.content for each in case.known], learned)
+    memory = roster.memory(case.record, case.known)
     return Heard(model, said, hearing, memory.check(recording, hearing.stretches))
 
 

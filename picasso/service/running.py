@@ -2,12 +2,10 @@
 
 import json
 import logging.config
-import multiprocessing
 import os
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +16,7 @@ from fastapi import FastAPI
 
 from picasso.errors import PicassoError, SettingError
 from picasso.formats.files import load_world
+from picasso.parallel import after_parent
 from picasso.service import logs
 from picasso.service.app import create_app
 from picasso.service.connections import Connection, allow_files
@@ -64,16 +63,9 @@ def serve(settings: Settings, announce: Callable[[str], None] = print) -> None:
 
 def worker_app() -> FastAPI:
     allow_files()
-    if parent := multiprocessing.parent_process():
-        threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
+    after_parent(lambda: os.kill(os.getpid(), signal.SIGTERM))  # or it would keep the port
     values = json.loads(os.environ[_SETTINGS_VARIABLE])
     return create_app(Settings(**values | {"limits": Limits(**values["limits"] or {})}))
-
-
-def _stop_after(parent: multiprocessing.process.BaseProcess) -> None:
-    """A parent that was killed cannot stop its workers, and they would keep the port."""
-    parent.join()
-    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _run(settings: Settings) -> None:

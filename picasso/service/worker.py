@@ -12,6 +12,7 @@ from typing import Literal, TypeVar
 
 from picasso.audio import Recording, load
 from picasso.audio.limits import BRIEF_SECONDS, NotBriefError, brief_only
+from picasso.guard import keys
 from picasso.service.metrics import Metrics
 from picasso.service.problems import Refusal
 from picasso.service.rates import Buckets, Places, Room
@@ -28,7 +29,6 @@ from picasso.verifier import Attempt, Verifier, for_caller
 
 T = TypeVar("T")
 Kind = Literal["attempt", "enrolment"]
-KEY_PREFIX = "pk_"
 _BRIEF_BYTES, _LONG_WAITING = 4_000_000, 8
 
 
@@ -99,7 +99,7 @@ class Worker:
             if not self.settings.demo:
                 raise Refusal("no-secret")
             label, role = "demo", "app"
-        elif not secret.startswith(KEY_PREFIX):
+        elif not secret.startswith(keys.PREFIX):
             await self.ask(self.verifier.sessions.locate, secret)
             raise Refusal("wrong-role")
         elif key := await self.ask(self.verifier.keys.find, secret):
@@ -115,7 +115,7 @@ class Worker:
         self, secret: str | None, kind: Kind, id: str, *, decided: bool = False
     ) -> Session:
         """The session, if the secret is its token or an application's key. It may be `decided` already."""
-        if secret is None or secret.startswith(KEY_PREFIX):
+        if secret is None or secret.startswith(keys.PREFIX):
             await self.admit_key(secret, "app")
             return Session(kind, id, None)
         await self.ask(self.verifier.sessions.check_token, kind, id, secret, decided=decided)

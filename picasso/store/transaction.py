@@ -25,10 +25,8 @@ class Transaction:
         self.db, self.store_name = db, store_name
         self.settings, self.clients = Settings(db, master), Clients(db, master)
         self.worlds, self.profiles = Worlds(db, self.settings), Profiles(db, self.clients)
-        self.fingerprints, self.events = (
-            Fingerprints(db, self.clients),
-            Events(db, self.profiles, self.settings),
-        )
+        self.fingerprints = Fingerprints(db, self.clients)
+        self.events = Events(db, self.profiles, self.settings)
         self.successors, self.populations = Successors(db, self.clients), Populations(db, self.clients)
         self.tallies, self.sessions, self.keys = Tallies(db), SessionRows(db, master), KeyRows(db)
 

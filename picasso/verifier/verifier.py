@@ -1,6 +1,5 @@
 """The object that an application holds."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace as replaced
 from typing import Self
@@ -29,11 +28,10 @@ from picasso.guard.limits import Limits
 from picasso.guard.roster import Roster
 from picasso.guard.sessions import Sessions
 from picasso.guard.state import Terms
+from picasso.output import StrPath
 from picasso.store import Location, MasterKey, Store
 from picasso.verifier.desk import Desk
 from picasso.world.strings import Answer
-
-StrPath = str | os.PathLike[str]
 
 
 class Verifier(Desk):
@@ -59,11 +57,8 @@ class Verifier(Desk):
     ) -> None:
         updating = Updating() if memory is None else Updating(memory)
         super().__init__(Guard(Ledger(store, limits, guarded), Roster(store, world), updating))
-        self.guarded, self.keys, self.sessions = (
-            guarded,
-            Keys(self._guard.on_duty.ledger),
-            Sessions(self._guard),
-        )
+        self.guarded = guarded
+        self.keys, self.sessions = Keys(self._guard.on_duty.ledger), Sessions(self._guard)
 
     @classmethod
     def open(

@@ -109,3 +109,15 @@ def test_verify_takes_a_threshold(command, demo):
     assert (
         command(*call, "--threshold", math.nan)[0] == command(*call, "--threshold", 1, "--cost-fa", 5)[0] == 2
     )
+
+
+def test_it_warns_of_few_trials_and_of_speakers_that_models_are_fitted_on(command, tmp_path):
+    (tmp_path / "utterances.tsv").write_text("utterance path split\na a.wav train\nb b.wav eval\n")
+    rows = "m a target TC 4\nm b nontarget IC -1\nn b target TC 3\nn a nontarget IC -2\n"
+    (tmp_path / "scores.txt").write_text("model utterance label kind llr\n" + rows)
+    text = command("evaluate", tmp_path / "scores.txt", "--corpus", tmp_path, "--det", tmp_path / "det.tsv")[
+        1
+    ]
+    assert "2 trials test a speaker of the split train" in text
+    assert "3,000 IC trials" in text and "keep the costs' higher threshold, 2.30" in text
+    assert text.endswith(f"Written: {tmp_path / 'det.tsv'}\n")

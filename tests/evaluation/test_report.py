@@ -6,12 +6,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import typer
 from markdown_it import MarkdownIt
 from matplotlib.image import imread
 from typer.testing import CliRunner
 
-from picasso.cli.evaluate import evaluate
+from picasso.cli import app
 from picasso.corpus import Scores
 from picasso.errors import FormatError, SettingError
 from picasso.evaluation import assess, comparison_markdown, eer
@@ -51,9 +50,7 @@ def systems(make_scores):
 
 
 def run(*arguments):
-    app = typer.Typer()
-    app.command()(evaluate)
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+    return CliRunner().invoke(app, ["evaluate", *map(str, arguments)], catch_exceptions=False).stdout
 
 
 def test_the_report_is_self_contained_and_users_text_stays_text(systems, tmp_path):

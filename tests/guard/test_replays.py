@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -121,8 +122,10 @@ def test_two_fingerprints_of_one_take_are_no_rivals_if_one_is_of_format_2(stored
 
 def test_a_voiceprints_hash_is_still_recognised_also_as_a_stored_fingerprint(stored, heard):
     learned = from_hashes(np.frombuffer(stored["hash"] + bytes(128), np.uint8).reshape(2, -1))
-    assert len(learned) == 1 and inherited([b"a mark..", *learned]) == list(learned)
-    for memory in (read_memory([], learned), read_memory([stored["digits"], *learned])):
+    voiceprints = [SimpleNamespace(learned=(b"a mark..", *learned))] * 2
+    assert len(learned) == 1 and inherited(voiceprints, [(b"a later one", False)]) == list(learned)
+    assert inherited(voiceprints, [(b"one of an enrolment", True)]) == []
+    for memory in (read_memory(learned), read_memory([stored["digits"], *learned])):
         assert memory.check(coded(heard["client"], "gsm"), WHOLE) is REPLAYED
         assert memory.check(noisy(heard["client"]), WHOLE) is not FRESH
         assert memory.check(heard["impostor"], WHOLE) is FRESH

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from picasso.audio.recording import RATE
 from picasso.corpus.public.source import Clip
 from picasso.corpus.public.speakers import Speaker, speakers
 from picasso.corpus.public.tree import Tree
 from picasso.errors import FormatError
 
-RATE = 8000
 # The passwords in the order of a call's items, with the transcripts' spelling of each.
 _WORDS = {"operator": "operator", "think engine": "thinkengine", "onward": "onword"}
 _WORDS |= {"wildfire": "wildfire", "voyager": "voyager"}

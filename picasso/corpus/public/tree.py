@@ -63,9 +63,8 @@ class Commit:
         objects = git(self._directory, "rev-list", "--objects", "--missing=print", self._commit).splitlines()
         missing = {line[1:] for line in objects if line.startswith("?")}
         wanted = sorted(missing & {self.names[name] for name in names})
-        batches = [wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH)]
-        for batch in track(batches, f"Downloading {len(wanted)} files") if batches else ():
-            fetch_objects(self._directory, self._remote, batch)
+        for start in track(range(0, len(wanted), _BATCH), f"Downloading {len(wanted)} files"):
+            fetch_objects(self._directory, self._remote, wanted[start : start + _BATCH])
 
     def read(self, name: str) -> bytes:
         assert self._reader.stdin and self._reader.stdout
