@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.cases import alignment, batch, beam, guard, models, password, product
+from benchmarks.cases import alignment, batch, beam, guard, models, networks, password, product
 from benchmarks.harness import Contest
 
 CASES: dict[str, Callable[[], Iterable[Contest]]] = {
@@ -17,6 +17,7 @@ CASES: dict[str, Callable[[], Iterable[Contest]]] = {
     "states": alignment.growth_with_states,
     "cepstra": product.cepstra,
     "verify": product.verify,
+    "strong": networks.strong,
     "start-up": product.start_up,
     "store": product.store,
     "guard": guard.guard,
