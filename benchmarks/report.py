@@ -9,7 +9,7 @@ def table(case: str, contests: list[dict]) -> str:
     rows = [[case, "contender", "time", "× the first (quartiles)", "peak memory"]]
     for contest in contests:
         first, *others = contest["contenders"]
-        memory = f"{contest['peak_bytes'] / 1000:,.0f} kB"
+        memory = f"{contest['peak_bytes'] / 1000:,.0f} kB" if contest["peak_bytes"] else ""
         rows.append([contest["label"], first["name"], _time(first, contest), "", memory])
         for other in others:
             ratio = "{} ({} to {})".format(*map(_round, [other["ratio"], *other["ratio_quartiles"]]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.cases import alignment, batch, beam, guard, models, networks, password, product
+from benchmarks.cases import alignment, batch, beam, growth, guard, models, networks, password, product
 from benchmarks.harness import Contest
 
 CASES: dict[str, Callable[[], Iterable[Contest]]] = {
@@ -19,12 +19,15 @@ CASES: dict[str, Callable[[], Iterable[Contest]]] = {
     "verify": product.verify,
     "strong": networks.strong,
     "start-up": product.start_up,
+    "first-run": product.first_run,
     "store": product.store,
     "guard": guard.guard,
+    "prompt": growth.prompt,
+    "commands": growth.commands,
     "score": batch.score,
     "workers": batch.workers,
     "trials": batch.growth_with_trials,
     "million": batch.million,
 }
 # These run only when they are named.
-LONG = ("million",)
+LONG = ("commands", "million")

@@ -22,7 +22,7 @@ KEY = MasterKey(b"the key of the benchmark")
 
 
 def guard() -> Iterator[Contest]:
-    """An impostor against 250 fingerprints. $BENCHMARK_POSTGRESQL may name an empty database."""
+    """An impostor against 10 and 250 fingerprints. $BENCHMARK_POSTGRESQL may name an empty database."""
     takes = [load(DEMO / f"client-{number}.flac") for number in range(1, 5)]
     # They must all differ, and be as long as accepted phrases: so they are tenths of a second, shuffled.
     pieces, rng = takes[3].samples[2400:12000].reshape(-1, 800), np.random.default_rng(0)
@@ -39,8 +39,6 @@ def guard() -> Iterator[Contest]:
         for name, store in stores.items():
             verifiers[name] = Verifier(store, limits=Limits(failures=10**9))
             verifiers[name].enroll("benchmark", takes[:3])
-            with store.transaction("write") as tables:
-                tables.fingerprints.add("benchmark", remembered)
 
         def check(*results: Result) -> None:
             assert all(result == results[0] for result in results) and results[0].reason == "voice-mismatch"
@@ -49,4 +47,8 @@ def guard() -> Iterator[Contest]:
             Contender(name, partial(verifier.verify, "benchmark", DEMO / "impostor-1.flac"))
             for name, verifier in verifiers.items()
         ]
-        yield Contest("a phrase of three words", attempts, check, "call", time.perf_counter)
+        for start, end in ((3, 10), (10, MAX_FINGERPRINTS)):
+            for store in stores.values():
+                with store.transaction("write") as tables:
+                    tables.fingerprints.add("benchmark", remembered[start:end])
+            yield Contest(f"three words, {end} fingerprints", attempts, check, "call", time.perf_counter)

@@ -1,6 +1,9 @@
 """What an application waits for: the front end, and `verify` with the shipped model."""
 
 import json
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +17,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from numpy.typing import NDArray
 
-from benchmarks.commands import picasso, picasso_peak, python
+from benchmarks.commands import baseline, picasso, picasso_peak, python
 from benchmarks.harness import Contender, Contest
 from benchmarks.workloads import corpus_folder
 from picasso import Result, Verifier
@@ -91,6 +94,36 @@ def start_up() -> Iterator[Contest]:
         ]
         peak = partial(picasso_peak, *arguments)
         yield Contest("kernels cached", contenders, check, "process", time.perf_counter, peak_bytes=peak)
+
+
+def first_run() -> Iterator[Contest]:
+    """The first `enroll`, which compiles its kernels, beside $BENCHMARK_BASELINE, by the wall clock."""
+    takes = _takes()[0][:3]
+
+    def enroll(interpreter: str) -> str:
+        with TemporaryDirectory() as folder:
+            command = [
+                interpreter,
+                "-P",
+                "-m",
+                "picasso",
+                "enroll",
+                "--store",
+                f"{folder}/a.db",
+                CLIENT,
+                *takes,
+            ]
+            empty = os.environ | {"NUMBA_CACHE_DIR": folder}
+            return subprocess.run(command, env=empty, capture_output=True, text=True, check=True).stderr
+
+    def check(ours: str, _: str) -> None:
+        assert "compiling" in ours
+
+    interpreters = {"Picasso": sys.executable, "the baseline": baseline()}
+    contenders = [Contender(name, partial(enroll, each)) for name, each in interpreters.items()]
+    yield Contest(
+        "no kernel cached", contenders, check, "process", time.perf_counter, rounds=2, peak_bytes=int
+    )
 
 
 def store() -> Iterator[Contest]:
