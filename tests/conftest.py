@@ -1,4 +1,5 @@
 import os
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -9,6 +10,14 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _seeded_prompts(monkeypatch):
+    """Real speech passes with most prompts, and a test must not depend on which were drawn."""
+    seeded = random.Random(0)
+    monkeypatch.setattr("secrets.choice", seeded.choice)
+    monkeypatch.setattr("secrets.SystemRandom", lambda: seeded)
 
 
 def lacking(reason):
