@@ -27,8 +27,9 @@ from picasso.verifier import Limits, Verifier
 # Workers are new processes, and read their settings from here.
 _SETTINGS_VARIABLE = "PICASSO_WORKER_SETTINGS"
 _STOP_SECONDS = 10
-# A worker that is silent for this long is replaced. On a busy machine, starting one outlasts uvicorn's 5 s.
-_HUNG_SECONDS = 60
+# A worker that is silent for this long is replaced, and one that dies just as it is asked takes as long.
+# On a busy machine, starting one outlasts uvicorn's 5 s.
+_HUNG_SECONDS = 20
 _NO_RETENTION = (
     "the history's retention is not set, so no event is erased; "
     "set it with `picasso policy set --history-days N`"

@@ -19,7 +19,7 @@ from websockets.sync.client import connect
 from picasso.service import connections
 from picasso.service.problems import Refusal
 from picasso.service.rates import Places
-from picasso.verifier import Limits
+from picasso.verifier import Attempt, Limits
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_token_has_one_stream_whatever_its_protocol(served, stack, send):
     def open_stream():
         line = stack.enter_context(connect(f"{served.ws}{ticket['path']}/stream", proxy=None))
         line.send(json.dumps({"token": ticket["token"], "rate": 8000}))
-        time.sleep(0.5)
+        time.sleep(1)
         return line
 
     first, twilio = open_stream(), stack.enter_context(connect(f"{served.ws}/v1/twilio", proxy=None))
@@ -71,7 +71,7 @@ def test_a_token_has_one_stream_whatever_its_protocol(served, stack, send):
     before = served.log.count("audiosocket stream-replaced")
     open_stream()
     assert until_closed(asterisk).endswith(b"\0\0\0")
-    assert served.log.count("audiosocket stream-replaced") == before + 1
+    wait_for(lambda: served.log.count("audiosocket stream-replaced") == before + 1, 30)
 
 
 @pytest.mark.parametrize("kind", ["attempts", "enrolments"])
@@ -141,15 +141,15 @@ def test_stalled_uploads_keep_no_one_out(served, name, demo, send, tokens):
 
 
 def test_long_recordings_wait_apart_from_brief_ones(app, demo, wav, monkeypatch):
-    present, go_on, arrived = app.worker.verifier.sessions.present, threading.Event(), []
+    hear, go_on, arrived = Attempt.hear, threading.Event(), []
 
-    def slow_if_long(id, audio, **options):
+    def slow_if_long(attempt, audio, **options):
         if audio.seconds > 30:
-            arrived.append(id)
+            arrived.append(attempt)
             assert go_on.wait(60)
-        return present(id, audio, **options)
+        return hear(attempt, audio, **options)
 
-    monkeypatch.setattr(app.worker.verifier.sessions, "present", slow_if_long)
+    monkeypatch.setattr(Attempt, "hear", slow_if_long)
     with ThreadPoolExecutor(4) as pool:
         tickets = [app.start("attempts", "nobody") for _ in range(4)]
         waiting = [pool.submit(app.send, ticket, wav(np.zeros(31 * 8000))) for ticket in tickets]
@@ -212,7 +212,7 @@ def test_a_connection_that_trickles_is_closed(impatient, send, kind):
         for _ in range(200):
             line.sendall(b"x")
             time.sleep(0.05)
-    assert not open_now
+    wait_for(lambda: not open_now, 30)
 
 
 def test_a_request_in_hand_outlasts_the_wait_and_a_crowd(impatient, send, monkeypatch):

@@ -34,6 +34,7 @@ def is_running(process):
 def test_two_workers_keep_the_limit_and_survive_crashes(request, location, enrolling, demo, silence):
     with Verifier.open(location) as verifier:
         key = verifier.keys.create("shop", "app")
+        verifier.set_policy(lock_seconds=3600)  # longer than any restart
     with Served("--store", location, workers=2) as served, ThreadPoolExecutor(50) as pool:
         app = served.application(key)
         app.enrol("alice", enrolling)
