@@ -77,7 +77,7 @@ class Workers:
         *,
         size: int,
     ) -> Iterator[R]:
-        """`tracked` for small items. `function` is given `size` at a time, and has a result for each."""
+        """`tracked` for small items. `function` is given `size` at a time, and its results are chained."""
         parts = [items[part] for part in batches(len(items), size)]
         return chain.from_iterable(self.tracked(function, shared, parts, label))
 

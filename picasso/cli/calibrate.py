@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from picasso.cli import options as o
+from picasso.cli.commands import Report
 
 if TYPE_CHECKING:
     from picasso.training.calibration.recalibrating import Refit
@@ -17,25 +18,22 @@ def calibrate(
         Argument(metavar="CORPUS...", help="Manifests or Kaldi directories; only `train` is used."),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where the calibration goes.")],
+    workers: o.Parallel,
     world: o.WorldFile = None,
     allow_commands: o.AllowCommands = False,
-    jobs: o.Jobs = 1,
-    scheduler: o.Scheduler = None,
     replace: o.ReplaceFile = False,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Fit a world model's calibration to your own speakers. Eight are enough."""
     from picasso.corpus import read_corpus
     from picasso.engine.model import Calibration
     from picasso.formats.files import load_world
     from picasso.output import archive_kind, check_writable
-    from picasso.parallel import Workers
     from picasso.training.calibration.recalibrating import recalibrate
     from picasso.training.model import training_part
 
     check_writable((out, archive_kind(Calibration.KIND)), inputs=[*corpora, world], replace=replace)
     speech = [training_part(read_corpus(path, allow_commands=allow_commands)) for path in corpora]
-    done = recalibrate(load_world(world), speech, workers=Workers(jobs, scheduler))
+    done = recalibrate(load_world(world), speech, workers=workers)
     done.calibration.save(out)
     default, kept = done.calibration.transcriber, sorted(done.calibration.passwords.keys() - done.refits)
     lines = [
@@ -56,11 +54,8 @@ def calibrate(
         for name, each in done.refits.items()
     }
     summary = {"file": str(out), "speakers": done.speakers, "transcriber": default, "fitted": refits}
-    o.report(
-        as_json,
-        summary | {"centred": done.centred, "kept": kept, "warnings": done.warnings},
-        "\n".join(lines),
-    )
+    summary |= {"centred": done.centred, "kept": kept, "warnings": done.warnings}
+    return Report(summary, "\n".join(lines))
 
 
 def _line(name: str, refit: "Refit") -> str:

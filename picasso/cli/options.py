@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import picasso
-from picasso.cli.commands import Json, Made, report
+from picasso.cli.commands import Made
 from picasso.errors import SettingError
 from picasso.output import StrPath
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from picasso.store import Store
     from picasso.verifier import Verifier
 
-__all__ = ["Json", "report"]
 
 Name = Annotated[str, Argument(metavar="NAME", help="The client's name.")]
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A manifest, its folder, or a Kaldi directory.")]
@@ -61,8 +60,6 @@ Memory = Annotated[
 ]
 
 
-Jobs = Annotated[int, Option(metavar="N", help="Processes to work in.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the commands in a Kaldi wav.scp.")]
 
 
@@ -72,7 +69,10 @@ def _store(store: StoreFile = None, key_file: KeyFile = None) -> "Store":
     return Store(store, key=MasterKey.find(key_file))
 
 
-def _workers(jobs: Jobs = 1, scheduler: Scheduler = None) -> "Workers":
+def _workers(
+    jobs: Annotated[int, Option(metavar="N", help="Processes to work in.")] = 1,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")] = None,
+) -> "Workers":
     from picasso.parallel import Workers
 
     return Workers(jobs, scheduler)

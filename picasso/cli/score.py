@@ -57,6 +57,7 @@ def score(
     from picasso.decision import DEFAULT_RISK
     from picasso.formats.files import load_calibration, load_world, recalibrated
     from picasso.output import KALDI_SCORES, SCORES, check_writable
+    from picasso.training.calibration.held_out import speaker_key
 
     utterances = read_corpus(corpus, allow_commands=allow_commands)
     inputs = [trials, enrol, world, calibration, *corpus_files(corpus, utterances)]
@@ -82,8 +83,19 @@ def score(
     text = f"{out}: {len(rows)} trials, {unscored.total()} not scored" + f" ({reasons})" * bool(reasons)
     text += f"; lines that repeat an earlier trial: {listed.repeats}" * bool(listed.repeats)
     summary = {"out": str(out), "trials": len(rows), "unscored": dict(unscored), "repeats": listed.repeats}
-    models = dict.fromkeys(trial.model for trial in todo) if mode != Mode.password else {}
+    models, tests = dict[str, None](), set[str]()
+    for trial in todo:
+        models[trial.model] = None
+        tests.add(trial.utterance)
     takes = {name: [utterances[id] for id in (enrolments[name] if enrolments else [name])] for name in models}
+    fitted_on = {*model.speakers, *model.calibration.speakers}
+    tried = [*map(utterances.__getitem__, tests), *(take for each in takes.values() for take in each)]
+    if known := sorted({take.speaker for take in tried if speaker_key(utterances, take) in fitted_on}):
+        text += (
+            f"\nWarning: the world model or its calibration was fitted on {len(known)} of these speakers, "
+            f"such as {known[0]!r}, so the figures will be too good. Test on others."
+        )
+        summary["fitted_speakers"] = known
     checked, misfits = check_texts(system, takes, workers=workers)
     if misfits:
         text += (

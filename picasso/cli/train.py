@@ -6,10 +6,12 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from picasso.cli import options as o
+from picasso.cli.commands import Report
 
 
 def train(
     out: Annotated[Path, Option(metavar="PATH", help="Where the world model goes.")],
+    workers: o.Parallel,
     corpora: Annotated[
         list[Path] | None,
         Argument(
@@ -49,10 +51,7 @@ def train(
     cache: Annotated[Path | None, Option(metavar="DIR", help="Keep stages here, to resume from.")] = None,
     overwrite: Annotated[bool, Option("--replace", help="Overwrite a file that is no world model.")] = False,
     allow_commands: o.AllowCommands = False,
-    jobs: o.Jobs = 1,
-    scheduler: o.Scheduler = None,
-    as_json: o.Json = False,
-) -> None:
+) -> Report:
     """Train and calibrate a world model."""
     from dataclasses import asdict, replace
 
@@ -65,7 +64,6 @@ def train(
     from picasso.networks.catalogue import Published, find_network
     from picasso.networks.embedder import Embedder
     from picasso.output import WORLD_MODEL, check_writable
-    from picasso.parallel import Workers
     from picasso.training.calibration.embedder import PUBLIC_CORPORA, WIDE, add_embedder
     from picasso.training.extractor import Plan
     from picasso.training.model import train_model, training_part
@@ -102,7 +100,7 @@ def train(
         responses=list(read(responses).values()) if responses else (),
     )
     speech = list(map(read, corpora))
-    workers, stages = Workers(jobs, scheduler), Cache(cache)
+    stages = Cache(cache)
     if start and outside:
         model = add_embedder(start, outside, speech, workers=workers, cache=stages)
     else:
@@ -135,4 +133,4 @@ def train(
             "`picasso calibrate --world` on this model with 8 other speakers."
         )
     summary = {"file": str(out), "bytes": size, "transcriber": transcriber, **asdict(done)}
-    o.report(as_json, summary, "\n".join(lines))
+    return Report(summary, "\n".join(lines))

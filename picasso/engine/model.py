@@ -1,7 +1,6 @@
 """The world model as users know it: one file with an extractor and a calibration for it."""
 
 import hashlib
-import os
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -10,7 +9,7 @@ from picasso.client import ClientModel
 from picasso.decision import Combination, Reliability
 from picasso.errors import SettingError
 from picasso.lazy import cached_property
-from picasso.output import whole_file
+from picasso.output import StrPath, write_whole
 from picasso.scoring import BackEnd, Evidence, Fusion, Llr, PromptFusion, Scorer
 from picasso.scoring.prompted import check_reads
 from picasso.world import Extractor
@@ -26,9 +25,8 @@ class _File:
     def data(self) -> bytes:
         return archive.dumps(self, kind=self.KIND, version=self.VERSION)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        with whole_file(path) as draft:
-            draft.write_bytes(self.data)
+    def save(self, path: StrPath) -> None:
+        write_whole(path, self.data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +44,7 @@ class Calibration(_File):
     back_ends: dict[str, BackEnd] = field(default_factory=dict)  # by voice
     population_weight: float = 0.0  # nats for a unit of likeness to a store's other clients
     extractor_id: str = ""  # in a file: that of the extractor which it was fitted for
+    speakers: tuple[str, ...] = ()  # "corpus/speaker" for all whom `picasso calibrate` fitted it on
 
     def __post_init__(self) -> None:
         if self.transcriber not in self.passwords:

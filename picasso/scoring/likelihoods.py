@@ -1,6 +1,5 @@
 """The likelihoods of many trials, frame by frame, so that normalisers can be compared without decoding."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso import archive
-from picasso.errors import FormatError, SettingError
-from picasso.output import whole_file
+from picasso.errors import SettingError, reading
+from picasso.output import StrPath, write_whole
 
 _KIND = "file of frame likelihoods"
 _DTYPES = (np.int32, np.float32, np.float32, np.int16, np.int16)
@@ -58,13 +57,10 @@ class FrameLikelihoods:
         at = np.arange(lengths.sum()) + np.repeat(ends - np.cumsum(lengths), lengths)
         return FrameLikelihoods(lengths, self.client[at], self.world[at], self.states[at], self.units[at])
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        with whole_file(path) as draft:
-            draft.write_bytes(archive.dumps(self, kind=_KIND))
+    def save(self, path: StrPath) -> None:
+        write_whole(path, archive.dumps(self, kind=_KIND))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        try:
+    def load(cls, path: StrPath) -> Self:
+        with reading(path):
             return archive.loads(Path(path).read_bytes(), cls, kind=_KIND, name=str(path))
-        except OSError as error:
-            raise FormatError(f"{path}: cannot be read: {error.strerror}") from error

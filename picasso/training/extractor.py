@@ -146,10 +146,8 @@ def _with_networks(
 ) -> Extractor:
     voices = talkers_of(corpora)
     examples = make_examples(voices, plan.front_end, channels, workers=workers, cache=cache)
-    given, most = (
-        TrainingSet(examples, voices, plan.front_end, channels.crowd, cache),
-        1 + len(examples.times) // FRAMES_A_STEP,
-    )
+    given = TrainingSet(examples, voices, plan.front_end, channels.crowd, cache)
+    most = 1 + len(examples.times) // FRAMES_A_STEP
     # The longest goes first, so that two workers finish together.
     tasks: dict[str, Callable[[TrainingSet], PhoneNetwork | VoiceNetwork]] = {}
     if plan.voice_steps and len({voice.speaker for voice in voices} - {""}) >= MIN_VOICES:

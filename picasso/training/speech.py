@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
 from picasso.corpus import Utterance
 from picasso.features import Frames, FrontEnd
-from picasso.parallel import Workers, batches
-from picasso.progress import track
+from picasso.parallel import Workers
 
 # Units and spaces are fitted on at most this much speech. Their few parameters gain nothing from more.
 MAX_HOURS = 5.0
@@ -62,9 +60,8 @@ def analyse_speech(
     utterances: Sequence[Utterance], front_end: FrontEnd, *, crowd: Samples, workers: Workers, cache: Cache
 ) -> list[Spoken]:
     """Each utterance with one copy over a call. Those with no speech are left out."""
-    parts = [utterances[part] for part in batches(len(utterances), 100)]
-    results = track(workers.map(_analyse, (front_end, crowd, cache), parts), "features", total=len(parts))
-    pairs = zip(utterances, chain.from_iterable(results), strict=True)
+    found = workers.batched(_analyse, (front_end, crowd, cache), utterances, "features", size=100)
+    pairs = zip(utterances, found, strict=True)
     return [Spoken(u.text, u.speaker, one, (copy,)) for u, (one, copy) in pairs if len(one) and len(copy)]
 
 

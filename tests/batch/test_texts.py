@@ -35,3 +35,15 @@ def test_a_fixed_text_is_read_as_phones_unless_only_whole_words_fit(corpora, shi
         replace(shipped, extractor=replace(shipped.extractor, units=units | {"words": words})), "fixed"
     )
     assert system.voiceprint([replace(take, text="moon2") for take in takes]).transcriber == "words"
+
+
+def test_score_names_the_speakers_that_the_calibration_was_fitted_on(command, demo, shipped, tmp_path):
+    rows = [("a", demo("client-1"), "ann"), ("b", demo("impostor-1"), "bob")]
+    write_table(tmp_path / "ours.tsv", ["utterance", "path", "speaker"], rows)
+    write_table(tmp_path / "trials.tsv", ["model", "utterance"], [("a", "b")])
+    call = "score", tmp_path / "ours.tsv", "--trials", tmp_path / "trials.tsv", "--out", tmp_path / "s.tsv"
+    assert "fitted on" not in command(*call)[1]
+    replace(shipped.calibration, speakers=("ours/ann", "theirs/bob")).save(tmp_path / "calibration")
+    call += "--calibration", tmp_path / "calibration"
+    assert "fitted on 1 of these speakers, such as 'ann'" in command(*call)[1]
+    assert json.loads(command(*call, "--json")[1])["fitted_speakers"] == ["ann"]

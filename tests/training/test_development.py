@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from picasso.corpus import Corpus, Utterance
+from picasso.training.calibration.callers import callers
 from picasso.training.calibration.conditions import conditions, thinned
 from picasso.training.calibration.held_out import hold_out
 from picasso.training.calibration.measuring import Measured
@@ -89,3 +90,9 @@ def test_in_one_room_impostors_have_the_clients_line_and_on_other_lines_nobody_h
 def test_thinning_keeps_a_few_trials_of_each_kind_for_each_model():
     found = thinned(condition(corpus_of(dict.fromkeys("abcde", 3), takes=3), "plain"), 3, 2)
     assert list(Counter((trial.model, trial.kind) for trial in found.trials).values()) == [2] * 6
+
+
+def test_a_text_in_another_case_is_the_same_word_of_a_callers_vocabulary():
+    texts = ["Open", "open", "OPEN", "open"] + ["close"] * 4 + ["stop"] * 4
+    corpus = Corpus("c", (Utterance(str(n), Path(), "ann", text) for n, text in enumerate(texts)))
+    assert [take.text for take in callers(corpus)["ann"].calls[0]] == ["open", "close", "stop"]

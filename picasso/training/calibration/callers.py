@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from picasso.corpus import Corpus, Utterance
@@ -27,12 +28,18 @@ class Password(NamedTuple):
     tests: list[tuple[str, Rendition]]
 
 
+def by_phrase(corpus: Corpus) -> list[Utterance]:
+    """Its utterances with one spelling of each text, so that `Open` is no wrong phrase for `open`."""
+    return [replace(utterance, text=utterance.phrase) for utterance in corpus.values()]
+
+
 def callers(corpus: Corpus, *, takes: int = 3) -> dict[str, Caller]:
     """Each speaker enrols a text's first `takes`, and answers with other sessions if there are any."""
-    counts = Counter(utterance.text for utterance in corpus.values() if utterance.text)
+    utterances = by_phrase(corpus)
+    counts = Counter(utterance.text for utterance in utterances if utterance.text)
     vocabulary = {text for text, _ in counts.most_common(MAX_VOCABULARY)}
     sessions: dict[str, dict[str, list[Utterance]]] = defaultdict(lambda: defaultdict(list))
-    for utterance in corpus.values():
+    for utterance in utterances:
         if utterance.speaker and utterance.text in vocabulary:
             sessions[utterance.speaker][utterance.session].append(utterance)
     found = {}

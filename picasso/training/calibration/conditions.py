@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from picasso.corpus import Corpus, Trial, Utterance
 from picasso.corpus.protocol import natural_order
-from picasso.training.calibration.callers import callers, passwords
+from picasso.training.calibration.callers import by_phrase, callers, passwords
 from picasso.training.calibration.held_out import sessions_of, trials_of
 from picasso.training.calibration.renditions import LINE_SOUNDS, Rendition
 from picasso.training.speech import seeded
@@ -45,7 +45,7 @@ class Condition:
 
 def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
     """Plain trials; with other numbers of takes and calls; noisy, tight or disturbed; of several words."""
-    utterances = list(corpus.values())
+    utterances = by_phrase(corpus)
     plain = {utterance.id: Rendition((utterance,)) for utterance in utterances}
     noisy = {id: replace(each, snr_db=seeded(id).uniform(*NOISY_SNR_DB)) for id, each in plain.items()}
     machine = {
@@ -141,11 +141,8 @@ def disturbed(
     """Other words are the same speaker's, from that session. An echo and a television are other people's."""
     rng = seeded(line or utterance.id, disturbance, "others")
     if disturbance in ("echo", "television"):
-        pool, count = (
-            [u for u in speech[:: 1 + len(speech) // 200] if line or u.speaker != utterance.speaker],
-            6,
-        )
-        pool = [u for u in pool if u.text != utterance.text] or pool
+        pool = [u for u in speech[:: 1 + len(speech) // 200] if line or u.speaker != utterance.speaker]
+        pool, count = [u for u in pool if u.text != utterance.text] or pool, 6
     else:
         call = [u for u in speech if u.speaker == utterance.speaker and u.session == utterance.session]
         pool = [
@@ -164,14 +161,8 @@ def _phrases(corpus: Corpus, across_calls: bool) -> Iterator[Condition]:
     trials = [Trial(id.split("-")[0], id, "", kinds.get(kind, "TW")) for id, (kind, _) in tests.items()]
     if trials:
         enrolments = {str(number): each.takes for number, each in enumerate(made)}
-        yield Condition(
-            corpus.name,
-            "phrases",
-            across_calls,
-            enrolments,
-            trials,
-            _some_noisy({id: t for id, (_, t) in tests.items()}),
-        )
+        heard = _some_noisy({id: test for id, (_, test) in tests.items()})
+        yield Condition(corpus.name, "phrases", across_calls, enrolments, trials, heard)
 
 
 def _some_noisy(renditions: dict[str, Rendition]) -> dict[str, Rendition]:

@@ -87,10 +87,8 @@ def _beside(
     rng: np.random.Generator,
 ) -> Recording:
     """The `line` draws the sound, its level and its side. In a third of the takes it overlaps speech."""
-    before, level_db = (
-        line.random() < (0.2 if kind == "key" else 0.9),
-        line.uniform(*LINE_SOUNDS.get(kind, (-12, 0))),
-    )
+    before = line.random() < (0.2 if kind == "key" else 0.9)
+    level_db = line.uniform(*LINE_SOUNDS.get(kind, (-12, 0)))
     if kind == "echo":
         sound = simulate.handset(np.concatenate(others)[: int(line.uniform(0.7, 2) * RATE)], line)
     elif kind == "key":

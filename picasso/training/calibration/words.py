@@ -9,8 +9,7 @@ from functools import partial
 from picasso.batch.cache import Cache, digest, identity
 from picasso.corpus import Corpus, Utterance
 from picasso.hmm import NoPathError
-from picasso.parallel import Workers, batches
-from picasso.progress import track
+from picasso.parallel import Workers
 from picasso.training.calibration.held_out import of_sentences, repeatable
 from picasso.world import Extractor, Take
 from picasso.world.pronunciation import spellings_of, split_words
@@ -35,13 +34,8 @@ def cut_words(corpus: Corpus, extractor: Extractor, *, workers: Workers, cache: 
     chosen = set(ranked[-MAX_WORDS:])
     wanted = {word: word.id.rsplit("#", 1) for word in words if word.text in chosen}
     sentences = [corpus[id] for id in dict.fromkeys(id for id, _ in wanted.values())]
-    parts = [sentences[part] for part in batches(len(sentences), 200)]
-    results = track(workers.map(_fetch, (extractor, cache), parts), "words in sentences", total=len(parts))
-    spans = {
-        u.id: each
-        for part, found in zip(parts, results, strict=True)
-        for u, each in zip(part, found, strict=True)
-    }
+    found = workers.batched(_fetch, (extractor, cache), sentences, "words in sentences", size=200)
+    spans = {sentence.id: each for sentence, each in zip(sentences, found, strict=True)}
     cut = []
     for word, (id, place) in wanted.items():
         start, end = spans[id][int(place)] if spans[id] else (0, 0)

@@ -19,9 +19,8 @@ def export(network: nn.Module, inputs: int) -> Graph:
             return [each[0] for each in self[0](features[None])]
 
     file = io.BytesIO()
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the tracing exporter is old, but needs no further package
+    # The tracing exporter is old, but needs no further package.
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             Alone(network).eval(),
             (torch.zeros(100, inputs),),

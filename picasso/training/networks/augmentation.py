@@ -35,12 +35,8 @@ class Augmenter:
     def __init__(
         self, front_end: FrontEnd, crowd: Samples, harshness: Harshness, rng: np.random.Generator
     ) -> None:
-        self._floor, self._hertz, self._harshness, self._rng = (
-            front_end.floor,
-            front_end.centres,
-            harshness,
-            rng,
-        )
+        self._floor, self._hertz = front_end.floor, front_end.centres
+        self._harshness, self._rng = harshness, rng
         bands = np.arange(front_end.filters) + 0.5
         self._cosines = np.cos(np.pi / front_end.filters * np.outer(np.arange(len(_RIPPLE)), bands))
         white = rng.standard_normal(len(crowd), np.float32)
@@ -66,10 +62,8 @@ class Augmenter:
 
     def _echoes(self, energies: Floats) -> Floats:
         count, frames, _ = energies.shape
-        seconds, below_db = (
-            self._rng.uniform(0.1, 0.6, (count, 1, 1)),
-            self._rng.uniform(3, 18, (count, 1, 1)),
-        )
+        seconds = self._rng.uniform(0.1, 0.6, (count, 1, 1))
+        below_db = self._rng.uniform(3, 18, (count, 1, 1))
         decay, lags = 10 ** (-0.06 / seconds), np.arange(frames)[:, None] - np.arange(frames) - 1
         tails = (lags >= 0) * decay ** np.abs(lags) * (1 - decay) * 10 ** (-below_db / 10)
         tails[tails < 1e-9] = 0  # denormal numbers are slow

@@ -56,10 +56,8 @@ def train_phone_network(
     """
     rng, known = seed_torch(0), speech.labels >= 0
     network = FrameClassifier(sounds.inputs.shape[1], states, 224, (1, 1, 2, 3))
-    batches, noises = (
-        speech.rows((steps, TRANSCRIBED), rng, chances * known),
-        sounds.rows((steps, NON_SPEECH), rng),
-    )
+    batches = speech.rows((steps, TRANSCRIBED), rng, chances * known)
+    noises = sounds.rows((steps, NON_SPEECH), rng)
     foreign = None if known.all() else speech.rows((steps, UNTRANSCRIBED), rng, chances * ~known)
 
     def heard(rows: NDArray) -> NDArray:

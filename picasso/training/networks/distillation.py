@@ -18,7 +18,6 @@ from picasso.networks.graph import Graph
 from picasso.networks.projection import Projection, unit_length
 from picasso.networks.speech import VOICE_STRIDE
 from picasso.parallel import Workers, batches
-from picasso.progress import track
 from picasso.training.networks.examples import Examples, Talker
 
 # The principal directions of the teacher's vectors, and of its frames, that are imitated. Directions that
@@ -47,10 +46,8 @@ def teach(
     examples: Examples, voices: Sequence[Talker], teacher: Embedder, *, workers: Workers, cache: Cache
 ) -> Lessons:
     """The teacher hears each crop clean, so that its pupil learns to hear through the line."""
-    starts, firsts = (
-        examples.starts,
-        np.searchsorted(examples.crops[:, 0], np.arange(len(examples.passages) + 1)),
-    )
+    starts = examples.starts
+    firsts = np.searchsorted(examples.crops[:, 0], np.arange(len(examples.passages) + 1))
     passages = [
         _Passage(
             voices[voice].utterances[place],
@@ -64,7 +61,7 @@ def teach(
     sample = np.concatenate([rows for _, rows in _hear(opened, passages[:: 1 + len(passages) // _SAMPLE])])
     space = Projection.principal(sample, FRAME_SIZE, shrinkage=1.0)
     tasks = [passages[part] for part in batches(len(passages), _TASK)]
-    results = track(workers.map(_fetch, (opened, space, cache), tasks), "the teacher", total=len(tasks))
+    results = workers.tracked(_fetch, (opened, space, cache), tasks, "the teacher")
     vectors, frames = map(np.concatenate, zip(*results, strict=True))
     return Lessons(unit_length(Projection.principal(vectors, VECTOR_SIZE, shrinkage=2.0)(vectors)), frames)
 
@@ -74,10 +71,8 @@ def _opened(teacher: Embedder) -> Embedder:
     import onnx
 
     model = onnx.load_from_string(teacher.graph.onnx)
-    vector, layers = (
-        model.graph.output[-1].name,
-        [n.output[0] for n in model.graph.node if n.op_type in _RECTIFIERS],
-    )
+    vector = model.graph.output[-1].name
+    layers = [node.output[0] for node in model.graph.node if node.op_type in _RECTIFIERS]
 
     def giving(*names: str) -> Graph:
         del model.graph.output[:]

@@ -16,7 +16,6 @@ from picasso.features import FrontEnd, widen
 from picasso.features.spectra import HOP
 from picasso.networks.speech import network_input
 from picasso.parallel import Workers
-from picasso.progress import track
 from picasso.training.networks.channels import Channels
 from picasso.training.speech import seeded
 from picasso.world.settings import Hearing
@@ -84,11 +83,9 @@ def make_examples(
     workers: Workers,
     cache: Cache,
 ) -> Examples:
-    numbered = list(enumerate(voices))
-    tasks = [numbered[first : first + _VOICES_A_TASK] for first in range(0, len(voices), _VOICES_A_TASK)]
-    shared = front_end, channels, cache, digest(front_end, channels)
-    parts = track(workers.map(_fetch, shared, tasks), "the networks' speech", total=len(tasks))
-    return Examples.join([part for each in parts for part in each])
+    shared, numbered = (front_end, channels, cache, digest(front_end, channels)), list(enumerate(voices))
+    parts = workers.batched(_fetch, shared, numbered, "the networks' speech", size=_VOICES_A_TASK)
+    return Examples.join(list(parts))
 
 
 def _fetch(

@@ -62,10 +62,8 @@ def train_pupil(
         inputs, lessons.vectors.shape[1], width=_PUPIL_WIDTH, dilations=(1, 1), centred=True
     )
     frame_head = nn.Linear(2 * _PUPIL_WIDTH, lessons.frames.shape[1])
-    batches, firsts = (
-        crops.batches(steps, BATCH_FRAMES, rng),
-        np.append(0, np.cumsum(crops.lengths // VOICE_STRIDE)),
-    )
+    batches = crops.batches(steps, BATCH_FRAMES, rng)
+    firsts = np.append(0, np.cumsum(crops.lengths // VOICE_STRIDE))
 
     def miss(ours: torch.Tensor, theirs: np.ndarray) -> torch.Tensor:
         return 1 - functional.cosine_similarity(ours, torch.from_numpy(theirs).float(), dim=-1).mean()
