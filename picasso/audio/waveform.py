@@ -22,7 +22,8 @@ def to_float(values: np.ndarray) -> Samples:
         with np.errstate(over="ignore"):
             return values.astype(np.float32)
     half = 2.0 ** (8 * values.dtype.itemsize - 1)
-    return (values.astype(np.float32) - (half if values.dtype.kind == "u" else 0)) / np.float32(half)
+    scaled = np.multiply(values, 1 / half, dtype=np.float32)
+    return scaled - 1 if values.dtype.kind == "u" else scaled
 
 
 def to_full_scale(samples: Samples) -> Samples:
