@@ -10,7 +10,7 @@ from picasso.audio.fingerprints import Memory, Stretch, fingerprint
 from picasso.client.words import Said
 from picasso.engine.digit_agreement import finds_digits
 from picasso.engine.draft import Cut, Draft
-from picasso.engine.inputs import load_all, load_strings
+from picasso.engine.inputs import load_all
 from picasso.engine.model import WorldModel
 from picasso.engine.prompts import PROMPT_DIGITS, WANTED_TAKES
 from picasso.engine.rating import Enrolment, PromptedEnrolment, describe_digits, describe_password
@@ -110,9 +110,9 @@ def from_takes(
 
 
 def from_strings(
-    model: WorldModel, name: str, takes: Iterable[tuple[Source, str]], *, transcriber: str | None = None
+    model: WorldModel, name: str, said: list[Said], *, transcriber: str | None = None
 ) -> tuple[Enrolled, PromptedEnrolment]:
-    if not (said := load_strings(model.extractor, takes)):
+    if not said:
         raise EnrolmentError("there are no takes; give takes that say every digit", code="digits-missing")
     draft = Draft(model.extractor, said, transcriber=_known(model, transcriber))
     return _at_once(model, draft), describe_digits(name, draft)

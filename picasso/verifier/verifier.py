@@ -137,9 +137,9 @@ class Verifier(Desk):
         """Enrol from (audio, text) pairs of digit strings or single digits, which must hold all ten."""
         application = Application(name, replace, Origin(by, reference, line), consent)
         model = self._model_for(application)
-        strings = [(said.answer.recording, said.words) for said in load_strings(model.extractor, takes)]
-        pairs = [(recording, " ".join(words)) for recording, words in strings]
-        enrolled, enrolment = enrolling.from_strings(model, name, pairs, transcriber=transcriber)
+        said = load_strings(model.extractor, takes)
+        enrolled, enrolment = enrolling.from_strings(model, name, said, transcriber=transcriber)
+        strings = [(each.answer.recording, each.words) for each in said]
         return replaced(enrolment, likeness=self._add(application, model, enrolled, strings))
 
     def prompt(self, name: str, *, digits: int = PROMPT_DIGITS) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from picasso.corpus import read_corpus
 from picasso.corpus.public import require_corpora
 from picasso.engine import enrolling
+from picasso.engine.inputs import load_strings
 from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
 from picasso.training.calibration.renditions import Rendition
@@ -59,7 +60,7 @@ def takes_of(people, length, rng):
 
 def refusal(model, takes):
     try:
-        enrolling.from_strings(model, "", takes)
+        enrolling.from_strings(model, "", load_strings(model.extractor, takes))
     except EnrolmentError as error:
         return error.faults[0].code if error.faults else error.code
     return None

@@ -16,6 +16,7 @@ from picasso.audio.fingerprints import Stretch, fingerprint
 from picasso.corpus import read_corpus
 from picasso.corpus.public.finding import require_corpora
 from picasso.engine.enrolling import from_strings
+from picasso.engine.inputs import load_strings
 from picasso.engine.judge import Judge
 from picasso.errors import EnrolmentError
 from picasso.formats.files import load_world
@@ -54,7 +55,7 @@ def try_speaker(model, takes, others, sounds, tally, rng, answers):
     known = (count + ENROLLED + 1) // 2
     said = [(np.concatenate(parts), digits) for digits, parts in strings(takes, known, rng)]
     enrolling = [((samples, RATE), " ".join(digits)) for samples, digits in said[: 2 * ENROLLED]]
-    enrolled, _ = from_strings(model, "client", enrolling)
+    enrolled, _ = from_strings(model, "client", load_strings(model.extractor, enrolling))
     judge = Judge(model, enrolled.voiceprint)
     heard = [fingerprint(*hear(judge, *each)[:2]) for each in said[2 * ENROLLED :]]
     memory = [*enrolled.fingerprints, *heard, *others][:REMEMBERED]

@@ -5,6 +5,7 @@ import pytest
 
 from picasso.audio import RATE, Recording, load
 from picasso.engine import enrolling
+from picasso.engine.inputs import load_strings
 from picasso.engine.judge import Judge
 from picasso.errors import EnrolmentError
 from picasso.world.strings import Answer
@@ -52,14 +53,14 @@ def test_two_people_who_answer_by_turns_must_start_again(shipped, say):
 def test_the_one_take_of_another_person_is_named(shipped, say):
     takes = [(say(text, 1 + n // 2, "ara05" if n == 3 else "ara01"), text) for n, text in enumerate(STRINGS)]
     with pytest.raises(EnrolmentError) as raised:
-        enrolling.from_strings(shipped, "", takes)
+        enrolling.from_strings(shipped, "", load_strings(shipped.extractor, takes))
     assert [fault[:2] for fault in raised.value.faults] == [(3, "other-voice")]
 
 
 def test_two_people_who_share_no_digit_are_refused_too(shipped, say):
     takes = [(say(d, n, "ara01" if d < "5" else "ara05"), d) for d in "0123456789" for n in (1, 2)]
     with pytest.raises(EnrolmentError, match="not the same voice"):
-        enrolling.from_strings(shipped, "", takes)
+        enrolling.from_strings(shipped, "", load_strings(shipped.extractor, takes))
 
 
 def test_a_take_without_digits_does_not_count(shipped, say):
@@ -76,7 +77,7 @@ def test_a_take_without_digits_does_not_count(shipped, say):
         for n in (1, 2, 3)
     ]
     with pytest.raises(EnrolmentError) as raised:
-        enrolling.from_strings(shipped, "", takes)
+        enrolling.from_strings(shipped, "", load_strings(shipped.extractor, takes))
     assert (13, "other-text") in [fault[:2] for fault in raised.value.faults]
 
 
