@@ -13,7 +13,10 @@ from picasso.errors import Fault
 from picasso.world import Take, infer_phrase
 
 # Below these ratios of `agreement` with the others, a take is another phrase, or another person.
-MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -2.0, -2.5
+MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -2.8, -3.2
+# Some people say nothing twice alike, so this share of the best pair's ratio is expected of every take.
+# Two takes are the only pair, and are held to a usual one.
+_EXPECTED, _USUAL_PAIR = 0.3, 4.0
 # The takes that another is held against. More would make the work grow as the square.
 _REFERENCES = 3
 
@@ -35,15 +38,16 @@ def odd_passwords(model: WorldModel, pieces: Sequence[Piece]) -> Iterator[Fault]
 
 
 def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
-    """(2, N): each take's mean speaker_llr and phrase_llr against the first few others, one take each."""
+    """(2, N): each take's mean speaker_llr and phrase_llr against a few others, less what is expected."""
     rows, extractor = [], model.extractor
     for reference in takes[:_REFERENCES]:
         phrase = infer_phrase(extractor, [reference], transcriber=model.calibration.transcriber)
         judge = Judge(model, Voiceprint({PASSWORD: enrol(extractor, phrase, [reference])}))
         heard = (judge.hear_password(take).judgement if take is not reference else None for take in takes)
-        rows.append([(each.speaker_llr, each.phrase_llr) if each else (0, 0) for each in heard])
+        rows.append([(each.speaker_llr, each.phrase_llr) if each else (-20, -20) for each in heard])
     scores = np.clip(rows, -20, 20).transpose(2, 0, 1)
-    # Where both of a pair have a model, both directions count.
+    # A breath or another word spoils a take as a model more than as a test, so the better direction counts.
     square = scores[..., : len(rows)]
-    scores[..., : len(rows)] = (square + square.transpose(0, 2, 1)) / 2
-    return scores.mean(axis=1, where=np.eye(len(rows), len(takes)) == 0)
+    scores[..., : len(rows)] = np.maximum(square, square.transpose(0, 2, 1))
+    best = scores.max(axis=(1, 2))[:, None] if len(takes) > 2 else _USUAL_PAIR
+    return scores.mean(axis=1, where=np.eye(len(rows), len(takes)) == 0) - _EXPECTED * best
