@@ -55,6 +55,15 @@ def test_an_echo_does_not_make_one_voice_of_a_call(speech, other_speech, echo, d
         load((np.stack([agent, line][::order], axis=1), 8000))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("echo", "delay", "caller"), [(0.5, 900, 0.5), (0.5, 0, 0.5), (0.7, 2000, 0.7)])
+def test_a_caller_who_speaks_only_over_the_agent_is_noticed(speech, other_speech, echo, delay, caller, order):
+    agent = np.tile(np.trim_zeros(other_speech), 4)
+    line = caller * np.pad(speech, (8000, len(agent) - len(speech) - 8000)) + echo * np.roll(agent, delay)
+    with pytest.raises(AudioError, match="choose one"):
+        load((np.stack([agent, line][::order], axis=1), 8000))
+
+
 def tracks(*parts, container="mp4"):
     """A file with a track for each (samples at 8 kHz, rate)."""
     file = io.BytesIO()
