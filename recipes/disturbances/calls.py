@@ -19,7 +19,7 @@ from picasso.decision import DEFAULT_RISK
 from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
 from picasso.engine.result import conclude
-from picasso.errors import EnrolmentError
+from picasso.errors import AudioError, EnrolmentError
 from picasso.formats.files import load_world
 from picasso.training.calibration.callers import callers, passwords
 from picasso.training.speech import seeded
@@ -27,6 +27,8 @@ from picasso.world.strings import Answer
 
 CORPORA = {"eval": ("words", "digits-ar", "commands-ar"), "train": ("words-more", "commands-ar-more")}
 FRAME, TAIL = RATE // 50, 4 * RATE
+COLUMNS = ("right", "accept"), ("right", "reject"), ("impostor", "accept"), ("changed", "accept")
+HEADINGS = "clients in", "clients rejected", "impostors in", "a wrong word in"
 
 
 def words_of(rendition):
@@ -78,6 +80,10 @@ def share(outcomes, decision):
     return f"{100 * np.mean([each == decision for each in outcomes]):.0f}" if outcomes else ""
 
 
+def both_ways(found, key, decision):
+    return " / ".join(share(found[*key, how], decision) for how in ("file", "stream"))
+
+
 def table(header, rows):
     print("\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows]), "\n")
 
@@ -97,29 +103,36 @@ def lines(verifier, model, made, talk):
 
             takes = [heard(said(take)) for take in password.takes]
             found["refused"].append(refused := bool(enrol(verifier, takes)))
-            draft = Draft(
-                model.extractor,
-                [Said(answer(t), ()) for t in takes],
-                transcriber=model.calibration.transcriber,
-            )
+            spoken = [Said(answer(take), ()) for take in takes if refused]
+            draft = Draft(model.extractor, spoken, transcriber=model.calibration.transcriber)
             judge = Judge(model, draft.voiceprint) if draft.cuts else None
             for kind in ("right", "impostor"):
                 for test in tests_of(password, kind):
-                    judgement = judge and judge.hear(answer(heard(said(test)))).judgement
-                    decision = conclude(model, [judgement], DEFAULT_RISK).decision if judge else None
-                    found[kind].append(decision)
-                    found[kind, "file"].append(None if refused else decision)
-                    live = None if refused else streamed(verifier, heard(with_tail(said(test))))[0].decision
-                    found[kind, "stream"].append(live)
-        cells = [share(found["impostor", how], "accept") for how in ("file", "stream")]
-        cells += [share(found["right", how], "reject") for how in ("file", "stream")]
-        cells += [
-            share(found["impostor"], "accept"),
-            *(share(found["right"], d) for d in ("accept", "reject")),
-        ]
-        rows.append([name + " (unseen)" * (name in UNSEEN), share(found["refused"], True), *cells])
-    header = ["in every take", "refused", "impostors in: file", "stream", "clients rejected: file", "stream"]
-    table([*header, "enrolled anyway: impostors in", "clients in", "clients rejected"], rows)
+                    file = stream = anyway = None
+                    if not refused:
+                        file = anyway = verifier.verify("client", (heard(said(test)), RATE)).decision
+                        stream = streamed(verifier, heard(with_tail(said(test))))[0].decision
+                    elif judge and kind == "impostor":
+                        judgement = judge.hear(answer(heard(said(test)))).judgement
+                        anyway = conclude(model, [judgement], DEFAULT_RISK).decision
+                    for how, decision in (("file", file), ("stream", stream), ("anyway", anyway)):
+                        found[kind, how].append(decision)
+        cells = [both_ways(found, [kind], decision) for kind, decision in COLUMNS[:3]]
+        anyway = share(found["impostor", "anyway"], "accept")
+        rows.append([name + " (unseen)" * (name in UNSEEN), share(found["refused"], True), *cells, anyway])
+    table(["in every take", "refused", *HEADINGS[:3], "impostors in, if enrolled anyway"], rows)
+
+
+def reading(talk, line, rng):
+    """A reader who never stops."""
+    return simulate.add_noise(line, talk, 25, rng)
+
+
+def remarks(talk, line, rng):
+    """Half a second of the reader now and then, as loud as the reader is."""
+    steps = np.cumsum([(rng.uniform(0.1, 1.2), 0.5) for _ in range(len(line) // RATE * 2)]) * RATE
+    gate = np.convolve(steps.searchsorted(np.arange(len(line))) % 2, np.hanning(FRAME) * 2 / FRAME, "same")
+    return (line + gate * (reading(talk, line, rng) - line)).astype(np.float32)
 
 
 def live(verifier, model, made, talk):
@@ -127,12 +140,13 @@ def live(verifier, model, made, talk):
     for number, password in enumerate(made):
         rng = seeded("room", number)
         conditions = {
-            "a clean call": ({}, 0, {}),
-            "a pause of 1 s in the password": ({"gap": 1.0}, 0, {}),
-            "talk 25 dB down, and the caller after 3 s": ({"lead": 3.0}, 25, {}),
-            "a pause of 1 s, at enrolment too": ({"gap": 1.0}, 0, {"gap": 1.0}),
+            "a clean call": ({}, None, {}),
+            "a pause of 1 s in the password": ({"gap": 1.0}, None, {}),
+            "the same, at enrolment too": ({"gap": 1.0}, None, {"gap": 1.0}),
+            "remarks 25 dB down, and the caller after 3 s": ({"lead": 3.0}, remarks, {}),
+            "the same, with talk that never stops": ({"lead": 3.0}, reading, {}),
         }
-        for name, (saying, talk_db, enrolling) in conditions.items():
+        for name, (saying, room, enrolling) in conditions.items():
             heard = (
                 Listener(early=False).hear(with_tail(said(take, **enrolling))) for take in password.takes
             )
@@ -141,20 +155,18 @@ def live(verifier, model, made, talk):
             for kind, test in password.tests:
                 if kind != "missing":
                     line = with_tail(said(test, **saying))
-                    line = simulate.add_noise(line, talk, talk_db, rng) if talk_db else line
+                    line = room(talk, line, rng) if room else line
                     result, at = streamed(verifier, line)
                     found[name, kind, "stream"].append(result.decision)
                     found[name, kind, "file"].append(verifier.verify("client", (line[:-TAIL], RATE)).decision)
                     delays[name, "accept" if result else kind].append(at - (len(line) - TAIL) / RATE + 0.5)
     rows = []
     for name in conditions:
-        columns = ("right", "accept"), ("right", "reject"), ("impostor", "accept"), ("changed", "accept")
-        cells = [" / ".join(share(found[name, k, how], d) for how in ("file", "stream")) for k, d in columns]
+        cells = [both_ways(found, [name, kind], decision) for kind, decision in COLUMNS]
         prompt = f"{100 * np.mean(np.array(delays[name, 'accept']) <= 0.8):.0f}"
         waits = " / ".join(f"{np.median(delays[name, kind]):.2f}" for kind in ("impostor", "changed"))
         rows.append([name, *cells, prompt, waits])
-    header = ["file / stream", "clients in", "clients rejected", "impostors in", "a wrong word in"]
-    table([*header, "acceptances within 0.8 s", "others' wait, s: right / wrong words"], rows)
+    table(["", *HEADINGS, "acceptances within 0.8 s", "others' wait, s: right / wrong words"], rows)
 
 
 def causes(verifier, model, made, talk):
@@ -167,24 +179,43 @@ def causes(verifier, model, made, talk):
     }
     rows = []
     for name, spoil in damages.items():
-        enrolments, answers = Counter(), Counter()
+        found = defaultdict(Counter)
         for number, password in enumerate(made):
             rng = seeded(name, number)
-            enrolments[
-                enrol(verifier, [spoil(said(take), rng) for take in password.takes]) or "enrolled"
-            ] += 1
+            refusal = enrol(verifier, [spoil(said(take), rng) for take in password.takes])
+            found["at enrolment"][refusal or "enrolled"] += 1
             if not enrol(verifier, map(said, password.takes)):
-                for test in tests_of(password, "right"):
-                    answers[verifier.verify("client", (spoil(said(test), rng), RATE)).reason] += 1
-        counts = (
-            ", ".join(f"{n} {code}" for code, n in each.most_common()) for each in (enrolments, answers)
-        )
+                line = spoil(with_tail(said(tests_of(password, "right")[0])), rng)
+                found["a client's file"][verifier.verify("client", (line[:-TAIL], RATE)).reason] += 1
+                found["a client's stream"][streamed(verifier, line)[0].reason] += 1
+        counts = (", ".join(f"{n} `{code}`" for code, n in each.most_common()) for each in found.values())
         rows.append([name, *counts])
-    table(["", "at enrolment", "in a client's test"], rows)
+    table(["", *found], rows)
+
+
+def stereo(verifier, model, made, talk):
+    """The agent is the reader, and echoes on the caller's side. Two microphones hear the caller alone."""
+    asked = defaultdict(list)
+    for number, password in enumerate(made):
+        rng, caller = seeded("stereo", number), said(password.takes[0])
+        agent = reading(talk, np.pad(caller, (len(caller), 0)), rng) - np.pad(caller, (len(caller), 0))
+        agent *= 10 ** (rng.uniform(20, 30) / 20)
+        calls = {"the caller speaks over the agent": agent}
+        calls["the caller speaks after the agent"] = agent * (np.arange(len(agent)) < len(caller))
+        for name, left in calls.items():
+            echo = np.roll(simulate.handset(left, rng), rng.integers(RATE // 4)) * rng.uniform(0.1, 0.5)
+            calls[name] = left, echo + np.pad(caller, (len(caller), 0))
+        calls["two microphones in a room"] = [simulate.reverberate(caller, rng) for _ in range(2)]
+        for name, channels in calls.items():
+            try:
+                asked[name].append(not load((np.stack(channels, axis=1), RATE)))
+            except AudioError as error:
+                asked[name].append(error.code == "different-channels")
+    table(["stereo", "a channel is asked for"], [[name, share(each, True)] for name, each in asked.items()])
 
 
 def main():
-    parts = {part.__name__: part for part in (lines, live, causes)}
+    parts = {part.__name__: part for part in (lines, live, causes, stereo)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--split", choices=CORPORA, default="eval", help="choose settings on train only")
@@ -198,7 +229,10 @@ def main():
     made = [made[at] for at in seeded("clients").permutation(len(made))[: given.clients]]
     reader = next(iter(books.values())).speaker
     talk = np.concatenate([each.load().samples for each in books.select(speaker=reader).values()])
-    print(len(made), "clients, each with two tests of each kind. Shares are in percent.\n")
+    print(
+        len(made),
+        "clients, each with two tests of each kind. Shares are in percent, as files / as streams.\n",
+    )
     model = load_world(given.world)
     with (
         TemporaryDirectory() as folder,

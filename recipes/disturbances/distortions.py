@@ -14,6 +14,14 @@ def _wave(samples, hertz):
     return np.sin(2 * np.pi * hertz * np.arange(len(samples)) / RATE)
 
 
+def headers(samples, line):
+    """A WAV header before each 100 ms, which was taken for samples."""
+    file, size = io.BytesIO(), RATE // 10
+    soundfile.write(file, np.zeros(size), RATE, "PCM_16", format="WAV")
+    header = np.frombuffer(file.getvalue()[:44], "<i2") / 2**15
+    return np.concatenate([np.append(header, samples[at : at + size]) for at in range(0, len(samples), size)])
+
+
 def few_bits(samples, line):
     step = np.abs(samples).max() / line.choice([2, 3, 4])
     return step * np.round(samples / step)
@@ -88,6 +96,7 @@ def spectral_gate(samples, line):
 
 # The engine's caution was chosen on the first group. The second is only for reporting.
 TUNED = {
+    "WAV headers": headers,
     "clicks": damage.clicks,
     "buzz": damage.buzz,
     "whisper": lambda samples, line: damage.whisper(samples, np.random.default_rng(np.abs(samples).argmax())),

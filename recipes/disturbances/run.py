@@ -148,6 +148,15 @@ def enrolment(model, corpora, given):
     print()
 
 
+def speech(model, corpora, given):
+    """Every take of every corpus, each of which holds a word."""
+    print("| | takes | called `no-speech` |\n|---|---|---|")
+    for corpus in corpora:
+        missed = sum(not Answer(model.extractor, each.load()).take.surely_speech for each in corpus.values())
+        print(f"| {corpus.name} | {len(corpus)} | {missed} |")
+    print()
+
+
 def sentences(model, corpora, given):
     """The password inside a real sentence, on a later call."""
     folder = require_corpora(["telephone-sentences"], given.corpora)["telephone-sentences"]
@@ -170,7 +179,7 @@ def sentences(model, corpora, given):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sounds, words, enrolment, sentences)}
+    parts = {part.__name__: part for part in (sounds, words, enrolment, speech, sentences)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--split", choices=CORPORA, default="eval", help="choose settings on train only")

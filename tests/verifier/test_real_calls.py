@@ -99,6 +99,48 @@ def test_a_distortion_in_both_recordings_is_no_likeness(shipped, say):
     assert max(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
 
 
+def test_notches_that_both_recordings_share_are_no_likeness(shipped, say):
+    def heard(samples):
+        return Answer(shipped.extractor, Recording(np.repeat(on_a_line(samples)[::5], 5)))
+
+    draft = Draft(shipped.extractor, [Said(heard(say(n)), ()) for n in (1, 2, 3)], transcriber="neural")
+    judge, impostors = Judge(shipped, draft.voiceprint), [heard(say(4, f"wrd{n:02}")) for n in range(2, 12)]
+    fitted = [judge.hear_password(answer.take).judgement.speaker_llr for answer in impostors]
+    assert max(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
+
+
+@pytest.mark.parametrize(("speaker", "word"), [("cmd082", "stop"), ("cmd098", "off")])
+def test_a_short_creaky_word_is_no_whisper(verifier, corpora, speaker, word):
+    takes = sorted((corpora / "commands/audio" / speaker).glob(f"{speaker}-{word}-*"))[:3]
+    assert verifier.enroll("cy", takes).takes == 3
+
+
+@pytest.mark.parametrize("name", ["cmd017-up-01", "cmd114-up-02"])
+def test_a_short_word_that_sounds_like_a_noise_is_speech(verifier, corpora, name):
+    assert verifier.verify("bo", corpora / f"commands/audio/{name[:6]}/{name}.flac").reason != "no-speech"
+
+
+def test_mild_overload_enrols(verifier, say):
+    takes = [through_codec(damage.overload(on_a_line(say(take)), 8), "opus") for take in (1, 2, 3)]
+    verifier.enroll("cy", [(take, RATE) for take in takes])
+    assert verifier.verify("cy", (on_a_line(say(4)), RATE))
+
+
+def test_a_softer_word_after_one_take_does_not_make_it_another_phrase(verifier, say):
+    takes = [say(1, words=["print"]), say(2, words=["print"]), say(3, words=["print"])]
+    takes[0] = np.concatenate([takes[0], 0.3 * say(3, words=["process"])[RATE // 4 :]])
+    assert verifier.enroll("cy", [(on_a_line(take), RATE) for take in takes]).takes == 3
+
+
+def test_a_breath_is_not_talk_in_the_room(verifier, corpora):
+    takes = [
+        corpora / f"words/audio/wrd01/wrd01-{name}.flac" for name in ("close-01", "close-02", "project-01")
+    ]
+    with pytest.raises(EnrolmentError) as raised:
+        verifier.enroll("cy", takes)
+    assert [fault[:2] for fault in raised.value.faults] == [(2, "other-phrase")]
+
+
 def test_talk_in_the_room_is_not_blamed_on_the_speaker(verifier, say, corpora):
     talk, rng = (
         load(sorted((corpora / "librispeech/audio/lib1088").iterdir())[0]).samples,
@@ -112,7 +154,8 @@ def test_talk_in_the_room_is_not_blamed_on_the_speaker(verifier, say, corpora):
 
 def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verifier, say):
     faint = 0.05 * say(9, "wrd02", ("open", "close"))
-    for spoken in (say(4, gap=1.0), np.concatenate([faint, np.zeros(RATE // 2, np.float32), say(5)])):
+    after_talk = [np.concatenate([faint, np.pad(say(5 + n), (2 * n * RATE, 0))]) for n in (0, 1)]
+    for spoken in (say(4, gap=1.0), *after_talk):
         result, taken = stream(verifier.attempt("bo"), on_a_line(spoken, after=3))
         assert (result.decision, result.presentations) == ("accept", 1)
         assert taken - len(spoken) < 0.8 * RATE
@@ -123,6 +166,14 @@ def test_an_enrolments_take_is_the_whole_password(say):
     spoken = say(1, gap=1.0)
     ((take, early),) = Listener(early=False).hear(on_a_line(spoken, after=3))
     assert not early and take.seconds > len(spoken) / RATE - 0.3
+
+
+def test_a_word_that_the_end_pointer_misses_is_still_in_the_take(say):
+    spoken = np.concatenate(
+        [say(1, words=["project"]), 0.03 * np.pad(say(1, words=["signal"]), (RATE // 2, 0))]
+    )
+    ((take, _),) = Listener(early=False).hear(on_a_line(spoken, after=4))
+    assert take.seconds > len(spoken) / RATE - 0.3
 
 
 def test_every_other_answer_waits_equally_long(verifier, say):
