@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from picasso.audio.listening import BINS, FRAME_SECONDS, TRAITS, follow
+from picasso.audio.listening import BINS, FRAME_SECONDS, LEVEL, TRAITS, follow
 from picasso.audio.loading import load
 from picasso.audio.recording import RATE, Recording, Samples
 from picasso.audio.waveform import to_float
@@ -22,6 +22,8 @@ LONG_PAUSE, FAINT_PAUSE = 1.8, 3.6
 _MARGIN_SECONDS = 0.4
 # A sound at the end of a pause may be the unvoiced start of another word, so it gets this long to prove it.
 _GRACE_SECONDS = 0.2
+# A sound may be a word if it is this near the loudest, and this far above the quietest.
+_FAINTEST_DB, _AUDIBLE_DB = 35.0, 12.0
 _NEVER = 2**31
 _BATCH = 20  # the most frames that wait to be analysed
 
@@ -46,7 +48,6 @@ class EndPointer:
             raise SettingError("an end-pointer waits for up to 60 s, and listens for up to 50 s more")
         self.rate, self._hop = rate, round(rate * FRAME_SECONDS)
         self._short = self._long = self._faint = _frames(PROMPT_PAUSE if prompted else PASSWORD_PAUSE)
-        self._margin = _frames(_MARGIN_SECONDS)
         self._since = _NEVER  # speech that ends after this frame needs only the short pause
         self._patience, self._longest = _frames(patience), _frames(longest)
         # A window spans two frames. Padded to four, its bins are 12.5 Hz apart at any rate.
@@ -112,12 +113,14 @@ class EndPointer:
         return take
 
     def _so_far(self) -> Recording:
-        margin, samples = self._margin, np.concatenate(self._heard)
+        margin, samples = _frames(_MARGIN_SECONDS), np.concatenate(self._heard)
         if self._first >= 0:
-            samples = samples[
-                max(self._first - margin, 0) * self._hop : (self._last + 1 + margin) * self._hop
-            ]
+            first, last = self._extent()
+            samples = samples[max(first - margin, 0) * self._hop : (last + 1 + margin) * self._hop]
         return load((samples, self.rate), name="stream")
+
+    def _extent(self) -> tuple[int, int]:
+        return self._first, self._last
 
 
 class Live(NamedTuple):
@@ -135,8 +138,6 @@ class Listener(EndPointer):
     def __init__(self, rate: int = RATE, *, early: bool = True) -> None:
         super().__init__(rate)
         self._long, self._faint, self._early = _frames(LONG_PAUSE), _frames(FAINT_PAUSE), early
-        # A word that is faint, or as pure as a tone, may have been missed. The engine will find it.
-        self._margin = self._long
         self._since = -1 if early else _NEVER
         self._held: Recording | None = None
 
@@ -155,6 +156,14 @@ class Listener(EndPointer):
     def hold(self, take: Recording) -> None:
         """End with this early take, whatever follows it. So one who says the words twice has one try."""
         self._held = take
+
+    def _extent(self) -> tuple[int, int]:
+        """With the sounds around its speech, since a faint word, or one as pure as a tone, is missed."""
+        start = max(self._first - self._long, 0)
+        levels = self._traits[start : min(self._last + self._long, self._count), LEVEL]
+        heard = levels[: self._last + self._short - start]  # what the early take knew too
+        sounds = start + np.flatnonzero(levels > max(heard.max() - _FAINTEST_DB, heard.min() + _AUDIBLE_DB))
+        return int(sounds.min(initial=self._first)), int(sounds.max(initial=self._last))
 
     def _cut(self) -> Recording:
         take, held = super()._cut(), self._held

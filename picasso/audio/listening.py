@@ -15,7 +15,7 @@ FRAME_SECONDS = 0.02
 # Bins are 12.5 Hz apart. Those from 200 to 3400 Hz are heard, and harmonics are sought below 2000 Hz.
 _LOW, _HARMONIC, BINS = 16, 160, 272
 TRAITS = 4
-_LEVEL, _VOICING, _TONAL, _DRONE = range(TRAITS)
+LEVEL, _VOICING, _TONAL, _DRONE = range(TRAITS)
 # A comb for each period of a voice, from 400 down to 65 Hz, in steps of 1/8000 s.
 _COMBS = np.cos(2 * np.pi * np.outer(np.arange(20, 124) / 8000, 12.5 * np.arange(_HARMONIC))).astype("f4")
 # A steady tone's power lies within this many bins of its peak.
@@ -74,7 +74,7 @@ def _describe(spectrum: NDArray, magnitudes: NDArray, traits: NDArray) -> None:
         new, old = float(spectrum[k].real) ** 2 + float(spectrum[k].imag) ** 2, float(magnitudes[k]) ** 2
         power, now, before, shared = power + new, now + new * new, before + old * old, shared + new * old
         magnitudes[k] = math.sqrt(new)
-    traits[_LEVEL] = 10 * math.log10(power)
+    traits[LEVEL] = 10 * math.log10(power)
     traits[_VOICING], traits[_DRONE] = _voicing(magnitudes), False
     traits[_TONAL] = shared > _STEADY * math.sqrt(now * before) or _two_peaks(magnitudes) > _PURE * power
 
@@ -122,7 +122,7 @@ def _find_speech(traits: NDArray) -> tuple[int, int, float, bool]:
     for t in range(max(count - _NOISE_FRAMES, 0), count - 4):
         total = 0.0
         for later in range(t, t + 5):
-            total += traits[later, _LEVEL]
+            total += traits[later, LEVEL]
         noise = min(noise, max(total / 5, _QUIETEST_DB))
     first, last, loudest = _find_vowels(traits, noise, noise + _VOWEL_DB)
     if first < 0:
@@ -133,12 +133,12 @@ def _find_speech(traits: NDArray) -> tuple[int, int, float, bool]:
     audible = max(noise + _SOUND_DB, loudest - _RANGE_DB - 5)
     start, end = first, last
     for t in range(first, max(first - _CONSONANT, 0) - 1, -1):
-        if traits[t, _LEVEL] > audible and not traits[t, _DRONE]:
+        if traits[t, LEVEL] > audible and not traits[t, _DRONE]:
             start = t
     for t in range(last, min(last + _CONSONANT + 1, count)):
-        if traits[t, _LEVEL] > audible and not traits[t, _DRONE]:
+        if traits[t, LEVEL] > audible and not traits[t, _DRONE]:
             end = t
-    return start, end, loudest, traits[count - 1, _LEVEL] > audible and not traits[count - 1, _DRONE]
+    return start, end, loudest, traits[count - 1, LEVEL] > audible and not traits[count - 1, _DRONE]
 
 
 @kernel
@@ -146,8 +146,8 @@ def _mark_drone(traits: NDArray) -> None:
     """Mark all of these frames as noise, if their level is steady and they are not one long vowel."""
     mean = square = voicing = 0.0
     for t in range(len(traits)):
-        mean += traits[t, _LEVEL] / len(traits)
-        square += traits[t, _LEVEL] ** 2 / len(traits)
+        mean += traits[t, LEVEL] / len(traits)
+        square += traits[t, LEVEL] ** 2 / len(traits)
         voicing += traits[t, _VOICING] / len(traits)
     if square - mean**2 < _DRONE_DB**2 and voicing < _HELD:
         for t in range(len(traits)):
@@ -160,7 +160,7 @@ def _find_vowels(traits: NDArray, noise: float, threshold: float) -> tuple[int, 
     first = last = start = latest = -1
     length, peak, loudest = 0, -math.inf, -math.inf
     for t in range(1, len(traits) - 2):
-        level = traits[t, _LEVEL]
+        level = traits[t, LEVEL]
         needed = _CREAKY if level > max(noise + _CREAKY_DB, _BREATH_DB) else _VOICED
         if level <= threshold or traits[t, _VOICING] < needed or traits[t, _DRONE]:
             continue

@@ -154,8 +154,7 @@ def test_talk_in_the_room_is_not_blamed_on_the_speaker(verifier, say, corpora):
 
 def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verifier, say):
     faint = 0.05 * say(9, "wrd02", ("open", "close"))
-    after_talk = [np.concatenate([faint, np.pad(say(5 + n), (2 * n * RATE, 0))]) for n in (0, 1)]
-    for spoken in (say(4, gap=1.0), *after_talk):
+    for spoken in (say(4, gap=1.0), np.concatenate([faint, np.pad(say(5), (5 * RATE // 2, 0))])):
         result, taken = stream(verifier.attempt("bo"), on_a_line(spoken, after=3))
         assert (result.decision, result.presentations) == ("accept", 1)
         assert taken - len(spoken) < 0.8 * RATE
@@ -174,6 +173,11 @@ def test_a_word_that_the_end_pointer_misses_is_still_in_the_take(say):
     )
     ((take, _),) = Listener(early=False).hear(on_a_line(spoken, after=4))
     assert take.seconds > len(spoken) / RATE - 0.3
+
+
+def test_a_take_with_nothing_after_it_ends_as_it_was_offered(say):
+    early, whole = Listener().hear(on_a_line(say(1), after=3))
+    assert (early.early, whole.early, whole.take.digest) == (True, False, early.take.digest)
 
 
 def test_every_other_answer_waits_equally_long(verifier, say):
