@@ -14,12 +14,13 @@ shown: ContextVar[bool] = ContextVar("shown", default=False)
 _said: set[str] = set()
 
 
-def say_once(text: str) -> None:
-    """Explain a wait that has no steps to count."""
-    if shown.get() and text not in _said:
+def say_once(text: str) -> bool:
+    """Explain a wait that has no steps to count. Returns whether it was said now."""
+    if is_new := shown.get() and text not in _said:
         _said.add(text)
         with suppress(OSError):
             print(f"picasso: {text}", file=sys.stderr)
+    return is_new
 
 
 def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterator[T]:

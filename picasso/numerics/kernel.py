@@ -88,7 +88,10 @@ class _Cache(FunctionCache):
         with suppress(OSError):
             if (loaded := self._load_overload(sig, target_context)) is not None:
                 return loaded
-        progress.say_once("compiling this job's code, which takes some seconds the first time")
+        if progress.say_once("compiling this job's code, which takes some seconds the first time"):
+            from picasso.numerics import ahead
+
+            ahead.start()
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

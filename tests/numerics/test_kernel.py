@@ -1,11 +1,14 @@
 """The cache of compiled kernels, as new processes see it."""
 
+import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import picasso
+from picasso.numerics import ahead
 
 CALLER = """
 from part import factor
@@ -85,3 +88,13 @@ def test_a_command_says_once_that_it_is_compiling(tmp_path):
     call = [sys.executable, "caller.py"]
     runs = [subprocess.run(call, cwd=tmp_path, capture_output=True, text=True, check=True) for _ in range(2)]
     assert [run.stderr.count("compiling") for run in runs] == [1, 0]
+
+
+def test_the_kernels_that_are_compiled_ahead_are_those_of_an_enrolment(tmp_path, demo):
+    """If this fails, run list_kernels.py."""
+    with picasso.Verifier.open(tmp_path / "clients.db") as verifier:
+        verifier.enroll("alice", [demo(f"client-{number}") for number in (1, 2, 3)])
+    kernels = [getattr(import_module(module), name) for module, name, _ in json.loads(ahead.LIST.read_text())]
+    before = [list(each.signatures) for each in kernels]
+    ahead.compile_backwards()
+    assert len(kernels) > 15 and [each.signatures for each in kernels] == before
