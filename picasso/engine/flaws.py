@@ -17,6 +17,8 @@ MIN_SNR_DB = 10.0
 BREATHY, WHISPERED = 0.9, 1.0
 # The bands from 250 to 1,600 Hz, which are narrow, and what a periodicity of 1 takes from their flicker.
 _NARROW, _PERIODIC = slice(4, 24), 0.6
+# The `repetition` of speech with clicks in it, and of a tone.
+_CLICKING, _TONAL = 0.3, 0.9
 # Talk in the room lies this far below the speech, and this many frames from it. A breath is less periodic.
 _TALK_DB, _TALK_FRAMES, _TALK_VOICING = -8.0, 15, 0.7
 
@@ -34,23 +36,24 @@ def flaw(take: Take) -> str | None:
 
 def damage(take: Take, *, closely: bool = True) -> str | None:
     """The flaws that make even the client sound like somebody else. Distortions take looking `closely`."""
-    if damage not in take.derived:
-        take.derived[damage] = (
-            "too-loud" if too_loud(take) else "whispered" if whispered(take, BREATHY) else None
-        )
-    if take.derived[damage] or not (closely and take.surely_speech):
-        return take.derived[damage]
-    return "unclear" if strangeness.of_sound([take]) > strangeness.DISTORTED else None
+    if (key := (damage, closely)) not in take.derived:
+        found = "too-loud" if too_loud(take) else "whispered" if whispered(take, BREATHY) else None
+        if closely and not found and take.surely_speech:
+            found = "unclear" if strangeness.of_sound([take]) > strangeness.DISTORTED else None
+        take.derived[key] = found
+    return take.derived[key]
 
 
 def too_loud(take: Take, loud: float = LOUD) -> bool:
     """A tone is as flat as clipped speech is, but it is not speech that was too loud."""
     flat = take.recording.clipped > MAX_CLIPPED or overloaded(take.recording.samples, loud)
-    return flat and bool(take.frames.speech.any()) and take.repetition <= 0.9
+    return flat and bool(take.frames.speech.any()) and take.repetition <= _TONAL
 
 
 def whispered(take: Take, limit: float = WHISPERED) -> bool:
-    return take.surely_speech and take.frames.snr_db >= MIN_SNR_DB and breathiness(take) > limit
+    """Clicks flicker as a whisper does, but they repeat."""
+    breathy = take.surely_speech and take.frames.snr_db >= MIN_SNR_DB and breathiness(take) > limit
+    return breathy and take.repetition < _CLICKING
 
 
 def breathiness(take: Take) -> float:

@@ -94,7 +94,7 @@ class Judge:
 
     def _cautious(self, hearing: Hearing) -> Judgement:
         judgement, calibration = hearing.judgement, self.model.calibration
-        if judgement.fault or judgement.speaker_llr <= 0:
+        if judgement.fault:
             return judgement
         nats = strangeness.caution(self.voiceprint.strangeness, [part.take for part in hearing.parts])
         if not nats:
@@ -102,9 +102,9 @@ class Judge:
         fusion = (
             calibration.prompts.answer if self.strings else calibration.fusion(self.voiceprint.transcriber)
         )
-        speaker = max(judgement.speaker_llr - nats, 0.0)
+        speaker = max(judgement.speaker_llr - nats, min(judgement.speaker_llr, 0.0))
         llr = fusion.total(np.array(speaker), np.array(judgement.phrase_llr)).item()
-        return judgement._replace(llr=llr, speaker_llr=speaker, doubt="unclear" if llr > DOUBT_LLR else None)
+        return judgement._replace(llr=llr, speaker_llr=speaker, doubt="unclear")
 
     def hear_password(self, take: Take) -> Hearing:
         """By the calibration alone. `hear` adds what is wrong with the recording."""

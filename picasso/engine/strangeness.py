@@ -6,6 +6,7 @@ distortion. So where both are strange, the voice's ratio is drawn back towards 0
 
 import math
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _NATS = 12.0  # that each further unit takes from the voice's ratio
 
 def of_sound(takes: Sequence[Take]) -> float:
     """For the typical one of some takes."""
-    return float(np.median([_of_take(take) for take in takes if take.has_speech] or [0.0]))
+    return median([_of_take(take) for take in takes if take.has_speech] or [0.0])
 
 
 def caution(client: float | None, takes: Sequence[Take]) -> float:

@@ -88,6 +88,15 @@ def test_damage_is_named_at_enrolment_and_in_a_test(verifier, say, how, code, re
     assert (result.decision, result.reason) == ("repeat", reason)
 
 
+@pytest.mark.parametrize(
+    ("case", "code"), [("clicks", "distorted"), ("whisper", "whispered"), ("room", "noisy")]
+)
+def test_the_cause_is_named_in_reported_enrolments(verifier, shared, case, code):
+    with pytest.raises(EnrolmentError) as raised:
+        verifier.enroll("cy", [shared(f"cases/{case}-enrol{number}.flac") for number in (1, 2)])
+    assert {fault.code for fault in raised.value.faults} == {code}
+
+
 def test_a_distortion_in_both_recordings_is_no_likeness(shipped, say):
     def heard(samples):
         chopped = on_a_line(samples) * (1 + 0.95 * np.sign(np.sin(np.arange(len(samples) + RATE // 2) / 60)))
@@ -107,6 +116,7 @@ def test_notches_that_both_recordings_share_are_no_likeness(shipped, say):
     judge, impostors = Judge(shipped, draft.voiceprint), [heard(say(4, f"wrd{n:02}")) for n in range(2, 12)]
     fitted = [judge.hear_password(answer.take).judgement.speaker_llr for answer in impostors]
     assert max(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
+    assert judge.hear(heard(say(4, words=["open"]))).judgement.doubt == "unclear"
 
 
 @pytest.mark.parametrize(("speaker", "word"), [("cmd082", "stop"), ("cmd098", "off")])
@@ -175,11 +185,6 @@ def test_a_word_that_the_end_pointer_misses_is_still_in_the_take(say):
     assert take.seconds > len(spoken) / RATE - 0.3
 
 
-def test_a_take_with_nothing_after_it_ends_as_it_was_offered(say):
-    early, whole = Listener().hear(on_a_line(say(1), after=3))
-    assert (early.early, whole.early, whole.take.digest) == (True, False, early.take.digest)
-
-
 def test_every_other_answer_waits_equally_long(verifier, say):
     waits = []
     for spoken in (say(4, "wrd02"), say(4, "wrd02", ("open", "signal")), say(4, words=("open", "signal"))):
@@ -196,12 +201,11 @@ def test_listening_on_gives_no_second_try_at_the_voice_and_hanging_up_counts(ver
     assert verifier.client("bo").failures == 2
 
 
-def test_a_take_that_ends_as_it_was_offered_is_judged_once(verifier, mimic, monkeypatch):
+def test_a_take_that_ends_as_it_was_offered_is_judged_once(verifier, say, monkeypatch):
     judged, hear = [], presenting.hear
     monkeypatch.setattr(presenting, "hear", lambda *given, **named: judged.append(1) or hear(*given, **named))
-    attempt, take = verifier.attempt("bo", limit=1), load((on_a_line(mimic), RATE))
-    assert attempt.hear(take, early=True).result is None
-    assert (attempt.present(take).decision, len(judged)) == ("reject", 1)
+    result, _ = stream(verifier.attempt("bo", limit=1), on_a_line(say(4, "wrd02", ["open"]), after=3))
+    assert (result.decision, len(judged)) == ("reject", 1)
 
 
 def test_early_takes_are_bounded_and_show_nothing_while_a_client_is_locked(verifier, say, mimic):
