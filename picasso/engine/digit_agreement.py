@@ -25,7 +25,7 @@ from picasso.world.strings import Joined
 MIN_LEAD = -6.5
 # A take says no digits if its typical one has less than this phrase_llr against their other takes: for a
 # string, and for a digit alone.
-MIN_STRING_FIT, MIN_DIGIT_FIT = -2.5, -6.0
+MIN_STRING_FIT, MIN_DIGIT_FIT = -2.5, -5.0
 # The world model does not find a string's digits if these two add up to more: the nats by which any other
 # units fit a frame of its speech better, and the share of its speech that is no digit.
 MAX_MISFIT = 1.1

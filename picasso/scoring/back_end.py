@@ -14,7 +14,7 @@ from picasso.networks.projection import Projection, diagonalised, group_means, u
 from picasso.world import Take
 
 # As shares of a mean variance: the ridges on what the words explain, and on what varies within a voice.
-_RIDGE, _COSINE_RIDGE, _SHRINKAGE = 0.04, 0.1, 0.5
+_RIDGE, _SHRINKAGE = 0.04, 0.5
 # Every direction is taken to say this much of the voice at least.
 _LEAST_SPREAD = 0.02
 
@@ -159,7 +159,9 @@ def fit_plda(raw: NDArray, width: int, groups: NDArray[np.intp]) -> BackEnd:
     """
     mean = raw.mean(axis=0, dtype=np.float64)
     vectors, contents = np.hsplit(raw - mean, [width])
-    explained = _explained(contents, vectors, _RIDGE)
+    gram = contents.T @ contents
+    gram += (_RIDGE * gram.diagonal().mean() + 1e-12) * np.eye(len(gram))
+    explained = np.linalg.solve(gram, contents.T @ vectors)
     rest = unit_length(vectors - contents @ explained)
 
     sizes = np.bincount(groups)[groups, None]
@@ -168,25 +170,3 @@ def fit_plda(raw: NDArray, width: int, groups: NDArray[np.intp]) -> BackEnd:
     matrix = np.vstack([directions, -explained @ directions])
     space = Projection(mean.astype(np.float32), matrix.astype(np.float32))
     return BackEnd(space, Plda(np.maximum(spreads, 0).astype(np.float32)))
-
-
-def fit_cosine(raw: NDArray, contents: int, speakers: NDArray[np.intp] | None, shrinkage: float) -> BackEnd:
-    """For an outside network, whose cosine is good already. The last columns of `raw` are the content.
-
-    It takes out the mean. Given the takes' `speakers`, it also takes out what the words explain of one
-    speaker's variation, and evens out the rest of it.
-    """
-    mean, width = raw.mean(axis=0, dtype=np.float64), raw.shape[1] - contents
-    matrix = np.eye(raw.shape[1], width)
-    if speakers is not None and (repeated := np.bincount(speakers)[speakers] > 1).any():
-        within = (raw - group_means(raw, speakers)[speakers])[repeated].astype(np.float64)
-        if contents:
-            matrix[width:] = -_explained(within[:, width:], within[:, :width], _COSINE_RIDGE)
-        matrix = matrix @ Projection.principal(within @ matrix, width, shrinkage=shrinkage).matrix
-    return BackEnd(Projection(mean.astype(np.float32), matrix.astype(np.float32)))
-
-
-def _explained(contents: NDArray, vectors: NDArray, ridge: float) -> NDArray:
-    gram = contents.T @ contents
-    gram += (ridge * gram.diagonal().mean() + 1e-12) * np.eye(len(gram))
-    return np.linalg.solve(gram, contents.T @ vectors)

@@ -142,7 +142,12 @@ def _experience(takes: float, knots: tuple[float, ...]) -> float:
 
 # A stored calibration relies on what each name means, so a changed measurement needs a new name.
 # These are taken for each of the extractor's voices, and follow its name. They are 0 without its vectors.
-VOICE_MEASUREMENTS = {"": Voices.cosine, "_ratio": Voices.ratio}
+# The cube suits a network that hears the line: a high cosine proves much, and a low one may be a new handset.
+VOICE_MEASUREMENTS = {
+    "": Voices.cosine,
+    "_ratio": Voices.ratio,
+    "_cubed": lambda *of: Voices.cosine(*of) ** 3,
+}
 MEASUREMENTS = {
     # The synchronous client/world log ratio for each frame of the phrase, of which none counts beyond a cap.
     # The second is the same for the cohort, whose share of the ratio says nothing of the voice.

@@ -51,11 +51,11 @@ class Speaking(Transcribing):
     def voiced_inputs(self) -> NDArray[np.float32]:
         return self.inputs[self.voiced]
 
-    def voiced_samples(self, rate: int) -> tuple[Samples, int]:
+    def voiced_samples(self, rate: int, *, with_pauses: bool = False) -> tuple[Samples, int]:
         wide = self._clean.wide if rate > RATE else None
         samples, rate = (self._clean.samples, RATE) if wide is None else (wide, WIDE_RATE)
         hop = rate // FRAMES_PER_SECOND
-        starts = (self.frames.times[self.voiced] * rate).astype(int) - hop // 2
+        starts = (self.frames.times[self.voiced | with_pauses] * rate).astype(int) - hop // 2
         return samples.take((starts[:, None] + np.arange(hop)).ravel(), mode="clip"), rate
 
     @cached_property

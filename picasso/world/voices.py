@@ -29,7 +29,7 @@ class Speech(Protocol):
     def is_wide(self) -> bool:
         """Whether it really has the band of 16 kHz."""
 
-    def voiced_samples(self, rate: int) -> tuple[Samples, int]:
+    def voiced_samples(self, rate: int, *, with_pauses: bool = False) -> tuple[Samples, int]:
         """Its samples and their rate, which is `rate` if the recording has that much."""
 
     def voice(self, name: str) -> "Voice":
@@ -72,11 +72,16 @@ class SampleVoice(Voice):
     """An outside network, which hears samples through a front end of its own."""
 
     embedder: Embedder
-    with_content: bool = False  # whether its vector is laid out as a `FrameVoice`'s is
+    # Each band's mean is subtracted, which takes less of the voice away with some silence around the words.
+    # Without this it hears speech alone and leaves its vector unscaled, as converted earlier models need.
+    with_pauses: bool = False
 
     def vector(self, speech: Speech) -> Vector | None:
-        vector = self.embedder.embed(*speech.voiced_samples(self.embedder.rate)).vector
-        return np.concatenate([unit_length(vector), speech.content]) if self.with_content else vector
+        return self.heard_at(speech, self.embedder.rate)
+
+    def heard_at(self, speech: Speech, rate: int) -> Vector:
+        vector = self.embedder.embed(*speech.voiced_samples(rate, with_pauses=self.with_pauses)).vector
+        return unit_length(vector) if self.with_pauses else vector
 
     @property
     def needs_audio(self) -> bool:
@@ -92,7 +97,7 @@ class WideVoice(Voice):
     def vector(self, speech: Speech) -> Vector | None:
         if not (speech.is_wide and isinstance(voice := speech.voice(self.narrow), SampleVoice)):
             return None
-        return unit_length(voice.embedder.embed(*speech.voiced_samples(WIDE_RATE)).vector)
+        return voice.heard_at(speech, WIDE_RATE)
 
     @property
     def needs_audio(self) -> bool:

@@ -1,6 +1,6 @@
-"""Fits the voice's weights of a world model anew, on the speakers whom `train --keep-held-out` kept from it.
+"""Fits a world model's weights anew, on the speakers whom `train --keep-held-out` kept from it.
 
-Its networks, units, back ends and weights for the phrase stay, so it takes minutes where run.sh takes hours.
+Its networks, units and back ends stay, so it takes minutes where run.sh takes hours.
 """
 
 from dataclasses import replace
@@ -14,13 +14,22 @@ from picasso.corpus.public import require_corpora
 from picasso.engine.model import Calibration
 from picasso.formats.files import load_world
 from picasso.parallel import Workers
-from picasso.training.calibration.fitting import voice_for
+from picasso.training.calibration.fitting import passwords_for
 from picasso.training.calibration.held_out import speaker_key
 from picasso.training.calibration.measuring import Bench
 from picasso.training.calibration.passwords import Start, calibrated
 from picasso.training.speech import crowd_of
 
-NAMES = ["telephone", "words", "commands", "digits-ar", "an4", "speechocean"]
+NAMES = [
+    "telephone",
+    "words",
+    "words-more",
+    "commands",
+    "digits-ar",
+    "commands-ar-more",
+    "an4",
+    "speechocean",
+]
 
 
 def prepared(world, cache, jobs):
@@ -30,9 +39,9 @@ def prepared(world, cache, jobs):
     held = {*model.held_out}
     development = [Corpus(c.name, (u for u in c.values() if speaker_key(c, u) in held)) for c in corpora]
     old = model.calibration
-    blank = {name: replace(each, speaker=voice_for(old.back_ends)) for name, each in old.passwords.items()}
+    blank = dict.fromkeys(old.passwords, passwords_for(old.back_ends))
     base = Calibration(old.transcriber, blank, old.reliability, old.combination, back_ends=old.back_ends)
-    start = Start(model.extractor, old.back_ends, blank, base, voice_only=True)
+    start = Start(model.extractor, old.back_ends, blank, base)
     bench = Bench(crowd_of([u for corpus in corpora for u in corpus.values()]), Workers(jobs), Cache(cache))
     return model, start, development, bench
 

@@ -12,7 +12,7 @@ from sets import show
 
 from picasso.scoring import Regression
 from picasso.training.calibration.adapting import Trials
-from picasso.training.calibration.fitting import VOICE_PRIOR, fit_regression, voice_for
+from picasso.training.calibration.fitting import VOICE_PRIOR, fit_regression
 from picasso.training.calibration.passwords import measured_trials
 from picasso.training.calibration.weighting import emphasis, pool
 
@@ -32,8 +32,7 @@ def losses(start, measured, transcriber):
     }
 
 
-def table(back_ends, measured, transcriber):
-    full = voice_for(back_ends)
+def table(full, measured, transcriber):
     measures, starts = full.checks[0].measures, {"nothing": full}
     starts |= {
         f"`{m}`": Regression.blank(tuple(n for n in measures if n != m), axes=full.axes) for m in measures
@@ -46,7 +45,11 @@ def table(back_ends, measured, transcriber):
 def main(world: Path | None = None, cache: Path = Path("exp/default-model/cache"), jobs: int = 2):
     model, start, development, bench = prepared(world, cache, jobs)
     name = model.calibration.transcriber
-    table(start.back_ends, measured_trials(start, development, bench)[0], name)
+    print(f"The weights of {name}, at the corners of {start.passwords[name].speaker.axes}\n")
+    (check,) = model.calibration.fusion(name).speaker.checks
+    rows = zip((*check.measures, "offset"), check.weights, strict=True)
+    show({f"`{row}`": {str(n): f"{weight:.2f}" for n, weight in enumerate(each, 1)} for row, each in rows})
+    table(start.passwords[name].speaker, measured_trials(start, development, bench)[0], name)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from picasso.scoring import Axis, Check, Evidence, Fusion, Regression
-from picasso.training.calibration.fitting import AXES, PHRASE, Prior, fit_regression
+from picasso.training.calibration.fitting import PHRASE, VOICE_AXES, Prior, fit_regression
 
 MEASUREMENTS = Evidence.measurements(("voice", "taught"))
 
@@ -56,8 +56,8 @@ def test_the_fit_finds_the_true_ratio_and_lets_nothing_count_backwards():
     evidence["similarity"] += np.where(kinds == "TW", -1, 1)
     evidence["misfit"] += kinds == "TC"  # a misfit that is, absurdly, greater for the client
     start = Fusion(
-        Regression.blank(("capped_ratio", "voice", "misfit", "taught_ratio"), axes=AXES),
-        Regression.blank(*PHRASE, axes=AXES),
+        Regression.blank(("capped_ratio", "voice", "misfit", "taught_ratio"), axes=VOICE_AXES),
+        PHRASE,
     )
     speaker, phrase = (
         fit_regression(each, evidence, kinds == "TC", 1.0 * (kinds != other))

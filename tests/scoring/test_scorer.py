@@ -90,7 +90,7 @@ def test_only_what_a_calibration_reads_is_measured(shipped, client, hear):
     take, fusion = hear("client-4"), shipped.calibration.fusion(shipped.calibration.transcriber)
     evidence = Evidence(shipped.scorer(client), take)
     assert fusion.phrase(evidence) > 0
-    assert evidence.keys() == set(fusion.phrase.reads) and not take._vectors
+    assert evidence.keys() == {*fusion.phrase.reads, "worst_word"} and not take._vectors
 
 
 def test_the_alternatives_that_a_take_leaves_aside_do_not_spoil_its_rhythm(shipped, hear):

@@ -26,7 +26,7 @@ from picasso.scoring import Evidence
 from picasso.scoring.back_end import BackEnd, StandIn
 from picasso.store import read_export
 from picasso.training.calibration.back_ends import fit_back_ends
-from picasso.training.calibration.fitting import voice_for
+from picasso.training.calibration.fitting import passwords_for
 from picasso.training.speech import Spoken
 from picasso.world.strings import Answer
 from picasso.world.voices import SampleVoice, WideVoice
@@ -45,7 +45,7 @@ def small_model():
         read_world(exported(HERE.with_name("format-3") / "updated.client").world, name="")
     )
     old, voices = model.calibration, model.extractor.voices
-    outside = SampleVoice(voices["embedding"].embedder, with_content=True)
+    outside = SampleVoice(voices["embedding"].embedder, with_pauses=True)
     voices = voices | {"voice": voices["taught"], "embedding": outside, "wide": WideVoice("embedding")}
     extractor = replace(model.extractor, voices=voices)
     speech = [
@@ -54,7 +54,7 @@ def small_model():
     ]
     back_ends = fit_back_ends(extractor, speech)
     back_ends |= {"embedding": BackEnd(stand_in=StandIn("wide", 2.0, -0.5)), "wide": BackEnd()}
-    speaker = voice_for(back_ends)
+    speaker = passwords_for(back_ends).speaker
     speaker.checks[0].weights.flat = np.linspace(0.01, 0.2, speaker.checks[0].weights.size)
     passwords = {name: replace(each, speaker=speaker) for name, each in old.passwords.items()}
     kept = old.reliability, old.combination, old.prompts

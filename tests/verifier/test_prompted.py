@@ -163,7 +163,7 @@ def test_enrolment_names_missing_digits_copies_and_a_wrong_text(verifier, say):
         verifier.enroll_prompted("new", [take for take in takes if take[1] not in "38"])
     with pytest.raises(PicassoError, match="take 31: is the same recording as take 5"):
         verifier.enroll_prompted("new", [*takes, takes[4]])
-    with pytest.raises(PicassoError, match="take 31: its 2 is unlike"):
+    with pytest.raises(PicassoError, match=r"take 31: (its 2 is unlike|does not say 2)"):
         verifier.enroll_prompted("new", [*takes, (say("5", 4), "2")])
     assert [client.name for client in verifier.clients()] == ["amal"]
 

@@ -80,7 +80,7 @@ def test_a_fourth_network_needs_no_code_and_a_new_back_end_no_new_enrolment(four
 
 
 def test_a_new_calibration_reads_every_voice_of_its_base(four):
-    assert {"voice_ratio", "taught_ratio", "third", "fourth"} <= {
+    assert {"voice_cubed", "taught_ratio", "third", "fourth"} <= {
         *passwords_for(four.calibration.back_ends).reads
     }
 

@@ -12,8 +12,7 @@ from picasso.scoring import Regression
 from picasso.training.calibration.fitting import Prior, balanced, fit_regression
 
 FOLDS = 4
-# How far a standardised weight is expected to be off for a new population, and beside a new voice.
-DEVIATION, BESIDE_NEW = 0.3, 1.0
+DEVIATION = 0.3  # how far a standardised weight is expected to be off for a new population
 # The mean gain of a client must be this many standard errors above 0.
 STANDARD_ERRORS = 2.0
 
@@ -36,12 +35,12 @@ class Trials(NamedTuple):
         return balanced(self.weights, self.target) * losses / np.log(2)
 
 
-def moved(start: Regression, trials: Trials, new: tuple[str, ...] = ()) -> Regression:
+def moved(start: Regression, trials: Trials) -> Regression:
     """The most probable weights. The prior gives way as the speakers grow in number, and not the trials."""
     if not trials.two_sided:
         return start
     speakers = len(np.unique(trials.people[trials.target & (trials.weights > 0), 0]))
-    prior = Prior.around(start, speakers, BESIDE_NEW if new else DEVIATION, new)
+    prior = Prior.around(start, speakers, DEVIATION)
     return fit_regression(start, trials.evidence, trials.target, trials.weights, prior)
 
 

@@ -9,18 +9,16 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from picasso.audio import RATE, Recording, simulate
-from picasso.audio.recording import Samples
+from picasso.audio import RATE
 from picasso.batch.cache import Cache, digest, identity
 from picasso.corpus import Corpus, Utterance
 from picasso.engine.model import WorldModel
 from picasso.errors import SettingError
 from picasso.formats.earlier import with_raw_voices
 from picasso.networks.embedder import Embedder
-from picasso.parallel import Workers, batches
-from picasso.progress import track
-from picasso.scoring.back_end import BackEnd, fit_cosine
-from picasso.training.calibration.fitting import also_reading
+from picasso.networks.projection import Projection
+from picasso.parallel import Workers
+from picasso.scoring.back_end import BackEnd
 from picasso.training.calibration.held_out import hold_out, of_passwords, speaker_key, speaker_keys, unheard
 from picasso.training.calibration.measuring import Bench
 from picasso.training.calibration.passwords import MIN_SPEAKERS, Start, calibrated
@@ -33,9 +31,8 @@ PUBLIC_CORPORA = ("telephone", "words", "commands", "digits-ar", "an4")
 NARROW, WIDE = "embedding", "wide_embedding"
 # The back ends are fitted on this many takes of a corpus, each cut to the length of a long password.
 TAKES, SECONDS = 400, 2.5
-# With fewer speakers, a back end only takes out the mean. The wide band's has fewer to learn from, so it
-# evens out less.
-MIN_VOICES, NARROW_SHRINKAGE, WIDE_SHRINKAGE = 30, 1.0, 3.0
+# A back end takes out the mean and evens out the directions, by this shrinkage, if it has so many takes.
+SHRINKAGE, MIN_TAKES = 3.0, 400
 
 _Vectors = tuple[dict[str, NDArray[np.float32]], ...]  # for each utterance, by voice
 
@@ -55,7 +52,7 @@ def add_embedder(
             "three times, and whom the base's networks never heard; add some, or name no corpus"
         )
     bench = Bench(crowd_of([u for corpus in corpora for u in corpus.values()]), workers, cache)
-    voices = base.extractor.voices | {NARROW: SampleVoice(replace(embedder, rate=RATE), with_content=True)}
+    voices = base.extractor.voices | {NARROW: SampleVoice(replace(embedder, rate=RATE), with_pauses=True)}
     extractor = replace(
         base.extractor, voices=voices | {WIDE: WideVoice(NARROW)} if embedder.rate > RATE else voices
     )
@@ -63,11 +60,8 @@ def add_embedder(
     back_ends = base.calibration.back_ends | _back_ends(extractor, list(chain(*others)), bench)
     if WIDE not in back_ends:
         extractor = replace(extractor, voices=voices)
-    passwords = {
-        name: replace(each, speaker=also_reading(each.speaker, NARROW))
-        for name, each in base.calibration.passwords.items()
-    }
-    start = Start(extractor, back_ends, passwords, base.calibration, (NARROW,), voice_only=True)
+    old = base.calibration
+    start = Start(extractor, back_ends, {old.transcriber: old.fusion(old.transcriber)}, old, NARROW)
     calibration = calibrated(start, list(filter(None, development)), bench)
     # A network is only trusted with a band in which it was calibrated.
     if not calibration.back_ends[NARROW].stand_in:
@@ -90,32 +84,24 @@ def _sample(utterances: Sequence[Utterance]) -> list[Utterance]:
 
 def _back_ends(extractor: Extractor, speech: Sequence[Utterance], bench: Bench) -> dict[str, BackEnd]:
     """The wide band gets one only if some of the speech has it."""
-    parts = [speech[part] for part in batches(len(speech), 100)]
-    shared = extractor, bench.crowd, bench.cache, digest(extractor, bench.crowd)
-    results = track(bench.workers.map(_fetch, shared, parts), "back ends", total=len(parts))
-    heard, back_ends = list(zip(speech, chain.from_iterable(results), strict=True)), {}
-    for name, contents, shrinkage in (NARROW, extractor.states, NARROW_SHRINKAGE), (WIDE, 0, WIDE_SHRINKAGE):
-        if rows := [(u.speaker or u.id, row) for u, vectors in heard for row in vectors.get(name, ())]:
-            names, speakers = np.unique([speaker for speaker, _ in rows], return_inverse=True)
-            many = len(names) >= MIN_VOICES
-            raw = np.array([row for _, row in rows])
-            back_ends[name] = fit_cosine(raw, contents, speakers if many else None, shrinkage)
-    return {NARROW: BackEnd()} | back_ends
+    shared = extractor, bench.cache, digest(extractor)
+    heard = list(bench.workers.batched(_fetch, shared, speech, "back ends", size=100))
+    back_ends = {NARROW: BackEnd()}
+    for name in NARROW, WIDE:
+        if len(raw := np.array([vectors[name] for vectors in heard if name in vectors])):
+            space = Projection.principal(raw, width := raw.shape[1], shrinkage=SHRINKAGE)
+            centring = replace(space, matrix=np.eye(width, dtype=np.float32))
+            back_ends[name] = BackEnd(space if len(raw) >= MIN_TAKES else centring)
+    return back_ends
 
 
-def _fetch(shared: tuple[Extractor, Samples, Cache, str], speech: Sequence[Utterance]) -> _Vectors:
-    extractor, crowd, cache, key = shared
+def _fetch(shared: tuple[Extractor, Cache, str], speech: Sequence[Utterance]) -> _Vectors:
+    extractor, cache, key = shared
     key = digest(key, list(map(identity, speech)))
-    return cache.fetch("outside-vectors", key, _Vectors, partial(_vectors, extractor, crowd, speech))
+    return cache.fetch("outside-vectors", key, _Vectors, partial(_vectors, extractor, speech))
 
 
-def _vectors(extractor: Extractor, crowd: Samples, speech: Sequence[Utterance]) -> _Vectors:
-    """Of each utterance as recorded, and over another call."""
-    found = []
-    for utterance in speech:
-        recording = utterance.load().part(0, int(SECONDS * RATE))
-        called = Recording(simulate.another_call(recording.samples, crowd, seeded(utterance.id, "call")))
-        takes = [take for each in (recording, called) if (take := Take.of(extractor, each)).has_speech]
-        names = [name for name in (NARROW, WIDE) if name in extractor.voices]
-        found.append({n: np.array([v for t in takes if (v := t.vector(n)) is not None]) for n in names})
-    return tuple(found)
+def _vectors(extractor: Extractor, speech: Sequence[Utterance]) -> _Vectors:
+    names = [name for name in (NARROW, WIDE) if name in extractor.voices]
+    takes = (Take.of(extractor, each.load().part(0, int(SECONDS * RATE))) for each in speech)
+    return tuple({n: v for n in names if t.has_speech and (v := t.vector(n)) is not None} for t in takes)

@@ -1,6 +1,6 @@
 """Fits regressions on development trials. No better measurement ever lowers a ratio."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,17 +11,15 @@ from picasso.errors import SettingError
 from picasso.numerics.logistic import Floats, fit_logistic
 from picasso.scoring import MEASUREMENTS, Axis, BackEnd, Check, Fusion, Regression
 
-SECONDS = Axis("seconds", (0.25, 2.0), logarithmic=True)
-# The depths are about those in noise at 0 dB, at 15 dB, and on a clean line.
-AXES, VOICE_AXES = (SECONDS, Axis("depth_db", (25.0, 35.0, 45.0))), (SECONDS, Axis("depth_db", (25.0, 45.0)))
-# What a new calibration reads of a phrase. That can be wrong in four ways: as a whole, in one part, by
-# what is added to it, or by running backwards.
-WORST = "worst_word", "worst_misfit", "worst_coverage", "worst_pace", "dip", "ratio_dip"
-PHRASE = (
-    ("misfit", "similarity", "coverage", "rhythm", "other_speech", "experience"),
-    ("similarity", *WORST, "rhythm"),
-    ("unexplained", "pace", "coverage", "rhythm"),
+# The depths are about those in noise at 0 dB, and on a clean line.
+DEPTH = Axis("depth_db", (25.0, 45.0))
+VOICE_AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), DEPTH
+# What a new calibration reads of a phrase, which can be wrong as a whole, in one part, or by going backwards.
+PHRASE = Regression.blank(
+    ("similarity", "coverage", "rhythm", "other_speech", "unexplained"),
+    ("similarity", "worst_misfit", "worst_coverage", "dip", "ratio_dip", "rhythm"),
     ("forwards", "similarity"),
+    axes=(Axis("seconds", (0.5, 3.0), logarithmic=True), DEPTH),
 )
 # A name that is not here is a voice's, and more of it speaks for the client.
 SIGNS = {name: each.sign for name, each in MEASUREMENTS.items()}
@@ -37,43 +35,35 @@ class Prior(NamedTuple):
     ridge: float = 6e-6
     tie: float = 0.0
     offset_tie: float = 0.0
-    loose: Collection[str] = ()  # new measurements, which like the offset hardly pay the ridge
 
     @classmethod
-    def around(
-        cls, start: Regression, speakers: int, deviation: float, loose: Collection[str] = ()
-    ) -> "Prior":
+    def around(cls, start: Regression, speakers: int, deviation: float) -> "Prior":
         """Weights that were fitted before are expected to be off by `deviation`."""
         tie = 1 / (2 * deviation**2 * TRIALS_A_SPEAKER * speakers)
-        return cls(tie / start.corners, tie, tie, loose)
+        return cls(tie / start.corners, tie, tie)
 
 
 # For weights that start from 0.
 VOICE_PRIOR, PHRASE_PRIOR = Prior(tie=4e-5), Prior(tie=3e-5)
 # One speaker's trials go together, so they count as only this many against a prior.
 TRIALS_A_SPEAKER = 10
-_LOOSE = 0.01
-
-
-def voice_for(back_ends: Mapping[str, BackEnd]) -> Regression:
-    """What a new calibration reads of the voice, with all weights 0."""
-    stand_ins = {each.stand_in.voice for each in back_ends.values() if each.stand_in}
-    names = [f"{name}_ratio" if b.plda else name for name, b in back_ends.items() if name not in stand_ins]
-    return Regression.blank(("capped_ratio", "capped_cohort", *names, "experience"), axes=VOICE_AXES)
+_OFFSET_RIDGE = 0.01  # as a share of the others'
 
 
 def passwords_for(back_ends: Mapping[str, BackEnd]) -> Fusion:
-    return Fusion(voice_for(back_ends), Regression.blank(*PHRASE, axes=AXES))
+    """What a new calibration reads, with all weights 0. Our own speaker network, `voice`, hears the line."""
+    stand_ins = {each.stand_in.voice for each in back_ends.values() if each.stand_in}
+    voices = [
+        name + ("_cubed" if name == "voice" else "_ratio" if back_end.plda else "")
+        for name, back_end in back_ends.items()
+        if name not in stand_ins
+    ]
+    measures = "capped_ratio", "capped_cohort", *voices, "experience"
+    return Fusion(Regression.blank(measures, axes=VOICE_AXES), PHRASE)
 
 
 def is_blank(regression: Regression) -> bool:
     return not any(check.weights.any() for check in regression.checks)
-
-
-def also_reading(regression: Regression, measure: str) -> Regression:
-    """The same ratios, with a weight of 0 for one more measurement."""
-    checks = (Check((measure, *c.measures), np.pad(c.weights, ((1, 0), (0, 0)))) for c in regression.checks)
-    return replace(regression, checks=tuple(checks))
 
 
 def balanced(weights: Floats, target: NDArray[np.bool_]) -> Floats:
@@ -113,9 +103,7 @@ def fit_regression(
         rising.append(np.repeat(turns != 0, start.corners))
         # What only describes the conditions weighs the same at all corners.
         ties = [*(prior.tie if turn else 1.0 for turn in turns[:-1]), prior.offset_tie]
-        ridges = prior.ridge * np.array(
-            [*(_LOOSE if n in prior.loose else 1 for n in check.measures), _LOOSE]
-        )
+        ridges = [prior.ridge] * len(check.measures) + [prior.ridge * _OFFSET_RIDGE]
         penalties += [2 * (r * np.eye(start.corners) + t * spread) for r, t in zip(ridges, ties, strict=True)]
     fitted = fit_logistic(
         designs,

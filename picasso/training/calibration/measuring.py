@@ -5,25 +5,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache as memoised
-from functools import partial
+from functools import lru_cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
 from picasso.client.words import Said
 from picasso.engine.draft import Draft
+from picasso.engine.screening import take_fault
 from picasso.engine.voiceprint import PASSWORD
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
 from picasso.parallel import Workers
-from picasso.progress import track
 from picasso.scoring import BackEnd, Evidence, Scorer, tabulate
 from picasso.training.calibration.conditions import AS_RECORDED, Condition
 from picasso.training.calibration.renditions import Rendition
 from picasso.world import Extractor
 from picasso.world.strings import Answer
+
+# Takes are large, so only this many are kept. That is enough for those of one text.
+KEPT_TAKES = 200
 
 
 class Bench(NamedTuple):
@@ -61,14 +64,9 @@ def measure_conditions(probe: Probe, conditions: Sequence[Condition], bench: Ben
     tasks = defaultdict(list)
     for number, each in enumerate(conditions):
         tasks[each.corpus if each.name in AS_RECORDED else number].append(each)
-    results = bench.workers.map(_fetch, (probe, bench.crowd, bench.cache, key), tasks.values())
-    return [
-        Measured(*each)
-        for tables, task in zip(
-            track(results, "development trials", total=len(tasks)), tasks.values(), strict=True
-        )
-        for each in zip(task, tables, strict=True)
-    ]
+    shared = probe, bench.crowd, bench.cache, key
+    results = bench.workers.tracked(_fetch, shared, tasks.values(), "development trials")
+    return list(map(Measured, chain(*tasks.values()), chain(*results)))
 
 
 _Tables = tuple[dict[str, dict[str, Floats]], ...]
@@ -90,29 +88,37 @@ def _fetch(shared: tuple[Probe, Samples, Cache, str], conditions: Sequence[Condi
 def _measure(probe: Probe, crowd: Samples, conditions: Sequence[Condition]) -> _Tables:
     extractor, wide = probe.extractor, conditions[0].name in AS_RECORDED
 
-    @memoised
+    @lru_cache(KEPT_TAKES)
     def hear(rendition: Rendition) -> Said:
         # Simulated noise leaves the upper band clean, and would flatter it.
         recording = rendition.load(crowd)
         return Said(Answer(extractor, recording if wide else replace(recording, wide=None)), ())
 
-    def measure(condition: Condition, transcriber: str) -> dict[str, Floats]:
-        table, rows = tabulate([None] * len(condition.trials), probe.measures), defaultdict(list)
-        for number, trial in enumerate(condition.trials):
-            rows[trial.model].append((number, condition.tests[trial.utterance]))
-        for model, renditions in condition.enrolments.items():
+    def measure(condition: Condition, model: str, tables: dict[str, dict[str, Floats]]) -> None:
+        takes = list(map(hear, renditions := condition.enrolments[model]))
+        # `enroll` refuses such takes. Whether takes agree is not known before there is a calibration.
+        if any(take_fault(each.answer.take) for each in takes):
+            return
+        own = {n: condition.tests[t.utterance] for n, t in enumerate(condition.trials) if t.model == model}
+        for transcriber, table in tables.items():
             text = " ".join(part.text for part in renditions[0].parts) if transcriber == "words" else None
-            draft = Draft(extractor, list(map(hear, renditions)), transcriber=transcriber, text=text)
+            draft = Draft(extractor, takes, transcriber=transcriber, text=text)
             try:
                 scorer = Scorer(extractor, draft.models[PASSWORD], probe.back_ends)
             except EnrolmentError:
                 continue
-            for number, rendition in rows[model]:
+            for number, rendition in own.items():
                 if (take := hear(rendition).answer.take).has_speech:
                     with suppress(NoPathError):
                         evidence = probe.evidence(scorer, take)
                         for name in table if evidence.take.surely_speech else ():
                             table[name][number] = evidence[name]
-        return table
 
-    return tuple({name: measure(each, name) for name in probe.transcribers} for each in conditions)
+    found = {
+        each: {name: tabulate([None] * len(each.trials), probe.measures) for name in probe.transcribers}
+        for each in conditions
+    }
+    models = [(condition, model) for condition in conditions for model in condition.enrolments]
+    for condition, model in sorted(models, key=lambda each: each[0].enrolments[each[1]][0].parts[0].text):
+        measure(condition, model, found[condition])
+    return tuple(found.values())

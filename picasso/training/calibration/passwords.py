@@ -16,19 +16,20 @@ from picasso.errors import SettingError
 from picasso.evaluation import cllr
 from picasso.numerics.logistic import Floats
 from picasso.scoring import BackEnd, Evidence, Fusion, Llr, Regression
-from picasso.training.calibration.adapting import Trials, adapted, moved
+from picasso.training.calibration.adapting import Trials, adapted
 from picasso.training.calibration.conditions import conditions
 from picasso.training.calibration.fitting import (
     PHRASE_PRIOR,
     VOICE_PRIOR,
+    Prior,
     fit_regression,
     is_blank,
     passwords_for,
 )
+from picasso.training.calibration.joining import joined_by, with_stand_ins
 from picasso.training.calibration.measuring import Bench, Measured, Probe, measure_conditions
 from picasso.training.calibration.prompts import calibrate_prompts
 from picasso.training.calibration.weighting import attempts_of, emphasis, in_proportion, people, pool
-from picasso.training.calibration.wide import with_stand_ins
 from picasso.training.calibration.words import cut_words
 from picasso.world import Extractor
 from picasso.world.voices import WideVoice
@@ -50,8 +51,7 @@ class Start:
     back_ends: dict[str, BackEnd]
     passwords: dict[str, Fusion]  # by transcriber
     base: Calibration | None = None  # it gives all that is not fitted
-    new: tuple[str, ...] = ()  # measurements of the voice that the base never weighed
-    voice_only: bool = False
+    new: str = ""  # a voice that is to join the base, whose own weights then keep their proportions
 
     @classmethod
     def of(cls, extractor: Extractor, back_ends: dict[str, BackEnd], base: Calibration | None) -> "Start":
@@ -63,6 +63,7 @@ class Start:
     def probe(self) -> Probe:
         reads = {name for fusion in self.passwords.values() for name in fusion.reads}
         reads |= {name for name, voice in self.extractor.voices.items() if isinstance(voice, WideVoice)}
+        reads |= {self.new} - {""}
         evidence = self.base.evidence if self.base else Evidence
         return Probe(self.extractor, self.back_ends, evidence, reads, self.passwords)
 
@@ -78,12 +79,14 @@ class Fitted(NamedTuple):
 def calibrated(start: Start, development: Sequence[Corpus], bench: Bench) -> Calibration:
     """A whole calibration, from speakers whom the extractor has never heard, in all conditions."""
     measured, words = measured_trials(start, development, bench)
-    fits, base = fit_passwords(start, measured), start.base
-    if not fits.keys() - {"words"}:
+    if (base := start.base) and start.new:
+        best, passwords = base.transcriber, joined_by(start.new, base, measured)
+    elif (fits := fit_passwords(start, measured)).keys() - {"words"}:
+        best = _best(fits)
+        passwords = (base.passwords if base else {}) | {name: each.fusion for name, each in fits.items()}
+    else:
         raise SettingError("too few development trials could be scored; check that the takes hold speech")
-    best = base.transcriber if base and start.voice_only else _best(fits)
-    passwords = (base.passwords if base else {}) | {name: each.fusion for name, each in fits.items()}
-    if base and len(np.unique(fits[best].trials.people)) < MANY_SPEAKERS:
+    if base and len(np.unique(people([each.condition for each in measured]))) < MANY_SPEAKERS:
         reliability, combination = base.reliability, base.combination
     else:
         reliability, combination = _deciding(passwords[best], measured, best)
@@ -114,7 +117,7 @@ def measured_trials(
     ]
     if not trials:
         raise SettingError("no held-out speaker repeats a word that can be cut out; add takes of short texts")
-    trials = in_proportion(trials, voice_only=start.voice_only)
+    trials = in_proportion(trials, voice_only=bool(start.new))
     return measure_conditions(start.probe, trials, bench), words
 
 
@@ -134,10 +137,8 @@ def fit_passwords(start: Start, measured: Sequence[Measured]) -> dict[str, Fitte
         rival = "IC" if "TW" not in kinds and is_blank(fusion.phrase) else "TW"
         voices = trials._replace(weights=trials.weights * for_voice * (kinds != "TW"))
         phrases = trials._replace(weights=trials.weights * np.isin(kinds, ("TC", rival)))
-        speaker, by_voice = _fit(fusion.speaker, voices, start.new, is_voice=True)
-        phrase, by_phrase = (
-            (fusion.phrase, fusion.phrase(evidence)) if start.voice_only else _fit(fusion.phrase, phrases)
-        )
+        speaker, by_voice = _fit(fusion.speaker, voices, VOICE_PRIOR)
+        phrase, by_phrase = _fit(fusion.phrase, phrases, PHRASE_PRIOR)
         shares = np.where(kinds == "TW", fusion.rivals[1] / fusion.rivals[0], 1)
         fits[name] = Fitted(
             replace(fusion, speaker=speaker, phrase=phrase),
@@ -147,15 +148,10 @@ def fit_passwords(start: Start, measured: Sequence[Measured]) -> dict[str, Fitte
     return fits
 
 
-def _fit(
-    start: Regression, trials: Trials, new: tuple[str, ...] = (), *, is_voice: bool = False
-) -> tuple[Regression, Floats]:
-    if is_blank(start):
-        fitted = fit_regression(start, *trials[:3], VOICE_PRIOR if is_voice else PHRASE_PRIOR)
-    elif new:
-        fitted = moved(start, trials, new)
-    else:
+def _fit(start: Regression, trials: Trials, prior: Prior) -> tuple[Regression, Floats]:
+    if not is_blank(start):
         return adapted(start, trials)
+    fitted = fit_regression(start, *trials[:3], prior)
     return fitted, fitted(trials.evidence)
 
 

@@ -17,7 +17,6 @@ from picasso.engine.model import Calibration, WorldModel
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
 from picasso.numerics.logistic import Floats
-from picasso.progress import track
 from picasso.scoring import Axis, Fusion, PromptFusion, Regression
 from picasso.scoring.prompted import WHOLE, answer_signs
 from picasso.training.calibration.answers import Answers, PromptTrial, connected_answers, joined_answers
@@ -53,9 +52,11 @@ def calibrate_prompts(
     """`development` holds speakers whom `model.extractor` has never heard, and `words` their words."""
     groups = [joined_answers(each) for each in words]
     groups = [g for g in (*groups, *(connected_answers(c, model.extractor) for c in development)) if g.trials]
-    results = bench.workers.map(measure_prompts, (model, bench.crowd, bench.cache), groups)
+    results = bench.workers.tracked(
+        measure_prompts, (model, bench.crowd, bench.cache), groups, "prompted trials"
+    )
     weighted = []
-    for measured, group in zip(track(results, "prompted trials", total=len(groups)), groups, strict=True):
+    for measured, group in zip(results, groups, strict=True):
         counts = Counter(trial.kind for trial, _ in measured)
         weighted += [(t, rows, group.share / max(counts[t.kind], MIN_TRIALS)) for t, rows in measured]
     # An outside network hears the answer in one piece, and our own hear it word by word too.

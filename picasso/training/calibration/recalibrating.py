@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,7 @@ from picasso.corpus import Corpus, Utterance
 from picasso.engine.model import Calibration, WorldModel
 from picasso.errors import SettingError
 from picasso.numerics.logistic import Floats
-from picasso.parallel import Workers, batches
-from picasso.progress import track
+from picasso.parallel import Workers
 from picasso.scoring import BackEnd, Fusion
 from picasso.training.calibration.conditions import Condition, conditions, thinned
 from picasso.training.calibration.held_out import speaker_keys, unheard
@@ -62,13 +60,16 @@ class Recalibration:
 
 def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Workers) -> Recalibration:
     """The voices' means need no labels. With trials the weights move too, and only what gains is kept."""
-    old, fresh = replace(model.calibration, extractor_id=model.extractor.id), unheard(corpora, model)
+    fresh = unheard(corpora, model)
+    named = tuple(sorted({*model.calibration.speakers, *speaker_keys(fresh)}))
+    old = replace(model.calibration, extractor_id=model.extractor.id, speakers=named)
     speech, count = [u for corpus in fresh for u in corpus.values()], len(speaker_keys(fresh))
     heard = len(speaker_keys(corpora)) - count
     if (count or len(speech) // TAKES_A_SPEAKER) < MIN_SPEAKERS:
         raise SettingError(
             f"calibrating needs {MIN_SPEAKERS} speakers, or {MIN_SPEAKERS * TAKES_A_SPEAKER} takes with no "
             f"speaker's name, and there are {count or len(speech)}"
+            + " in the split `train`" * any(u.split for corpus in corpora for u in corpus.values())
             + f", apart from {heard} whom the world model was trained on" * bool(heard)
             + "; add speakers",
             code="few-speakers",
@@ -111,8 +112,7 @@ def _centred(
     model: WorldModel, speech: Sequence[Utterance], speakers: int, workers: Workers
 ) -> dict[str, BackEnd]:
     chosen = sorted(speech, key=lambda utterance: seeded(utterance.id).random())[:MEAN_TAKES]
-    parts = [chosen[part] for part in batches(len(chosen), 50)]
-    heard = list(chain(*track(workers.map(_vectors, model.extractor, parts), "means", total=len(parts))))
+    heard = list(workers.batched(_vectors, model.extractor, chosen, "means", size=50))
     if not heard:
         raise SettingError("no take holds speech; check the recordings", code="few-speakers")
     back_ends = dict(model.calibration.back_ends)

@@ -25,7 +25,7 @@ SHARES = {
     "on a line": 0.3,
     "one room": 0.8,
     "other lines": 0.4,
-    "backwards": 0.2,
+    "backwards": 0.6,
     "phrases": 2.0,
 }
 # These teach which words were said, and little of the voice.
