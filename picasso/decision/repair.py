@@ -22,9 +22,7 @@ class Presentation:
     llr: float
     snr_db: float
     speech_seconds: float
-    doubt: str | None = (
-        None  # something that may have spoilt it, which is a reason to ask again and not reject
-    )
+    doubt: str | None = None  # what may have spoilt it, which is a reason to ask again and not reject
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from picasso.errors import Fault
 from picasso.world import Take, infer_phrase
 
 # Below these ratios of `agreement` with the others, a take is another phrase, or another person.
-MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -2.8, -3.2
+MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -3.1, -3.4
 # Some people say nothing twice alike, so this share of the best pair's ratio is expected of every take.
 # Two takes are the only pair, and are held to a usual one.
 _EXPECTED, _USUAL_PAIR = 0.3, 4.0

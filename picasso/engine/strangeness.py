@@ -18,8 +18,10 @@ _RARE = np.array([1.24, -3.24, -1.77, 0.157, 8.6])
 _MOST = 4.0  # that one sign counts for
 # Caution begins at the first where the enrolment is known to be as strange. Beyond the second, which about
 # one plain take in 200 reaches, a take is distorted.
-CAUTIOUS, DISTORTED = 1.15, 2.4
+CAUTIOUS, DISTORTED = 1.1, 2.4
 _NATS = 12.0  # that each further unit takes from the voice's ratio
+
+_ENROLMENT = 0.25  # one take may seem plainer than its line by chance, so the enrolment has this share too
 
 
 def of_sound(takes: Sequence[Take]) -> float:
@@ -31,7 +33,10 @@ def caution(client: float | None, takes: Sequence[Take]) -> float:
     """The nats to take from the voice's ratio. The `client`'s strangeness is None if it is not known."""
     if client is None:
         client = heard if (heard := of_sound(takes)) > DISTORTED else 0.0
-    return _NATS * max(min(client, of_sound(takes)) - CAUTIOUS, 0) if client > CAUTIOUS else 0.0
+    if client <= CAUTIOUS:
+        return 0.0
+    test = min(of_sound(takes), client)
+    return _NATS * max(test + _ENROLMENT * (client - test) - CAUTIOUS, 0)
 
 
 def _of_take(take: Take) -> float:

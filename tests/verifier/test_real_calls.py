@@ -115,8 +115,7 @@ def test_notches_that_both_recordings_share_are_no_likeness(shipped, say):
     draft = Draft(shipped.extractor, [Said(heard(say(n)), ()) for n in (1, 2, 3)], transcriber="neural")
     judge, impostors = Judge(shipped, draft.voiceprint), [heard(say(4, f"wrd{n:02}")) for n in range(2, 12)]
     fitted = [judge.hear_password(answer.take).judgement.speaker_llr for answer in impostors]
-    passed = sum(judge.hear(answer).judgement.llr > 2.3 for answer in impostors)
-    assert np.median(fitted) > 2.3 and passed <= 1
+    assert np.median(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
     assert judge.hear(heard(say(4, words=["open"]))).judgement.doubt == "unclear"
 
 
