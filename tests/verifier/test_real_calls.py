@@ -151,15 +151,14 @@ def test_a_breath_is_not_talk_in_the_room(verifier, corpora):
     assert [fault[:2] for fault in raised.value.faults] == [(2, "other-phrase")]
 
 
-def test_talk_in_the_room_is_not_blamed_on_the_speaker(verifier, say, corpora):
-    talk, rng = (
-        load(sorted((corpora / "librispeech/audio/lib1088").iterdir())[0]).samples,
-        np.random.default_rng(0),
-    )
-    takes = [(simulate.add_noise(np.pad(say(take), RATE), talk, 12, rng), RATE) for take in (1, 2, 3)]
-    with pytest.raises(EnrolmentError, match="talk in the background") as raised:
-        verifier.enroll("cy", takes)
-    assert {fault.code for fault in raised.value.faults} == {"noisy"}
+def test_talk_in_the_room_is_named_whether_or_not_the_takes_agree(verifier, say, corpora):
+    talk = load(sorted((corpora / "librispeech/audio/lib1088").iterdir())[0]).samples
+    rng = np.random.default_rng(0)
+    for words in (["signal"], ["project", "signal"]):
+        takes = [simulate.add_noise(np.pad(say(n, words=words), RATE), talk, 14, rng) for n in (1, 2, 3)]
+        with pytest.raises(EnrolmentError, match="talk in the background") as raised:
+            verifier.enroll("cy", [(take, RATE) for take in takes])
+        assert {fault.code for fault in raised.value.faults} == {"noisy"}
 
 
 def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verifier, say):
