@@ -13,6 +13,7 @@ from picasso.audio.simulate import add_noise
 from picasso.client import enrol as adapt
 from picasso.client.template import state_means
 from picasso.errors import SettingError
+from picasso.formats.earlier.distances import of_cepstra
 from picasso.hmm import follow, viterbi
 from picasso.networks.projection import unit_length
 from picasso.scoring import Evidence
@@ -61,7 +62,7 @@ def test_the_measures_of_the_voice(shipped, client, hear, name):
     gaps -= np.average(gaps, axis=0, weights=weights)
     variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)[:, 3:20]
     distance = np.average(np.log(np.mean(gaps**2 / variances, axis=1) + 1e-3), weights=weights)
-    assert shipped.scorer(client).distance(take, mixtures) == pytest.approx(distance, abs=1e-4)
+    assert of_cepstra(shipped.scorer(client), take, mixtures) == pytest.approx(distance, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", TAKES)

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.engine.model import Calibration
-from picasso.errors import SettingError
+from picasso.formats.earlier.distances import of_cepstra, of_timbre
 from picasso.lazy import cached_property
 from picasso.numerics.logistic import Floats
 from picasso.scoring import Evidence, Llr
 from picasso.scoring.measurements import Measurement
 from picasso.scoring.phrase_check import lowest_mean
-from picasso.scoring.scorer import state_distance
 from picasso.world import GARBAGE, Take
 
 # An end of a phrase may be an echo if this many of its frames lie this far below the loudest.
@@ -88,19 +87,6 @@ def _faint_ends(e: Evidence) -> NDArray[np.bool_]:
     return faint
 
 
-def _timbre(e: EarlierEvidence) -> float:
-    template, mixtures = e.scorer.model.template, e.voiced[1]
-    heard = e.take.tracks.get("timbre", np.zeros((len(mixtures), 1), np.float32))
-    usual = np.array(
-        template.means.get("timbre", np.zeros((len(template.occupancy), 1))), np.float32, order="C"
-    )
-    if usual.shape != (len(template.occupancy), heard.shape[1]):
-        raise SettingError("a client's template must fit its extractor")
-    return state_distance(
-        heard, mixtures, np.array(template.occupancy, np.float32), usual, np.ones_like(usual), 0.0
-    )
-
-
 def _weakest(e: Evidence) -> float:
     """The similarity of the worst run of a word's worth of the states that the path visits."""
     visited = e.match.frames > 0
@@ -129,12 +115,12 @@ def _line_db(e: EarlierEvidence) -> float:
 _MEASUREMENTS = {
     "ratio": Measurement(lambda e: (e.by_frame[1] - e.by_frame[0]).mean(), 1),
     "cohort": Measurement(lambda e: (e.by_frame[2:] - e.by_frame[0]).mean(), -1),
-    "distance": Measurement(lambda e: e.scorer.distance(e.take, e.voiced[1]), -1),
+    "distance": Measurement(lambda e: of_cepstra(e.scorer, e.take, e.voiced[1]), -1),
     # How near both are to the cohort, by the first voice.
     "crowding": Measurement(_crowding, -1),
     "steadiness": Measurement(_steadiness, -1),
     # The root mean square difference of the mean spectra.
     "line_db": Measurement(_line_db, 0),
-    "timbre": Measurement(_timbre, -1),
+    "timbre": Measurement(lambda e: of_timbre(e.scorer, e.take, e.voiced[1]), -1),
     "weakest": Measurement(_weakest, 1),
 }
