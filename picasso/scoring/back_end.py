@@ -56,7 +56,7 @@ class BackEnd:
     space: Projection | None = None  # without one, vectors are compared as they are
     plda: Plda | None = None
     cohort: NDArray[np.float32] | None = None  # (K, E) the places of some kinds of voice
-    neighbours: int = 5  # those of the cohort that `crowding` looks at
+    neighbours: int = 5  # how many of the cohort count as near a voice
     stand_in: StandIn | None = None
 
     def __post_init__(self) -> None:
@@ -70,12 +70,6 @@ class BackEnd:
         if self.space and vectors.shape[-1:] != self.space.mean.shape:
             raise SettingError("a back end was fitted for another network")
         return unit_length(self.space(vectors)) if self.space else vectors
-
-    def crowding(self, direction: NDArray[np.float32]) -> float:
-        """The mean cosine between a unit vector and the nearest of the cohort's. It is 0 without a cohort."""
-        if self.cohort is None:
-            return 0.0
-        return float(np.sort(np.einsum("ke,e", self.cohort, direction))[-self.neighbours :].mean())
 
 
 class Placed:
@@ -100,10 +94,6 @@ class Placed:
     @staticmethod
     def client(back_end: BackEnd, vectors: Vectors) -> "Placed":
         return Placed(back_end, vectors.takes, float(vectors.count))
-
-    @cached_property
-    def crowding(self) -> float:
-        return self.back_end.crowding(self.direction)
 
     @cached_property
     def ratio(self) -> Callable[[NDArray], float]:

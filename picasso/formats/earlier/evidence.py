@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from picasso.formats.earlier.distances import of_cepstra, of_timbre
 from picasso.lazy import cached_property
 from picasso.numerics.logistic import Floats
 from picasso.scoring import Evidence, Llr
+from picasso.scoring.back_end import Placed
 from picasso.scoring.measurements import Measurement
 from picasso.scoring.phrase_check import lowest_mean
 from picasso.world import GARBAGE, Take
@@ -20,6 +22,7 @@ from picasso.world import GARBAGE, Take
 # An end of a phrase may be an echo if this many of its frames lie this far below the loudest.
 _ECHO_FRAMES, _ECHO_DB = 45, 7.0
 _WORD_STATES = 11
+_NEARNESS: WeakKeyDictionary[Placed, float] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +99,15 @@ def _weakest(e: Evidence) -> float:
 
 def _crowding(e: EarlierEvidence) -> float:
     pair = e.scorer.voices.pair(next(iter(e.take.extractor.voices), ""), e.speech)
-    return (pair.client.crowding + pair.take.crowding) / 2 if pair else 0.0
+    return (_nearness(pair.client) + _nearness(pair.take)) / 2 if pair else 0.0
+
+
+def _nearness(voice: Placed) -> float:
+    """The mean cosine between a voice and the nearest of the cohort's. It is 0 without a cohort."""
+    if (cohort := voice.back_end.cohort) is not None and voice not in _NEARNESS:
+        cosines = np.sort(np.einsum("ke,e", cohort, voice.direction))
+        _NEARNESS[voice] = float(cosines[-voice.back_end.neighbours :].mean())
+    return _NEARNESS.get(voice, 0.0)
 
 
 def _steadiness(e: EarlierEvidence) -> float:
