@@ -94,10 +94,11 @@ def conclude(
         return Result(
             outcome.decision, reason, llr, risk.threshold, None, None, None, snr, seconds, len(heard)
         )
-    speaker, phrase, snr_db = (
-        sum(weight * getattr(each, name) for weight, each in counted)
-        for name in ("speaker_llr", "phrase_llr", "snr_db")
-    )
+    speaker = phrase = snr_db = 0.0
+    for weight, each in counted:
+        speaker += weight * each.speaker_llr
+        phrase += weight * each.phrase_llr
+        snr_db += weight * each.snr_db
     reasons = {
         "accept": "match",
         "reject": "voice-mismatch" if speaker < phrase else "phrase-mismatch",

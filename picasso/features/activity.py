@@ -76,7 +76,9 @@ class SpeechDetector(Bounded):
 
 def runs(mask: Mask) -> NDArray[np.intp]:
     """(N, 2): the start and end of each stretch of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 @kernel

@@ -29,9 +29,9 @@ def spot(scorer: Scorer, take: Take) -> Spot:
 
     def edge(at: int, step: int) -> int:
         """The first quiet frame outwards from `at`, or failing that the quietest within reach."""
-        ahead = np.arange(at, at + step * settings.reach, step).clip(0, len(level) - 1)
-        quiet = ~frames.speech[ahead] | (ahead % (len(level) - 1) == 0)
-        return int(ahead[quiet.argmax() if quiet.any() else level[ahead].argmin()])
+        ahead = range(at, min(max(at + step * settings.reach, -1), len(level)), step)
+        quiet = (t for t in ahead if not frames.speech[t] or t in (0, len(level) - 1))
+        return found if (found := next(quiet, None)) is not None else ahead[level[ahead].argmin()]
 
     low, high = edge(first, -1), edge(last, 1)
     other = frames.speech.copy()
