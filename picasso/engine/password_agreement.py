@@ -17,16 +17,18 @@ MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -3.1, -3.4
 # Some people say nothing twice alike, so this share of the best pair's ratio is expected of every take.
 # Two takes are the only pair, and are held to a usual one.
 _EXPECTED, _USUAL_PAIR = 0.3, 4.0
+# Talk in the room would become part of the phrase, so there the phrases must agree this much better.
+_ROOM = 2.6
 # The takes that another is held against. More would make the work grow as the square.
 _REFERENCES = 3
 
 
-def odd_passwords(model: WorldModel, pieces: Sequence[Piece]) -> Iterator[Fault]:
+def odd_passwords(model: WorldModel, pieces: Sequence[Piece], *, in_a_room: bool = False) -> Iterator[Fault]:
     """One odd take lowers the others' agreement too, so they are held together again without it."""
     rest = list(pieces)
     while len(rest) > 1:
         voices, phrases = agreement(model, [each.own for each in rest])
-        if phrases.min() < MIN_PHRASE_AGREEMENT:
+        if phrases.min() < MIN_PHRASE_AGREEMENT + _ROOM * in_a_room:
             odd, code, advice = rest.pop(phrases.argmin()), "other-phrase", "say the same each time"
         elif voices.min() < MIN_VOICE_AGREEMENT:
             odd, code, advice = rest.pop(voices.argmin()), "other-voice", "let one person say every take"

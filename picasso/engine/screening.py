@@ -21,8 +21,8 @@ MIN_TAKE_SECONDS = 0.1
 # One short word may have little voice in it. A take is whispered with more than the first `breathiness` or,
 # if that is typical of its enrolment, with more than the second.
 MAX_BREATHINESS, MAX_TYPICAL_BREATHINESS = 1.15, 0.97
-# Seconds of talk around an average take. The first spoils a model, and the second explains a disagreement.
-MAX_TALK, SOME_TALK = 0.12, 0.06
+# With this many seconds of talk around an average take, others may be speaking in the room.
+TALK_SECONDS = 0.05
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
 CUT_LEVEL_DB, CUT_LENGTH = -6.0, 0.65
 
@@ -38,8 +38,9 @@ def screen(model: WorldModel, draft: Draft, *, complete: bool = True) -> None:
         _refuse(_line_sounds(draft.pieces[PASSWORD]))
         cut_off = list(_cut_off(draft.pieces[PASSWORD]))
         rest = [each for each in draft.pieces[PASSWORD] if each.number not in {f.index for f in cut_off}]
-        faults = [*cut_off, *odd_passwords(model, rest)]
-        _refuse(list(_in_a_room(draft.pieces[PASSWORD], SOME_TALK if faults else MAX_TALK)) or faults)
+        talk = list(_in_a_room(draft.pieces[PASSWORD]))
+        if faults := [*cut_off, *odd_passwords(model, rest, in_a_room=bool(talk))]:
+            _refuse(talk or faults)
     elif complete:
         faults = list(odd_digits(model, draft))
         if faults and faults[0].code == "other-text" and not draft.earlier:
@@ -114,11 +115,11 @@ def _line_sounds(pieces: Sequence[Piece]) -> Iterator[Fault]:
             yield Fault(number, "line-sound", f"{take.name}: {advice}")
 
 
-def _in_a_room(pieces: Sequence[Piece], limit: float) -> Iterator[Fault]:
-    """Others' talk becomes part of the phrase, and takes that disagree in it are not the speaker's fault."""
+def _in_a_room(pieces: Sequence[Piece]) -> Iterator[Fault]:
+    """Takes that disagree where others talk are not the speaker's fault."""
     talk = [flaws.talk_seconds(each.own) for each in pieces]
     for (number, take, _), seconds in zip(pieces, talk, strict=True):
-        if len(talk) > 1 and min(seconds, sum(talk) / len(talk)) >= limit:
+        if min(seconds, sum(talk) / len(talk)) >= TALK_SECONDS:
             yield Fault(
                 number, "noisy", f"{take.name}: has talk in the background; record it in a quieter place"
             )

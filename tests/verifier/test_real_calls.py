@@ -151,7 +151,7 @@ def test_a_breath_is_not_talk_in_the_room(verifier, corpora):
     assert [fault[:2] for fault in raised.value.faults] == [(2, "other-phrase")]
 
 
-def test_talk_in_the_room_is_named_whether_or_not_the_takes_agree(verifier, say, corpora):
+def test_talk_in_the_room_is_not_enrolled_nor_blamed_on_the_speaker(verifier, say, corpora):
     talk = load(sorted((corpora / "librispeech/audio/lib1088").iterdir())[0]).samples
     rng = np.random.default_rng(0)
     for words in (["signal"], ["project", "signal"]):
