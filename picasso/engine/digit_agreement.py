@@ -31,7 +31,7 @@ MIN_STRING_FIT, MIN_DIGIT_FIT = -2.5, -5.0
 MAX_MISFIT = 1.1
 # Two groups of takes are two people if the cosine between them is less than this share of that within them.
 # Each nat of the mean speaker_llr between their digits adds the second number to that share.
-MIN_GROUP_LIKENESS, _PER_NAT = 0.5, 0.04
+MIN_GROUP_LIKENESS, _PER_NAT = 0.47, 0.04
 # They are two people in any case if that mean is below this.
 MIN_GROUP_AGREEMENT = -3.0
 _SHARED_DIGITS = 3  # the fewest that give such a mean
