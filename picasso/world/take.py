@@ -125,7 +125,7 @@ class Take(Speaking):
     @cached_property
     def repetition(self) -> float:
         """See `quality.repetition`. It is of the samples from the first frame to the last, without tones."""
-        first, last = (self.frames.times[[0, -1]] * RATE).astype(int)
+        first, last = (self.frames.times[[0, -1]] * RATE).astype(int) if len(self.frames) else (0, 0)
         return repetition(self._clean.samples[first:last])
 
     @cached_property

@@ -97,3 +97,9 @@ def test_in_an_unknown_language_each_digit_is_asked_for_alone(shipped, say):
         judge.hear(Answer(shipped.extractor, foreign(said, 10)), "47029") for said in ("47029", "47059")
     )
     assert right.judgement.llr > 2.3 > wrong.judgement.llr
+
+
+def test_a_piece_of_a_string_with_no_sound_can_be_kept_between_takes(shipped):
+    piece = Answer(shipped.extractor, Recording(np.zeros(RATE // 10, np.float32))).take
+    kept = piece.kept(piece)
+    assert (len(kept.frames), kept.repetition) == (0, 0.0)
