@@ -29,6 +29,9 @@ from picasso.world.digits import meaning
 # An application holds the id of an `ATTEMPT`, and its caller sees the answers. A `CALL` is one whose id
 # only the library knows: nobody can ask for its result, so it is erased as soon as it is decided.
 ATTEMPT, CALL = "attempt", "call"
+# The best voice lifts a ratio this far above its words', by their share among the `Fusion`'s rivals. Words
+# that it cannot lift to the threshold, such as the first of a password, are no try at the voice.
+_LIFT = -math.log(0.2)
 
 
 class Reply(NamedTuple):
@@ -103,7 +106,7 @@ class Attempt:
         if case.record and case.lacks_cohort:
             case = case._replace(record=population.refit(self._guard, case.record))
         heard = self._listen(case, recording, early) if case.record or discreet else None
-        said = heard is not None and heard.hearing.judgement.phrase_llr > 0
+        said = heard is not None and heard.hearing.judgement.phrase_llr > before.terms.risk.threshold - _LIFT
 
         def kept(after: AttemptState) -> AttemptState:
             return before.unheard(after, said=said) if early and not after.result else after

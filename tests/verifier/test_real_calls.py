@@ -170,6 +170,12 @@ def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verif
     assert verifier.client("bo").failures == 0
 
 
+def test_a_first_word_that_is_much_like_the_password_does_not_end_the_take(verifier, shared):
+    verifier.enroll("cy", [shared(f"cases/pause-enrol{number}.flac") for number in (1, 2, 3)])
+    line = np.pad(load(shared("cases/pause.flac")).samples, (0, 3 * RATE))
+    assert stream(verifier.attempt("cy"), line)[0].accepted
+
+
 def test_an_enrolments_take_is_the_whole_password(say):
     spoken = say(1, gap=1.0)
     ((take, early),) = Listener(early=False).hear(on_a_line(spoken, after=3))
