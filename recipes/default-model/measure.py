@@ -98,6 +98,8 @@ def main(given):
             if NARROW in model.extractor.voices:
                 scores["network alone"] = np.nan_to_num(rows[:, -1], nan=-np.inf)
             tables[label][name] = figures(rows[:, 0], rows[:, 1], kinds, genders)
+            by_voice = eer(*(rows[kinds == kind, 2] for kind in ("TC", "IC")))
+            tables[label][name]["EER against IC by speaker_llr"] = f"{100 * by_voice:.1f}"
             if name == THREE_WORDS:
                 tables[f"{label}, whole attempts"] = attempts(model, corpus, trials, rows)
         judged = {

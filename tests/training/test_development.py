@@ -3,12 +3,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
+import soundfile
 
+from picasso.audio import RATE, load
+from picasso.batch.cache import Cache
 from picasso.corpus import Corpus, Utterance
+from picasso.parallel import Workers
+from picasso.scoring import Fusion, Regression
 from picasso.training.calibration.callers import callers
 from picasso.training.calibration.conditions import conditions, thinned
 from picasso.training.calibration.held_out import hold_out
-from picasso.training.calibration.measuring import Measured
+from picasso.training.calibration.joining import joined_by
+from picasso.training.calibration.measuring import Bench, Measured, measure_conditions
+from picasso.training.calibration.passwords import Start
 from picasso.training.calibration.weighting import _weights, attempts_of
 
 
@@ -96,3 +104,34 @@ def test_a_text_in_another_case_is_the_same_word_of_a_callers_vocabulary():
     texts = ["Open", "open", "OPEN", "open"] + ["close"] * 4 + ["stop"] * 4
     corpus = Corpus("c", (Utterance(str(n), Path(), "ann", text) for n, text in enumerate(texts)))
     assert [take.text for take in callers(corpus)["ann"].calls[0]] == ["open", "close", "stop"]
+
+
+def test_an_enrolment_with_a_take_that_enroll_refuses_gives_no_trials(shipped, demo, tmp_path):
+    soundfile.write(tmp_path / "clipped.wav", np.clip(100 * load(demo("client-1")).samples, -1, 1), RATE)
+    firsts = {"fit": demo("client-1"), "unfit": tmp_path / "clipped.wav"}
+    takes = [
+        Utterance(f"{who}{number}", path, who, "word")
+        for who, first in firsts.items()
+        for number, path in enumerate([first, *(demo(f"client-{n}") for n in (2, 3, 4))])
+    ]
+    found, calibration = condition(Corpus("calls", takes), "plain"), shipped.calibration
+    probe = Start.of(shipped.extractor, calibration.back_ends, calibration).probe
+    bench = Bench(np.zeros(0, np.float32), Workers(), Cache())
+    (measured,) = measure_conditions(probe._replace(transcribers=["neural"]), [found], bench)
+    scored = np.isfinite(measured.evidence["neural"]["snr_db"])
+    assert scored.tolist() == [trial.model.startswith("fit") for trial in found.trials]
+    assert 0 < scored.sum() < len(scored)
+
+
+@pytest.mark.parametrize(("shared", "scale"), [(0.0, 1.0), (1.0, 0.5)])
+def test_a_new_voice_adds_its_own_ratio_and_what_was_known_counts_once(shipped, shared, scale):
+    found = condition(corpus_of({f"{n}-": 2 for n in range(100)}, "f", takes=10), "plain")
+    sides = np.array([1 if trial.kind == "TC" else -1 for trial in found.trials])
+    ours, other = np.random.default_rng(0).normal(2 * sides, 2, (2, len(sides)))  # These are true ratios.
+    evidence = {"ours": ours, "new": (shared * ours + (1 - shared) * other) / 10 + 0.3}
+    fusion = Fusion(Regression.trusting("ours"), Regression.trusting("ours"))
+    base = replace(shipped.calibration, transcriber="hmm", passwords={"hmm": fusion, "alisp": fusion})
+    joined = joined_by("new", base, [Measured(found, {"hmm": evidence})])
+    for name in "hmm", "alisp":
+        weights = joined[name].speaker.checks[0].weights[:, 0]
+        assert weights == pytest.approx(scale * np.array([10, 1, -3]), rel=0.25)
