@@ -57,7 +57,7 @@ PUBLIC = {
 # Methods of those classes that only the package itself calls.
 INTERNAL = {
     *("about", "check_consent", "check_risk", "history_seconds", "lock_after", "named"),
-    *("of", "offer", "present_all", "read", "slack", "write"),
+    *("hear", "of", "present_all", "read", "slack", "write"),
 }
 
 
@@ -137,6 +137,7 @@ def _signature(thing: Any, name: str) -> str:
     """With the values of its defaults, and with only the type that it returns."""
     function = getattr(thing, "fget", thing)
     returns = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))).body[0].returns)
+    returns = returns.removeprefix("builtins.")
     if isinstance(thing, property):
         return f"{name}: {returns}"
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]

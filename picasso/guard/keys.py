@@ -1,5 +1,6 @@
 """The keys that let programs call the service."""
 
+import builtins
 import secrets
 import time
 from dataclasses import asdict
@@ -39,7 +40,7 @@ class Keys:
         with self._store.transaction() as tables:
             return tables.keys.find(secret)
 
-    def list(self) -> list[Key]:
+    def list(self) -> builtins.list[Key]:
         """All keys, by their labels."""
         with self._store.transaction() as tables:
             return tables.keys.all()
