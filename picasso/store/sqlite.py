@@ -4,6 +4,7 @@ import os
 import sqlite3
 import stat
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
@@ -50,6 +51,7 @@ CAUSES = {
 
 # Connections that are kept for later transactions. Opening one costs as much as twenty queries.
 _IDLE = 8
+_RETRY_SECONDS, _EAGER_SECONDS = 0.0005, 0.2
 
 _creating = threading.Lock()
 
@@ -190,8 +192,8 @@ def _begin(connection: sqlite3.Connection, path: Path, mode: Mode, *, is_new: bo
     """Start the transaction, and migrate the file. Returns the format that it had; None if it stays blank."""
     if is_new:
         connection.executescript(SETTINGS)
-    connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
-    connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
+    _eagerly(connection, "BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+    _eagerly(connection, "SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
     size = path.stat().st_size
     if not size and mode != "create":
         return None
@@ -204,6 +206,24 @@ def _begin(connection: sqlite3.Connection, path: Path, mode: Mode, *, is_new: bo
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {VERSION}")
     return version
+
+
+def _eagerly(connection: sqlite3.Connection, statement: str) -> None:
+    """At first, try for a lock often. SQLite would sleep ever longer, and miss the gaps between writes."""
+    started = time.monotonic()
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while time.monotonic() - started < _EAGER_SECONDS:
+            try:
+                connection.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            time.sleep(_RETRY_SECONDS)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {round(WAIT_SECONDS * 1000)}")
+    connection.execute(statement)
 
 
 def _version(connection: sqlite3.Connection, path: Path, size: int) -> int:
