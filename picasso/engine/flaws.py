@@ -36,12 +36,13 @@ def flaw(take: Take) -> str | None:
 
 def damage(take: Take, *, closely: bool = True) -> str | None:
     """The flaws that make even the client sound like somebody else. Distortions take looking `closely`."""
-    if (key := (damage, closely)) not in take.derived:
-        found = "too-loud" if too_loud(take) else "whispered" if whispered(take, BREATHY) else None
-        if closely and not found and take.surely_speech:
-            found = "unclear" if strangeness.of_sound([take]) > strangeness.DISTORTED else None
-        take.derived[key] = found
-    return take.derived[key]
+    if damage not in take.derived:
+        take.derived[damage] = (
+            "too-loud" if too_loud(take) else "whispered" if whispered(take, BREATHY) else None
+        )
+    if take.derived[damage] or not (closely and take.surely_speech):
+        return take.derived[damage]
+    return "unclear" if strangeness.of_sound([take]) > strangeness.DISTORTED else None
 
 
 def too_loud(take: Take, loud: float = LOUD) -> bool:
@@ -58,13 +59,18 @@ def whispered(take: Take, limit: float = WHISPERED) -> bool:
 
 def breathiness(take: Take) -> float:
     """Noise makes each narrow band flicker by itself. Even a creaky voice, with no pitch, does not."""
-    bands = take.frames.spectrum[:, _NARROW]
-    bends = bands[2:] + bands[:-2] - 2 * bands[1:-1]
-    flicker = np.abs(bends - bends.mean(axis=1, keepdims=True)).mean(axis=1) @ take.weights[1:-1]
-    return float(flicker - _PERIODIC * take.frames.pitch[:, 1] @ take.weights)
+    if breathiness not in take.derived:
+        bands = take.frames.spectrum[:, _NARROW]
+        bends = bands[2:] + bands[:-2] - 2 * bands[1:-1]
+        flicker = np.abs(bends - bends.mean(axis=1, keepdims=True)).mean(axis=1) @ take.weights[1:-1]
+        take.derived[breathiness] = float(flicker - _PERIODIC * take.frames.pitch[:, 1] @ take.weights)
+    return take.derived[breathiness]
 
 
-def talk_seconds(take: Take) -> float:
-    """Of fainter speech around its own."""
-    voiced = (take.spoken > 0.5) & (take.frames.pitch[:, 1] > _TALK_VOICING)
-    return np.count_nonzero(voiced & ~widen(take.level_db > _TALK_DB, _TALK_FRAMES)) / FRAMES_PER_SECOND
+def talk_seconds(take: Take) -> tuple[float, float]:
+    """Of fainter speech before its own, and after it."""
+    voiced, loud = (take.spoken > 0.5) & (take.frames.pitch[:, 1] > _TALK_VOICING), take.level_db > _TALK_DB
+    if not loud.any():
+        return 0.0, 0.0
+    before, after = np.split(voiced & ~widen(loud, _TALK_FRAMES), [int(np.flatnonzero(loud).mean())])
+    return before.sum() / FRAMES_PER_SECOND, after.sum() / FRAMES_PER_SECOND

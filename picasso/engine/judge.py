@@ -15,7 +15,7 @@ from picasso.engine.result import Digit, Judgement
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import SettingError
 from picasso.hmm import NoPathError
-from picasso.scoring import Fusion, Llr
+from picasso.scoring import Llr
 from picasso.scoring.prompted import PromptScorer
 from picasso.world import Take
 from picasso.world.digits import meaning, read_digits
@@ -59,9 +59,12 @@ class Judge:
         self.scorers = {word: model.scorer(each) for word, each in voiceprint.models.items()}
         self._discount = Discount(model, voiceprint, population)
         self.strings: PromptScorer | None = None
+        self.fusion = model.calibration.fusion(voiceprint.transcriber)  # that makes a presentation's total
         if voiceprint.prompted:
-            fusion = model.calibration.fusion(voiceprint.transcriber)
-            self.strings = PromptScorer(model.extractor, self.scorers, fusion, model.calibration.evidence)
+            self.strings = PromptScorer(
+                model.extractor, self.scorers, self.fusion, model.calibration.evidence
+            )
+            self.fusion = model.calibration.prompts.answer
 
     def read_prompt(self, prompt: str | None) -> tuple[str, ...]:
         """The digits that are to be said, and none for a password. A prompt is never guessed or ignored."""
@@ -93,17 +96,14 @@ class Judge:
         return hearing._replace(judgement=judgement)
 
     def _cautious(self, hearing: Hearing) -> Judgement:
-        judgement, calibration = hearing.judgement, self.model.calibration
+        judgement = hearing.judgement
         if judgement.fault:
             return judgement
         nats = strangeness.caution(self.voiceprint.strangeness, [part.take for part in hearing.parts])
         if not nats:
             return judgement
-        fusion = (
-            calibration.prompts.answer if self.strings else calibration.fusion(self.voiceprint.transcriber)
-        )
         speaker = max(judgement.speaker_llr - nats, min(judgement.speaker_llr, 0.0))
-        llr = fusion.total(np.array(speaker), np.array(judgement.phrase_llr)).item()
+        llr = self.fusion.total(np.array(speaker), np.array(judgement.phrase_llr)).item()
         return judgement._replace(llr=llr, speaker_llr=speaker, doubt="unclear")
 
     def hear_password(self, take: Take) -> Hearing:
@@ -113,11 +113,11 @@ class Judge:
             return Hearing(Judgement.unscored("no-speech"), whole)
         try:
             evidence = calibration.evidence(self.scorers[PASSWORD], take)
-            ratios, fusion = calibration.weigh(evidence), calibration.fusion(self.voiceprint.transcriber)
+            ratios = calibration.weigh(evidence)
         except NoPathError:
             return Hearing(Judgement.unscored("too-short", take.frames.snr_db, take.speech_seconds), whole)
         said, rivals = evidence.take, evidence.spot.rivals
-        total, speaker, phrase = self._discounted(fusion, ratios, [said])
+        total, speaker, phrase = self._discounted(ratios, [said])
         crowded = sum(rivals) > MAX_OTHER_SECONDS or len(rivals) > MAX_OTHER_BURSTS
         fault = "no-speech" if not said.surely_speech else "extra-speech" if crowded else None
         # With a fault it is never accepted. It may still be the client, so -inf would claim too much.
@@ -127,10 +127,10 @@ class Judge:
         judgement = Judgement(llr, speaker, phrase, *quality, fault, *evidence.stretch, doubt)
         return Hearing(judgement, (Part(PASSWORD, said),))
 
-    def _discounted(self, fusion: Fusion, ratios: Llr, words: Sequence[Take]) -> tuple[float, float, float]:
+    def _discounted(self, ratios: Llr, words: Sequence[Take]) -> tuple[float, float, float]:
         total, speaker, phrase = ratios
         if discount := self._discount(words):
-            total = fusion.total(speaker := speaker - discount, phrase)
+            total = self.fusion.total(speaker := speaker - discount, phrase)
         return total.item(), speaker.item(), phrase.item()
 
     def _hear_digits(self, strings: PromptScorer, answer: Answer, prompt: Sequence[str]) -> Hearing:
@@ -144,7 +144,7 @@ class Judge:
             return Hearing(Judgement.unscored("too-short", *quality))
         fusion = self.model.calibration.prompts
         pieces = [piece.take for piece in heard.pieces]
-        total, speaker, phrase = self._discounted(fusion.answer, fusion(heard.evidence), pieces)
+        total, speaker, phrase = self._discounted(fusion(heard.evidence), pieces)
         words = fusion.words(heard.evidence)
         # A cough or a lost packet spoils one digit, where a replay gets most of them wrong.
         doubt = "unclear" if np.count_nonzero(words < 0) == 1 < len(words) and speaker > 0 else None

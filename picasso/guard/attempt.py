@@ -29,9 +29,6 @@ from picasso.world.digits import meaning
 # An application holds the id of an `ATTEMPT`, and its caller sees the answers. A `CALL` is one whose id
 # only the library knows: nobody can ask for its result, so it is erased as soon as it is decided.
 ATTEMPT, CALL = "attempt", "call"
-# The best voice lifts a ratio this far above its words', by their share among the `Fusion`'s rivals. Words
-# that it cannot lift to the threshold, such as the first of a password, are no try at the voice.
-_LIFT = -math.log(0.2)
 
 
 class Reply(NamedTuple):
@@ -106,25 +103,17 @@ class Attempt:
         if case.record and case.lacks_cohort:
             case = case._replace(record=population.refit(self._guard, case.record))
         heard = self._listen(case, recording, early) if case.record or discreet else None
-        said = heard is not None and heard.hearing.judgement.phrase_llr > before.terms.risk.threshold - _LIFT
-
-        def kept(after: AttemptState) -> AttemptState:
-            return before.unheard(after, said=said) if early and not after.result else after
-
         if heard and not ledger.guarded:
-            state, trust = kept(presenting.judged(before, heard, guarded=False)), GATE.attempts
-        else:
-            with ledger.write() as view:
-                before = self._latest(view)
-                if reply := self._known(view, before, recording, early):
-                    return reply
-                state, trust = presenting.decide(view, before, case, heard, recording, discreet=discreet)
-                save(view, self._row, self._kind, state := kept(state))
-            self._saved = True
-        self._state = state
-        if state.result and heard:  # it is true if accepted
-            self._learn(case, heard, trust)
-        return Reply(self.result if state.result or not early else None, said)
+            self._state = _kept(before, presenting.judged(before, heard, guarded=False), heard, early)
+            return self._reply(case, heard, GATE.attempts, early)
+        with ledger.write() as view:
+            before = self._latest(view)
+            if reply := self._known(view, before, recording, early):
+                return reply
+            after, trust = presenting.decide(view, before, case, heard, recording, discreet=discreet)
+            save(view, self._row, self._kind, state := _kept(before, after, heard, early))
+        self._state, self._saved = state, True
+        return self._reply(case, heard, trust, early)
 
     def present_all(self, recordings: Sequence[Recording]) -> Result:
         """Hear recordings until the attempt is decided, but for those that an earlier call gave it.
@@ -168,6 +157,11 @@ class Attempt:
         self._early = (key, heard) if early else None
         return heard
 
+    def _reply(self, case: presenting.Case, heard: presenting.Heard | None, trust: int, early: bool) -> Reply:
+        if self.result and heard:  # it is true if accepted
+            self._learn(case, heard, trust)
+        return Reply(self.result if self.result or not early else None, _is_said(self._state, heard))
+
     def _learn(self, case: presenting.Case, heard: presenting.Heard, trust: int) -> None:
         """After an acceptance, adapt the client and move it towards the policy's model, where that is due."""
         guard, record, terms, self._early = self._guard, case.record, self._state.terms, None
@@ -180,6 +174,17 @@ class Attempt:
                         save(view, self._row, self._kind, self._state)
         if case.is_to_move:
             moving.after_acceptance(guard, record, heard.said, heard.hearing, terms)
+
+
+def _is_said(state: AttemptState, heard: presenting.Heard | None) -> bool:
+    """Words that not even the best voice would get accepted, such as a password's first, are no try."""
+    return heard is not None and heard.in_the_best_voice > state.terms.risk.threshold
+
+
+def _kept(
+    before: AttemptState, after: AttemptState, heard: presenting.Heard | None, early: bool
+) -> AttemptState:
+    return before.unheard(after, said=_is_said(before, heard)) if early and not after.result else after
 
 
 def begin(view: View, name: str, version: str | None, terms: Terms, id: str | None = None) -> AttemptState:

@@ -4,6 +4,7 @@ The write checks the lock and the client again, and counts the result before any
 parallel attempts nor a crash gain a try.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ class Heard(NamedTuple):
     said: Said
     hearing: Hearing
     verdict: Verdict = Verdict.FRESH
+    in_the_best_voice: float = -math.inf  # the highest ratio that its words allow
 
 
 def hear(roster: Roster, case: Case, state: AttemptState, recording: Recording, *, guarded: bool) -> Heard:
@@ -67,10 +69,11 @@ def hear(roster: Roster, case: Case, state: AttemptState, recording: Recording, 
     if not (case.record and client) or (state.version is None and not client.knows(said.words)):
         return Heard(model, said, _UNHEARD)
     hearing = client.hear(*said)
-    if not (guarded and hearing.judgement.speech_seconds):
-        return Heard(model, said, hearing)
-    memory = roster.memory(case.record, case.known)
-    return Heard(model, said, hearing, memory.check(recording, hearing.stretches))
+    verdict = Verdict.FRESH
+    if guarded and hearing.judgement.speech_seconds:
+        verdict = roster.memory(case.record, case.known).check(recording, hearing.stretches)
+    _, other_words, _ = client.fusion.rivals
+    return Heard(model, said, hearing, verdict, hearing.judgement.phrase_llr - math.log(other_words))
 
 
 def judged(state: AttemptState, heard: Heard, *, guarded: bool, discreet: bool = False) -> AttemptState:
@@ -83,9 +86,9 @@ def judged(state: AttemptState, heard: Heard, *, guarded: bool, discreet: bool =
         judgement = Judgement.unscored("unclear", real.snr_db, real.speech_seconds)._replace(doubt="unclear")
     elif state.result is not None and not real.fault and Memory(state.fingerprints).has_copy(recording):
         judgement = Judgement.unscored(state.result.reason)
-    flaw = _flaw(heard) if discreet else None
-    judgement = judgement._replace(doubt=flaw or judgement.doubt)
     result = state.concluded(heard.model, judgement, hearing.digits)
+    if flaw := _flaw(heard) if discreet and not result.accepted else None:
+        result = state.concluded(heard.model, judgement := judgement._replace(doubt=flaw), hearing.digits)
     if discreet and result.decision == "repeat":
         if flaw:
             result = replace(result, reason=flaw)

@@ -192,7 +192,10 @@ def _begin(connection: sqlite3.Connection, path: Path, mode: Mode, *, is_new: bo
     """Start the transaction, and migrate the file. Returns the format that it had; None if it stays blank."""
     if is_new:
         connection.executescript(SETTINGS)
-    _eagerly(connection, "BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+    if mode == "read":
+        connection.execute("BEGIN")
+    else:
+        _eagerly(connection, "BEGIN IMMEDIATE")
     _eagerly(connection, "SELECT 1 FROM sqlite_master LIMIT 0")  # takes the lock and parses the schema
     size = path.stat().st_size
     if not size and mode != "create":
