@@ -1,4 +1,8 @@
-"""Whether the takes of a password go together: one person, and the same words."""
+"""Whether the takes of a password go together: one person, and the same words.
+
+The calibration expects a model of several takes and a test from another call, so its ratios do not answer
+this alone. Two small regressions do, which `recipes/disturbances/agreement.py` fits.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,19 +10,27 @@ import numpy as np
 
 from picasso.client import enrol
 from picasso.engine.draft import Piece
-from picasso.engine.judge import Judge
 from picasso.engine.model import WorldModel
-from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import Fault
+from picasso.hmm import NoPathError
+from picasso.numerics.logistic import Floats
+from picasso.scoring import Scorer
 from picasso.world import Take, infer_phrase
 
-# Below these ratios of `agreement` with the others, a take is another phrase, or another person.
-MIN_PHRASE_AGREEMENT, MIN_VOICE_AGREEMENT = -3.1, -3.4
-# Some people say nothing twice alike, so this share of the best pair's ratio is expected of every take.
-# Two takes are the only pair, and are held to a usual one.
-_EXPECTED, _USUAL_PAIR = 0.3, 4.0
+# For the columns of `agreement`. Below 0, a take is another phrase by the first row, and another person by
+# the second. A careless take differs in both voice and words, so each is held against the other.
+WEIGHTS = np.array(
+    [
+        [0.38, 1.01, -4.06, 0.26, -0.18, -0.24, 4.93],
+        [0.76, -0.07, 8.27, 0.17, -0.37, 0.19, 0.54],
+    ]
+)
+_CAUSES = ("phrase", "say the same each time"), ("voice", "let one person say every take")
 # Talk in the room would become part of the phrase, so there the phrases must agree this much better.
 _ROOM = 2.6
+# What `_compared` usually gives for two honest takes, and gives for two that cannot be compared.
+_USUAL, _UNLIKE = (5.0, 5.0, 0.6, 2.8), (-12.0, -12.0, 0.3, -2.0)
+_MOST = 12.0  # that a ratio counts for
 # The takes that another is held against. More would make the work grow as the square.
 _REFERENCES = 3
 
@@ -27,29 +39,46 @@ def odd_passwords(model: WorldModel, pieces: Sequence[Piece], *, in_a_room: bool
     """One odd take lowers the others' agreement too, so they are held together again without it."""
     rest = list(pieces)
     while len(rest) > 1:
-        voices, phrases = agreement(model, [each.own for each in rest])
-        if phrases.min() < MIN_PHRASE_AGREEMENT + _ROOM * in_a_room:
-            odd, code, advice = rest.pop(phrases.argmin()), "other-phrase", "say the same each time"
-        elif voices.min() < MIN_VOICE_AGREEMENT:
-            odd, code, advice = rest.pop(voices.argmin()), "other-voice", "let one person say every take"
-        else:
+        scores = agreement(model, [each.own for each in rest]) @ WEIGHTS.T - (_ROOM * in_a_room, 0)
+        if scores.min() >= 0:
             break
+        place, cause = divmod(int(scores.argmin()), len(_CAUSES))
+        odd, (what, advice) = rest.pop(place), _CAUSES[cause]
         others = rest[0].own.name if len(rest) == 1 else "the other takes"
-        what = code.removeprefix("other-")
-        yield Fault(odd.number, code, f"{odd.own.name}: is not the same {what} as {others}; {advice}")
+        yield Fault(
+            odd.number, f"other-{what}", f"{odd.own.name}: is not the same {what} as {others}; {advice}"
+        )
 
 
-def agreement(model: WorldModel, takes: Sequence[Take]) -> np.ndarray:
-    """(2, N): each take's mean speaker_llr and phrase_llr against a few others, less what is expected."""
+def agreement(model: WorldModel, takes: Sequence[Take]) -> Floats:
+    """(N, 7): how each take compares with a few others, the two ratios of those among themselves, and 1.
+
+    Some people say nothing twice alike, so less is expected of a take where the others differ too.
+    """
     rows, extractor = [], model.extractor
     for reference in takes[:_REFERENCES]:
         phrase = infer_phrase(extractor, [reference], transcriber=model.calibration.transcriber)
-        judge = Judge(model, Voiceprint({PASSWORD: enrol(extractor, phrase, [reference])}))
-        heard = (judge.hear_password(take).judgement if take is not reference else None for take in takes)
-        rows.append([(each.speaker_llr, each.phrase_llr) if each else (-20, -20) for each in heard])
-    scores = np.clip(rows, -20, 20).transpose(2, 0, 1)
+        scorer = model.scorer(enrol(extractor, phrase, [reference]))
+        rows.append([_USUAL if take is reference else _compared(model, scorer, take) for take in takes])
+    pairs, count = np.clip(rows, -_MOST, _MOST), len(rows)
     # A breath or another word spoils a take as a model more than as a test, so the better direction counts.
-    square = scores[..., : len(rows)]
-    scores[..., : len(rows)] = np.maximum(square, square.transpose(0, 2, 1))
-    best = scores.max(axis=(1, 2))[:, None] if len(takes) > 2 else _USUAL_PAIR
-    return scores.mean(axis=1, where=np.eye(len(rows), len(takes)) == 0) - _EXPECTED * best
+    pairs[:, :count] = np.maximum(pairs[:, :count], pairs[:, :count].transpose(1, 0, 2))
+    found = []
+    for place in range(len(takes)):
+        others = [each for each in range(count) if each != place]
+        among = [pairs[one, other] for one in others for other in others if one < other] or [_USUAL]
+        found.append([*pairs[others, place].mean(axis=0), *np.mean(among, axis=0)[:2], 1])
+    return np.array(found)
+
+
+def _compared(model: WorldModel, scorer: Scorer, take: Take) -> tuple[float, ...]:
+    """speaker_llr, phrase_llr, the first voice network's cosine, and the frames' own ratio."""
+    if not take.has_speech:
+        return _UNLIKE
+    try:
+        evidence = model.calibration.evidence(scorer, take)
+        _, speaker, phrase = model.calibration.weigh(evidence)
+    except NoPathError:
+        return _UNLIKE
+    cosine = next((evidence[name] for name in scorer.voices), _USUAL[2])
+    return speaker.item(), phrase.item(), cosine, evidence["capped_ratio"]

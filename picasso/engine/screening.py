@@ -116,10 +116,13 @@ def _line_sounds(pieces: Sequence[Piece]) -> Iterator[Fault]:
 
 
 def _in_a_room(pieces: Sequence[Piece]) -> Iterator[Fault]:
-    """Takes that disagree where others talk are not the speaker's fault."""
-    talk = [flaws.talk_seconds(each.own) for each in pieces]
-    for (number, take, _), seconds in zip(pieces, talk, strict=True):
-        if min(seconds, sum(talk) / len(talk)) >= TALK_SECONDS:
+    """Takes that disagree where others talk are not the speaker's fault.
+
+    A faint syllable of the password is always on the same side of the loud ones, and talk is on both.
+    """
+    sides = np.array([flaws.talk_seconds(each.own) for each in pieces])
+    for (number, take, _), seconds in zip(pieces, talk := sides.sum(axis=1), strict=True):
+        if min(seconds, talk.mean()) >= TALK_SECONDS and sides.any(axis=0).all():
             yield Fault(
                 number, "noisy", f"{take.name}: has talk in the background; record it in a quieter place"
             )
