@@ -35,6 +35,9 @@ _NOISE_FRAMES = 150
 _DRONE_FRAMES, _DRONE_DB, _HELD = 20, 2.0, 0.35
 # Speech whose loudest vowel is below this many dB of full scale may be talk in the room, and not the caller.
 _FAINT_DB = -30.0
+# Vowels this near the loudest are the caller's. Those so many frames before them are talk in the room, which
+# may grow this much louder.
+_OWN_DB, _APART, _TALK_DB = 10.0, 25, 5.0
 # Speech needs this many frames of vowel, with gaps of no more than `_GAP` frames between them.
 _MIN_VOWEL, _GAP = 3, 4
 # A consonant reaches at most this many frames from its vowel.
@@ -55,7 +58,7 @@ def follow(
     for t in range(len(spectra)):
         _describe(spectra[t], magnitudes, traits[count])
         count += 1
-        first, last, loudest, sounding = _find_speech(traits[:count])
+        first, last, loudest, sounding = _find_speech(traits[:count], short < long)
         if first < 0:
             ended = count >= patience
         else:
@@ -111,10 +114,11 @@ def _two_peaks(magnitudes: NDArray) -> float:
 
 
 @kernel
-def _find_speech(traits: NDArray) -> tuple[int, int, float, bool]:
+def _find_speech(traits: NDArray, in_a_room: bool) -> tuple[int, int, float, bool]:
     """The first and last frame of speech in `traits` (T, 4), or -1 and -1; its level; and if a sound goes on.
 
-    All frames are judged anew each time, since the noise may only show after the speech.
+    All frames are judged anew each time, since the noise may only show after the speech. `in_a_room`,
+    nothing counts that is hardly louder than the talk before the speech.
     """
     count, noise = len(traits), math.inf
     if count >= _DRONE_FRAMES:
@@ -127,10 +131,15 @@ def _find_speech(traits: NDArray) -> tuple[int, int, float, bool]:
     first, last, loudest = _find_vowels(traits, noise, noise + _VOWEL_DB)
     if first < 0:
         return -1, -1, loudest, False
-    first, last, _ = _find_vowels(traits, noise, max(noise + _VOWEL_DB, loudest - _RANGE_DB))
+    room = -math.inf
+    if in_a_room:
+        before = _find_vowels(traits, noise, loudest - _OWN_DB)[0] - _APART
+        talk = _find_vowels(traits[: max(before, 0)], noise, noise + _VOWEL_DB)[2]
+        room = min(talk + _TALK_DB, loudest - _OWN_DB)
+    first, last, _ = _find_vowels(traits, noise, max(noise + _VOWEL_DB, loudest - _RANGE_DB, room))
     if first < 0:
         return -1, -1, loudest, False
-    audible = max(noise + _SOUND_DB, loudest - _RANGE_DB - 5)
+    audible = max(noise + _SOUND_DB, loudest - _RANGE_DB - 5, room)
     start, end = first, last
     for t in range(first, max(first - _CONSONANT, 0) - 1, -1):
         if traits[t, LEVEL] > audible and not traits[t, _DRONE]:
