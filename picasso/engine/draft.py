@@ -8,7 +8,7 @@ from picasso.audio.fingerprints import mark
 from picasso.client import ClientModel, enrol
 from picasso.client.separating import separate
 from picasso.client.words import Said, cut_strings, infer_word
-from picasso.engine.strangeness import of_sound
+from picasso.engine.strangeness import of_enrolment
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.lazy import cached_property
@@ -103,7 +103,7 @@ class Draft:
 
     @property
     def voiceprint(self) -> Voiceprint:
-        strange = of_sound([each.heard for pieces in self.pieces.values() for each in pieces])
+        strange = of_enrolment([each.heard for pieces in self.pieces.values() for each in pieces])
         return Voiceprint(self.models, strangeness=strange).knowing(cut.mark for cut in self.cuts.values())
 
     def _phrase(self, word: str, takes: Sequence[Take]) -> Phrase:

@@ -16,7 +16,7 @@ from picasso.engine.judge import Hearing, Judge, Part
 from picasso.engine.model import WorldModel
 from picasso.engine.prompts import WANTED_TAKES
 from picasso.engine.screening import take_fault
-from picasso.engine.strangeness import of_sound
+from picasso.engine.strangeness import of_enrolment
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.hmm import NoPathError
@@ -60,7 +60,7 @@ def advance(
     if not models:
         return None
     begun = successor or Voiceprint(models, inherited=present.voiceprint.inherited)
-    strange = of_sound([answer.take for _, answer in own])
+    strange = of_enrolment([answer.take for _, answer in own])
     strange = strange if begun.strangeness is None else (begun.strangeness + strange) / 2
     return replace(begun, models=models, strangeness=strange).knowing([mark(recording)])
 

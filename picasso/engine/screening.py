@@ -21,6 +21,8 @@ MIN_TAKE_SECONDS = 0.1
 # One short word may have little voice in it. A take is whispered with more than the first `breathiness` or,
 # if that is typical of its enrolment, with more than the second.
 MAX_BREATHINESS, MAX_TYPICAL_BREATHINESS = 1.15, 0.97
+# Takes are distorted if they would themselves lose this many nats to their strangeness, and so never get in.
+MAX_CAUTION = 12.0
 # With this many seconds of talk around an average take, others may be speaking in the room.
 TALK_SECONDS = 0.05
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.
@@ -96,11 +98,12 @@ def _unfit(draft: Draft) -> Iterator[Fault]:
     copies = dict(find_copies(take.recording for take in takes))
     heard = [take for take in takes if take.surely_speech]
     whispering = np.median([*map(flaws.breathiness, heard)] or [0.0]) > MAX_TYPICAL_BREATHINESS
-    distorted = strangeness.of_sound(heard) > strangeness.DISTORTED
+    strange = strangeness.of_enrolment(heard)
+    distorted = strangeness.caution(strange, heard) > MAX_CAUTION
     for place, (number, take) in enumerate(zip(draft.takes, takes, strict=True)):
         if fault := take_fault(take, breathy=MAX_TYPICAL_BREATHINESS if whispering else MAX_BREATHINESS):
             yield Fault(number, fault[0], f"{take.name}: {fault[1]}")
-        elif distorted and strangeness.of_sound([take]) > strangeness.DISTORTED:
+        elif distorted and strangeness.caution(strange, [take]) > MAX_CAUTION:
             advice = "has clicks, a buzz or another distortion; check the line and the audio's format"
             yield Fault(number, "distorted", f"{take.name}: {advice}")
         elif place in copies:

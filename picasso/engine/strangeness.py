@@ -6,27 +6,39 @@ distortion. So where both are strange, the voice's ratio is drawn back towards 0
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median
 
 import numpy as np
 
+from picasso.networks.projection import unit_length
+from picasso.networks.speech import network_input
 from picasso.world import Take
+from picasso.world.voices import FrameVoice
 
 # Each sign counts from its median among plain takes of `train` speakers, with their 98th percentile as 1.
-_MEDIANS = np.array([0.84, -4.46, -2.92, 0.052, 4.4])
-_RARE = np.array([1.24, -3.24, -1.77, 0.157, 8.6])
-_MOST = 4.0  # that one sign counts for
-# Caution begins at the first where the enrolment is known to be as strange. Beyond the second, which about
-# one plain take in 200 reaches, a take is distorted.
-CAUTIOUS, DISTORTED = 1.1, 2.4
+_MEDIANS = np.array([-2.92, -0.52, 0.053, 7.2, -0.14])
+_RARE = np.array([-1.79, -0.235, 0.156, 17.4, 0.69])
+_USUAL_LIKENESS, _RARE_LIKENESS = 0.607, 0.758
+_MOST = 8.0  # that one sign counts for
+# About one plain trial in 100 is beyond the first, where caution begins. Beyond the second, which about one
+# plain take in 1,000 reaches, a take's sound is distorted.
+CAUTIOUS, DISTORTED = 2.5, 3.6
 _NATS = 12.0  # that each further unit takes from the voice's ratio
-
-_ENROLMENT = 0.25  # one take may seem plainer than its line by chance, so the enrolment has this share too
+_WARPED_TAKES = 3  # the most that pseudo-impostors are made from
 
 
 def of_sound(takes: Sequence[Take]) -> float:
     """For the typical one of some takes."""
     return median([_of_take(take) for take in takes if take.has_speech] or [0.0])
+
+
+def of_enrolment(takes: Sequence[Take]) -> float:
+    """Its sound, and its likeness to pseudo-impostors. That counts twice, so that no test need be warped."""
+    spoken = [take for take in takes if take.has_speech][:_WARPED_TAKES]
+    sign = (median([*map(_likeness, spoken)] or [0.0]) - _USUAL_LIKENESS) / (_RARE_LIKENESS - _USUAL_LIKENESS)
+    # A weak network finds all voices alike, so this sign alone calls for no caution.
+    return of_sound(takes) + min(max(2 * sign, 0), CAUTIOUS)
 
 
 def caution(client: float | None, takes: Sequence[Take]) -> float:
@@ -35,28 +47,47 @@ def caution(client: float | None, takes: Sequence[Take]) -> float:
         client = heard if (heard := of_sound(takes)) > DISTORTED else 0.0
     if client <= CAUTIOUS:
         return 0.0
-    test = min(of_sound(takes), client)
-    return _NATS * max(test + _ENROLMENT * (client - test) - CAUTIOUS, 0)
+    return _NATS * max((client + min(of_sound(takes), client)) / 2 - CAUTIOUS, 0)
 
 
 def _of_take(take: Take) -> float:
     if _of_take not in take.derived:
-        counted = np.clip((_signs(take) - _MEDIANS) / (_RARE - _MEDIANS), 0, _MOST)
-        take.derived[_of_take] = float(np.linalg.norm(counted))
+        take.derived[_of_take] = float(
+            np.clip((_signs(take) - _MEDIANS) / (_RARE - _MEDIANS), 0, _MOST).sum()
+        )
     return take.derived[_of_take]
 
 
 def _signs(take: Take) -> tuple[float, ...]:
-    speech = take.frames.speech
     upper = take.line[len(take.line) * 7 // 20 : -3]  # the lower bands resolve a voice's harmonics
-    ripples = upper[:-4] + upper[4:] - 2 * upper[2:-2]
+    dips = upper[:-4] + upper[4:] - 2 * upper[2:-2]
     return (
-        # How fast its spectrum changes.
-        np.abs(np.diff(take.frames.spectrum, axis=0))[speech[1:]].mean(),
-        # How much of it the phone network, and the sound network, take for no speech.
-        math.log(take.pause @ take.weights + 0.01),
+        # How much of it the sound network takes for no speech, and how unsure the phone network is.
         math.log(1.03 - take.spoken @ take.weights),
+        -take.clarity,
         take.repetition,
-        # The peaks and notches that stay. Those of speech itself even out as it goes on.
-        math.sqrt(ripples @ ripples / max(len(ripples), 1)) * min(int(speech.sum()), 120) ** 0.35,
+        # The deepest notch that stays. Those of speech itself even out as it goes on.
+        dips[len(dips) // 3 :].max(initial=0) * min(int(take.frames.speech.sum()), 120) ** 0.35,
+        # How smooth its spectrum is, as when the products of a distortion fill it.
+        -math.log(dips.std() + 1e-3) if len(dips) > 1 else -math.inf,
     )
+
+
+def _likeness(take: Take) -> float:
+    """The first voice network's cosine between the take and the same from longer and shorter vocal tracts.
+
+    It is high where the network hears a distortion more than the voice.
+    """
+    extractor, frames = take.extractor, take.frames
+    name, voice = next(iter(extractor.voices.items()), ("", None))
+    if not isinstance(voice, FrameVoice) or (own := take.vector(name)) is None:
+        return 0.0
+    if _likeness not in take.derived:
+        cosines = []
+        for warp in extractor.settings.enrolling.cohort_warps:
+            pitch = frames.pitch + np.array([2 * math.log2(warp), 0], np.float32)
+            other = replace(frames, spectrum=extractor.front_end.warped(frames.spectrum, warp), pitch=pitch)
+            vector = unit_length(voice.network.embed(network_input(other)[take.voiced]).vector)
+            cosines.append(vector @ own[: len(vector)])
+        take.derived[_likeness] = float(np.mean(cosines))
+    return take.derived[_likeness]

@@ -118,10 +118,14 @@ class FrontEnd(Bounded):
 
     def warp(self, frames: Frames, factor: float) -> NDArray[np.float32]:
         """(T, D): the cepstra of the same words from a voice whose frequencies are `factor` times as high."""
+        return self.to_cepstra(self.warped(frames.spectrum, factor), frames.speech)
+
+    def warped(self, spectrum: NDArray[np.float32], factor: float) -> NDArray[np.float32]:
+        """(T, F): the same for a log mel `spectrum`."""
         bands = np.arange(self.filters)
         origins = np.interp(self.centres / factor, self.centres, bands)
         shares = np.maximum(1 - np.abs(bands[:, None] - origins), 0).astype(np.float32)
-        return self.to_cepstra(frames.spectrum @ Matrix(shares), frames.speech)
+        return spectrum @ Matrix(shares)
 
     @cached_property
     def floor(self) -> NDArray[np.float32]:

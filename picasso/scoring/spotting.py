@@ -22,7 +22,10 @@ class Spot(NamedTuple):
 def spot(scorer: Scorer, take: Take) -> Spot:
     """Decode the client's own sounds between fillers that stand for any speech. Raises `NoPathError`."""
     frames, settings = take.frames, take.extractor.settings.spotting
-    if np.count_nonzero(frames.speech) < scorer.usual_frames + settings.least_seconds * FRAMES_PER_SECOND / 2:
+    if (
+        np.count_nonzero(frames.speech)
+        < scorer.model.usual_frames + settings.least_seconds * FRAMES_PER_SECOND / 2
+    ):
         return Spot(take)
     first, last, similarity = scorer.check_phrase.find(take)
     level = take.level_db

@@ -1,9 +1,11 @@
 """Distortions of a whole line. Each takes the samples, and a generator that is the same for all its takes."""
 
 import io
+from itertools import accumulate
 
 import numpy as np
 import soundfile
+from scipy.linalg import solve_toeplitz
 from scipy.signal import ShortTimeFFT, butter, hilbert, lfilter, sosfilt
 
 from picasso.audio import RATE, damage
@@ -94,6 +96,47 @@ def spectral_gate(samples, line):
     return transform.istft(spectra * kept, k1=len(samples))
 
 
+def slope_overload(samples, line):
+    """A delta coder whose step is too small for the speech."""
+    step = np.abs(np.diff(samples)).max() * line.uniform(0.05, 0.15)
+    return np.array(
+        [*accumulate(samples.tolist(), lambda last, new: last + min(max(new - last, -step), step))]
+    )
+
+
+def flat_vocoder(samples, line):
+    """Each 20 ms is spoken again by its linear predictor, from pulses of one pitch."""
+    period, blocks, state = line.integers(45, 80), [], np.zeros(10)
+    for start in range(0, len(samples), 160):
+        block = np.pad(samples, (48, 208))[start : start + 256] * np.hanning(256)
+        products = np.correlate(block, block, "full")[255:266] / 96 + np.eye(11)[0] * 1e-9
+        predictor = solve_toeplitz(products[:-1], products[1:])
+        gain = np.sqrt(period * max(products[0] - predictor @ products[1:], 0))
+        pulses = gain * (np.arange(start, start + 160) % period == 0)
+        block, state = lfilter([1], [1, *-predictor], pulses, zi=state)
+        blocks.append(block)
+    return np.concatenate(blocks)[: len(samples)]
+
+
+def flanger(samples, line):
+    times = np.arange(len(samples))
+    delays = line.uniform(10, 30) * (1.1 + _wave(samples, line.uniform(0.5, 3)))
+    return (samples + np.interp(times - delays, times, samples)) / 2
+
+
+def repeated_packets(samples, line):
+    """Every other packet is lost, and the one before it is played again."""
+    times, size = np.arange(len(samples)), line.choice([80, 160, 240])
+    return samples[times - size * (times // size % 2)]
+
+
+def compressor(samples, line):
+    """A fast gain control, which brings every sound to much the same level."""
+    size = line.integers(40, 160)
+    level = np.sqrt(np.convolve(samples**2, np.ones(size) / size, "same"))
+    return 0.1 * samples / (level + level.max() * 10 ** (-line.uniform(25, 35) / 20))
+
+
 # The engine's caution was chosen on the first group. The second is only for reporting.
 TUNED = {
     "WAV headers": headers,
@@ -110,11 +153,16 @@ TUNED = {
     "held samples": held_samples,
     "robot": robot,
     "pipe": pipe,
-}
-UNSEEN = {
     "wrong law": wrong_law,
     "frequency shift": frequency_shift,
     "reversed blocks": reversed_blocks,
     "flutter": flutter,
     "spectral gate": spectral_gate,
+}
+UNSEEN = {
+    "slope overload": slope_overload,
+    "flat vocoder": flat_vocoder,
+    "flanger": flanger,
+    "repeated packets": repeated_packets,
+    "compressor": compressor,
 }

@@ -1,17 +1,22 @@
 """What is no normal voice gains an impostor nothing, and a live take is the caller's whole password."""
 
+import io
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import soundfile
 
 from picasso import Verifier
 from picasso.audio import RATE, Recording, damage, load, simulate
 from picasso.audio.codecs import through_codec
 from picasso.audio.endpointing import Listener
 from picasso.client.words import Said
+from picasso.engine import strangeness
 from picasso.engine.draft import Draft
 from picasso.engine.judge import Judge
 from picasso.errors import EnrolmentError
-from picasso.guard import presenting
+from picasso.guard import decoys, presenting
 from picasso.world.strings import Answer
 
 FRAME = RATE // 50
@@ -119,6 +124,28 @@ def test_notches_that_both_recordings_share_are_no_likeness(shipped, say):
     assert judge.hear(heard(say(4, words=["open"]))).judgement.doubt == "unclear"
 
 
+def test_a_spectrum_that_a_wrong_law_has_filled_is_no_likeness(shipped, say):
+    def heard(samples):
+        soundfile.write(
+            coded := io.BytesIO(), 0.5 * samples / np.abs(samples).max(), RATE, "ULAW", format="RAW"
+        )
+        coded.seek(0)
+        samples, _ = soundfile.read(coded, samplerate=RATE, channels=1, subtype="ALAW", format="RAW")
+        return Answer(shipped.extractor, load((samples, RATE)))
+
+    takes = [Said(heard(on_a_line(say(n))), ()) for n in (1, 2, 3)]
+    judge = Judge(shipped, Draft(shipped.extractor, takes, transcriber="neural").voiceprint)
+    impostors = [heard(on_a_line(say(4, f"wrd{n:02}"))) for n in range(2, 12)]
+    fitted = [judge.hear_password(answer.take).judgement.speaker_llr for answer in impostors]
+    assert max(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
+
+
+def test_plain_speech_calls_for_no_caution(shipped, say):
+    for speaker in (f"wrd{number:02}" for number in range(1, 16)):
+        takes = [Answer(shipped.extractor, Recording(on_a_line(say(n, speaker)))).take for n in (1, 2, 3, 4)]
+        assert strangeness.caution(strangeness.of_enrolment(takes[:3]), takes[3:]) == 0
+
+
 @pytest.mark.parametrize(("speaker", "word"), [("cmd082", "stop"), ("cmd098", "off")])
 def test_a_short_creaky_word_is_no_whisper(verifier, corpora, speaker, word):
     takes = sorted((corpora / "commands/audio" / speaker).glob(f"{speaker}-{word}-*"))[:3]
@@ -131,8 +158,9 @@ def test_a_short_word_that_sounds_like_a_noise_is_speech(verifier, corpora, name
 
 
 def test_mild_overload_enrols(verifier, say):
-    takes = [through_codec(damage.overload(on_a_line(say(take)), 8), "opus") for take in (1, 2, 3)]
-    verifier.enroll("cy", [(take, RATE) for take in takes])
+    for gain_db in (8, 4):
+        takes = [through_codec(damage.overload(on_a_line(say(n)), gain_db), "opus") for n in (1, 2, 3)]
+        verifier.enroll("cy", [(take, RATE) for take in takes], replace=True)
     assert verifier.verify("cy", (on_a_line(say(4)), RATE))
 
 
@@ -140,6 +168,16 @@ def test_a_softer_word_after_one_take_does_not_make_it_another_phrase(verifier, 
     takes = [say(1, words=["print"]), say(2, words=["print"]), say(3, words=["print"])]
     takes[0] = np.concatenate([takes[0], 0.3 * say(3, words=["process"])[RATE // 4 :]])
     assert verifier.enroll("cy", [(on_a_line(take), RATE) for take in takes]).takes == 3
+
+
+def test_a_faint_syllable_is_not_talk_in_the_room(verifier, say):
+    def spoken(take, word):
+        return np.concatenate([say(take, words=[word]), 0.15 * say(take, words=["open"])[RATE // 4 :]])
+
+    takes = [spoken(1, "signal"), spoken(2, "signal"), spoken(3, "close")]
+    with pytest.raises(EnrolmentError) as raised:
+        verifier.enroll("cy", [(on_a_line(take), RATE) for take in takes])
+    assert [fault[:2] for fault in raised.value.faults] == [(2, "other-phrase")]
 
 
 def test_a_breath_is_not_talk_in_the_room(verifier, corpora):
@@ -168,6 +206,38 @@ def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verif
         assert (result.decision, result.presentations) == ("accept", 1)
         assert taken - len(spoken) < 0.8 * RATE
     assert verifier.client("bo").failures == 0
+
+
+def test_talk_that_goes_on_after_the_caller_does_not_put_off_their_take(say):
+    talk, spoken = say(9, "wrd02", ("open", "close", "print", "speech")), np.pad(say(4), (5 * RATE // 2, 0))
+    talk = np.resize(talk[RATE // 2 :], len(spoken) + 3 * RATE) * 0.15 * np.ptp(spoken) / np.ptp(talk)
+    line, listener = on_a_line(spoken, after=3) + talk, Listener()
+    ends = [end for end in range(FRAME, len(line), FRAME) for _ in listener.hear(line[end - FRAME : end])]
+    assert min(end for end in ends if end > len(spoken)) - len(spoken) < 0.8 * RATE
+
+
+def test_the_words_that_end_a_take_depend_on_the_calibrations_own_shares(verifier, say, monkeypatch):
+    def is_said():
+        return verifier.attempt("bo").hear(load((on_a_line(wrong), RATE)), early=True).said
+
+    wrong, judge = say(4, "wrd02", ("project", "print")), Judge.__init__
+    assert not is_said()
+
+    def with_no_wrong_words(self, *given):
+        judge(self, *given)
+        self.fusion = replace(self.fusion, rivals=(0.5, 1e-30, 0.5))
+
+    monkeypatch.setattr(Judge, "__init__", with_no_wrong_words)
+    verifier.enroll("bo", [(on_a_line(say(take)), RATE) for take in (5, 6, 7)], replace=True)
+    assert is_said()
+
+
+def test_no_flaw_is_sought_in_a_take_that_is_accepted(verifier, say, monkeypatch):
+    sought, sessions = [], verifier.sessions
+    monkeypatch.setattr(decoys, "flaw", sought.append)
+    for speaker, count in (("wrd01", 0), ("wrd02", 1)):
+        sessions.resume(sessions.start_attempt("bo").id).present((on_a_line(say(4, speaker)), RATE))
+        assert len(sought) == count
 
 
 def test_a_first_word_that_is_much_like_the_password_does_not_end_the_take(verifier, shared):
