@@ -210,7 +210,7 @@ def test_a_stream_waits_through_a_pause_and_through_talk_before_the_caller(verif
 
 def test_talk_that_goes_on_after_the_caller_does_not_put_off_their_take(say):
     talk, spoken = say(9, "wrd02", ("open", "close", "print", "speech")), np.pad(say(4), (5 * RATE // 2, 0))
-    talk = np.resize(talk[RATE // 2 :], len(spoken) + 3 * RATE) * 0.15 * np.ptp(spoken) / np.ptp(talk)
+    talk = np.resize(talk[RATE // 2 :], len(spoken) + 3 * RATE) * 0.22 * np.ptp(spoken) / np.ptp(talk)
     line, listener = on_a_line(spoken, after=3) + talk, Listener()
     ends = [end for end in range(FRAME, len(line), FRAME) for _ in listener.hear(line[end - FRAME : end])]
     assert min(end for end in ends if end > len(spoken)) - len(spoken) < 0.8 * RATE
