@@ -54,6 +54,7 @@ class Attempt:
         self._guard, self._state, self._row, self._kind, self._saved = guard, state, row, kind, saved
         self._listener: Listener | None = None
         self._early: tuple[tuple, presenting.Heard] | None = None  # an early take, which may come again
+        self._remembered: tuple[str, ...] = ("repeat",)  # the decisions after which a copy must be known
 
     @property
     def result(self) -> Result | None:
@@ -104,7 +105,9 @@ class Attempt:
             case = case._replace(record=population.refit(self._guard, case.record))
         heard = self._listen(case, recording, early) if case.record or discreet else None
         if heard and not ledger.guarded:
-            self._state = _kept(before, presenting.judged(before, heard, guarded=False), heard, early)
+            self._state = _kept(
+                before, presenting.judged(before, heard, remembered=self._remembered), heard, early
+            )
             return self._reply(case, heard, GATE.attempts, early)
         with ledger.write() as view:
             before = self._latest(view)
@@ -124,7 +127,9 @@ class Attempt:
         for turn in self._state.turns:
             if new and new[0].digest == turn.digest:
                 del new[0]
-        for recording in new or recordings[-1:]:
+        for number, recording in enumerate(new or recordings[-1:], 1):
+            if number >= len(new):
+                self._remembered = ()  # nobody can continue it, unless it is in the store
             if (result := self.present(recording)).decision != "repeat":
                 break
         return result

@@ -5,6 +5,7 @@ parallel attempts nor a crash gain a try.
 """
 
 import math
+from collections.abc import Container
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -76,8 +77,13 @@ def hear(roster: Roster, case: Case, state: AttemptState, recording: Recording, 
     return Heard(model, said, hearing, verdict, hearing.judgement.phrase_llr - math.log(other_words))
 
 
-def judged(state: AttemptState, heard: Heard, *, guarded: bool, discreet: bool = False) -> AttemptState:
-    """The attempt after a presentation to its own client. One that it has heard before only uses a turn."""
+def judged(
+    state: AttemptState, heard: Heard, *, remembered: Container[str], discreet: bool = False
+) -> AttemptState:
+    """The attempt after a presentation to its own client. One that it has heard before only uses a turn.
+
+    It keeps a fingerprint if its decision is one of those that are `remembered`.
+    """
     recording, hearing, real = heard.said.answer.recording, heard.hearing, heard.hearing.judgement
     if heard.verdict is Verdict.REPLAYED:
         return state.plus(recording, real, state.refusal("replayed", real))
@@ -94,7 +100,7 @@ def judged(state: AttemptState, heard: Heard, *, guarded: bool, discreet: bool =
             result = replace(result, reason=flaw)
         elif not decoys.comes_near(real, result):
             result = state.concluded(heard.model, judgement, hearing.digits, last=True)
-    needed = not judgement.fault and (result.decision == "repeat" or (guarded and result.accepted))
+    needed = not judgement.fault and result.decision in remembered
     return state.plus(
         recording, judgement, result, fingerprint(recording, hearing.stretches) if needed else None
     )
@@ -118,7 +124,9 @@ def decide(
     elif admission.is_spent(view, name, prompt, state.started):
         state = _refused(state, heard if discreet else None, recording, "replayed")
     else:
-        state = judged(state, _rechecked(view, name, case, heard), guarded=True, discreet=discreet)
+        state = judged(
+            state, _rechecked(view, name, case, heard), remembered=("accept", "repeat"), discreet=discreet
+        )
     trust, lock, first = 0, 0.0, not state.counted
     if state.result:  # it is true if accepted
         sure = GATE.is_sure(state.judgements[-1].llr, state.terms.risk)

@@ -1,12 +1,15 @@
 """Real calls: distorted lines, rooms, pauses and overload, through a verifier, as files and as streams."""
 
 import argparse
+import io
 from collections import Counter, defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
 from distortions import TUNED, UNSEEN
+from fastapi.testclient import TestClient
 
 from picasso import Verifier
 from picasso.audio import RATE, damage, load, simulate
@@ -21,6 +24,8 @@ from picasso.engine.judge import Judge
 from picasso.engine.result import conclude
 from picasso.errors import AudioError, EnrolmentError
 from picasso.formats.files import load_world
+from picasso.service.app import create_app
+from picasso.service.settings import Settings
 from picasso.training.calibration.callers import callers, passwords
 from picasso.training.speech import seeded
 from picasso.world.strings import Answer
@@ -63,10 +68,15 @@ def streamed(verifier, line):
     raise AssertionError("the stream gave no result")
 
 
-def enrol(verifier, takes):
+def first_take(line):
+    """What an enrolment cuts from a stream."""
+    return next(Listener(early=False).hear(np.pad(line, (0, 10 * RATE)))).take.samples
+
+
+def enrol(verifier, takes, name="client"):
     """The code of the refusal, if any."""
     try:
-        verifier.enroll("client", [(take, RATE) for take in takes], replace=True)
+        verifier.enroll(name, [(take, RATE) for take in takes], replace=True)
     except EnrolmentError as error:
         return error.faults[0].code if error.faults else error.code
     return None
@@ -82,6 +92,10 @@ def share(outcomes, decision):
 
 def both_ways(found, key, decision):
     return " / ".join(share(found[*key, how], decision) for how in ("file", "stream"))
+
+
+def counted(codes):
+    return ", ".join(f"{count} `{code}`" for code, count in codes.most_common())
 
 
 def table(header, rows):
@@ -147,10 +161,7 @@ def live(verifier, model, made, talk):
             "the same, with talk that never stops": ({"lead": 3.0}, reading, {}),
         }
         for name, (saying, room, enrolling) in conditions.items():
-            heard = (
-                Listener(early=False).hear(with_tail(said(take, **enrolling))) for take in password.takes
-            )
-            if enrol(verifier, [next(each).take.samples for each in heard]):
+            if enrol(verifier, [first_take(with_tail(said(take, **enrolling))) for take in password.takes]):
                 continue
             for kind, test in password.tests:
                 if kind != "missing":
@@ -183,13 +194,14 @@ def causes(verifier, model, made, talk):
         for number, password in enumerate(made):
             rng = seeded(name, number)
             refusal = enrol(verifier, [spoil(said(take), rng) for take in password.takes])
-            found["at enrolment"][refusal or "enrolled"] += 1
+            found["an enrolment's files"][refusal or "enrolled"] += 1
+            spoilt = (spoil(with_tail(said(take)), rng) for take in password.takes)
+            found["its streams"][enrol(verifier, map(first_take, spoilt)) or "enrolled"] += 1
             if not enrol(verifier, map(said, password.takes)):
                 line = spoil(with_tail(said(tests_of(password, "right")[0])), rng)
                 found["a client's file"][verifier.verify("client", (line[:-TAIL], RATE)).reason] += 1
                 found["a client's stream"][streamed(verifier, line)[0].reason] += 1
-        counts = (", ".join(f"{n} `{code}`" for code, n in each.most_common()) for each in found.values())
-        rows.append([name, *counts])
+        rows.append([name, *map(counted, found.values())])
     table(["", *found], rows)
 
 
@@ -214,8 +226,25 @@ def stereo(verifier, model, made, talk):
     table(["stereo", "a channel is asked for"], [[name, share(each, True)] for name, each in asked.items()])
 
 
+def forms(verifier, model, made, talk):
+    """A client's test goes to the service as a plain body, and as the form of `curl -F` or a browser."""
+    answers, key = defaultdict(Counter), verifier.keys.create("recipe", "app")
+    service, headers = create_app(Settings(str(verifier.store.path))), {"Authorization": f"Bearer {key}"}
+    with TestClient(service, base_url="http://127.0.0.1", headers=headers) as http:
+        for number, password in enumerate(made):
+            soundfile.write(file := io.BytesIO(), said(tests_of(password, "right")[0]), RATE, format="WAV")
+            bodies = {"a body": {"content": file.getvalue()}, "a form": {"files": {"audio": file}}}
+            for how, body in bodies.items():
+                # A client accepts a recording only once.
+                if not enrol(verifier, map(said, password.takes), name := f"{how} {number}"):
+                    id = http.post("/v1/attempts", json={"name": name}).json()["id"]
+                    answer = http.post(f"/v1/attempts/{id}/presentations", **body).json()
+                    answers[how][answer.get("decision") or answer["code"]] += 1
+    table(["uploaded as", "answers"], [[how, counted(each)] for how, each in answers.items()])
+
+
 def main():
-    parts = {part.__name__: part for part in (lines, live, causes, stereo)}
+    parts = {part.__name__: part for part in (lines, live, causes, stereo, forms)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--split", choices=CORPORA, default="eval", help="choose settings on train only")
