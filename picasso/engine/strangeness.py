@@ -19,11 +19,13 @@ from picasso.world.voices import FrameVoice
 # Each sign counts from its median among plain takes of `train` speakers, with their 98th percentile as 1.
 _MEDIANS = np.array([-2.92, -0.52, 0.053, 7.2, -0.14])
 _RARE = np.array([-1.79, -0.235, 0.156, 17.4, 0.69])
+# Beyond that, a buzz and a notch count this much more, since each may be the only sign of its distortion.
+_TELLING = np.array([0, 0, 2, 2, 0])
 _USUAL_LIKENESS, _RARE_LIKENESS = 0.607, 0.758
 _MOST = 8.0  # that one sign counts for
 # About one plain trial in 100 is beyond the first, where caution begins. Beyond the second, which about one
-# plain take in 1,000 reaches, a take's sound is distorted.
-CAUTIOUS, DISTORTED = 2.5, 3.6
+# plain take in 300 reaches, a take's sound is distorted.
+CAUTIOUS, DISTORTED = 2.6, 4.0
 _NATS = 12.0  # that each further unit takes from the voice's ratio
 _WARPED_TAKES = 3  # the most that pseudo-impostors are made from
 
@@ -52,9 +54,8 @@ def caution(client: float | None, takes: Sequence[Take]) -> float:
 
 def _of_take(take: Take) -> float:
     if _of_take not in take.derived:
-        take.derived[_of_take] = float(
-            np.clip((_signs(take) - _MEDIANS) / (_RARE - _MEDIANS), 0, _MOST).sum()
-        )
+        signs = np.clip((_signs(take) - _MEDIANS) / (_RARE - _MEDIANS), 0, _MOST)
+        take.derived[_of_take] = float(signs.sum() + _TELLING @ np.maximum(signs - 1, 0))
     return take.derived[_of_take]
 
 
