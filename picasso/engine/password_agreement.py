@@ -21,8 +21,8 @@ from picasso.world import Take, infer_phrase
 # the second. A careless take differs in both voice and words, so each is held against the other.
 WEIGHTS = np.array(
     [
-        [0.38, 1.01, -4.06, 0.26, -0.18, -0.24, 4.93],
-        [0.76, -0.07, 8.27, 0.17, -0.37, 0.19, 0.54],
+        [0.38, 1.01, -4.06, 0.26, -0.18, -0.24, 5.03],
+        [0.76, -0.07, 8.27, 0.17, -0.37, 0.19, 0.74],
     ]
 )
 _CAUSES = ("phrase", "say the same each time"), ("voice", "let one person say every take")
