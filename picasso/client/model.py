@@ -12,6 +12,7 @@ from picasso.client.template import Template
 from picasso.client.vectors import Vectors
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
+from picasso.lazy import cached_property
 from picasso.world import GARBAGE, Extractor, Phrase, Take
 
 
@@ -82,7 +83,7 @@ class ClientModel:
         """How many takes it rests on."""
         return float(self.count)
 
-    @property
+    @cached_property
     def usual_frames(self) -> float:
         """How long the phrase lasts in an average take."""
         return float(self.template.occupancy[GARBAGE + 1 :].sum()) / self.takes

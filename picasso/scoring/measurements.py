@@ -22,6 +22,14 @@ from picasso.scoring.spotting import Spot, spot
 from picasso.world import GARBAGE, Take
 
 
+class Capped(NamedTuple):
+    """Means of log ratios against the world, in which no frame counts beyond a cap."""
+
+    client: float
+    cohort: float
+    dip: float  # how far the client's falls where it is lowest
+
+
 class Evidence(dict[str, float]):
     """One trial's measurements by name. Each is taken when it is first read, and not before.
 
@@ -74,13 +82,19 @@ class Evidence(dict[str, float]):
         return self.scorer.stack.follow(self.take.frames.cepstra, self.path, only=self.inside)
 
     @cached_property
-    def capped(self) -> tuple[float, float, float]:
-        """`capped_ratio`, `capped_cohort` and `ratio_dip`."""
-        return _capped(self.by_frame, float(self.settings.frame_cap), 0.75 * self.settings.word_frames)
+    def capped(self) -> Capped:
+        cap, span = float(self.settings.frame_cap), 0.75 * self.settings.word_frames
+        return Capped._make(_capped(self.by_frame, cap, span))
 
     @cached_property
     def match(self) -> Match:
         return self.scorer.check_phrase(self.take)
+
+    @cached_property
+    def distances(self) -> tuple[float, float]:
+        """From the client's own spectra, along the path of the `match`: as a whole, and in the worst word."""
+        span = self.settings.word_frames * self.scorer.model.takes
+        return self.scorer.distance(self.take.frames.cepstra, self.match.mixtures, span)
 
 
 class Measurement(NamedTuple):
@@ -131,6 +145,12 @@ def _forwards(e: Evidence) -> float:
     return np.add.reduce(e.take.derived[_forwards].take(e.inside)) / e.frames
 
 
+def _quiet_db(e: Evidence) -> float:
+    if _quiet_db not in e.take.derived:
+        e.take.derived[_quiet_db] = -10 * math.log10(np.sort(e.take.energy)[len(e.take.energy) // 4])
+    return e.take.derived[_quiet_db]
+
+
 def _of_voice(voice: str, measure: Callable[[Voices, str, Take], float], e: Evidence) -> float:
     return measure(e.scorer.voices, voice, e.speech)
 
@@ -151,8 +171,8 @@ VOICE_MEASUREMENTS = {
 MEASUREMENTS = {
     # The synchronous client/world log ratio for each frame of the phrase, of which none counts beyond a cap.
     # The second is the same for the cohort, whose share of the ratio says nothing of the voice.
-    "capped_ratio": Measurement(lambda e: e.capped[0], 1),
-    "capped_cohort": Measurement(lambda e: e.capped[1], -1),
+    "capped_ratio": Measurement(lambda e: e.capped.client, 1),
+    "capped_cohort": Measurement(lambda e: e.capped.cohort, -1),
     # How much better any units fit than the phrase's, for each frame, on a log scale.
     "misfit": Measurement(_misfit, -1),
     # See `Match` for these.
@@ -165,10 +185,13 @@ MEASUREMENTS = {
     "worst_word": Measurement(lambda e: e.match.worst_word, 1),
     "worst_misfit": Measurement(_worst_misfit, -1),
     "worst_coverage": Measurement(lambda e: e.match.worst_coverage, 1),
-    # How far the worst word falls below the whole, in similarity and in the ratio.
+    # The log distance of its spectra from the client's, which tells sounds apart that no unit stands for.
+    "spectral_distance": Measurement(lambda e: e.distances[0], -1),
+    # How far the worst word falls below the whole: in similarity, in the ratio and in that distance.
     # Noise lowers all words alike, and a wrong word only one.
     "dip": Measurement(lambda e: max(e["similarity"] - e["worst_word"], 0), -1),
-    "ratio_dip": Measurement(lambda e: e.capped[2], -1),
+    "ratio_dip": Measurement(lambda e: e.capped.dip, -1),
+    "spectral_dip": Measurement(lambda e: e.distances[1] - e.distances[0], -1),
     # The log share of its usual time that the world's path gives to the syllable which it hurries most.
     "worst_pace": Measurement(lambda e: e.scorer.check_phrase.worst_pace(e.mixtures, e.settings), 1),
     # The seconds of other speech around the phrase, on a log scale. The more, the likelier a chance match.
@@ -180,6 +203,8 @@ MEASUREMENTS = {
     "seconds": Measurement(lambda e: e.frames / FRAMES_PER_SECOND, 0),
     "snr_db": Measurement(lambda e: e.take.frames.snr_db, 0),
     "depth_db": Measurement(lambda e: e.take.depth_db, 0),
+    # How far the quietest quarter of its frames lies below speech. Talk fills them, as steady noise does.
+    "quiet_db": Measurement(_quiet_db, 0),
 }
 
 

@@ -27,6 +27,7 @@ class Match(NamedTuple):
     rhythm: float  # the overlap between the states' shares of the time and their usual shares
     similarities: NDArray  # (M - 2,) each state's mean; 0 if the path never visits it
     along: NDArray  # (T,) each frame's to its state; 0 outside the phrase
+    mixtures: NDArray  # (T,) of that path
     frames: NDArray  # (M - 2,) in each state
 
 
@@ -125,6 +126,7 @@ def _summarise(
         overlap / math.sqrt(length * (usual_passed + 1e-9 * usual)),
         means,
         along,
+        mixtures,
         frames,
     )
 

@@ -8,6 +8,7 @@ from picasso.client import ClientModel
 from picasso.errors import SettingError
 from picasso.hmm import Alignment, Stack
 from picasso.scoring.back_end import BackEnd, Voices
+from picasso.scoring.distance import Distance
 from picasso.scoring.phrase_check import PhraseCheck
 from picasso.world import Extractor, Take
 
@@ -30,7 +31,8 @@ class Scorer:
             raise SettingError("a client's template, vectors and cohort must fit its phrase and extractor")
         self.voices = Voices(back_ends, [model.voices])
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
-        self.check_phrase, self.usual_frames = PhraseCheck(model), model.usual_frames
+        self.check_phrase, self.distance = PhraseCheck(model), Distance.of_cepstra(model, prior.mixtures)
+        self.usual_frames = model.usual_frames
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""

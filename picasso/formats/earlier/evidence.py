@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from picasso.client import ClientModel
 from picasso.engine.model import Calibration
-from picasso.formats.earlier.distances import of_cepstra, of_timbre
+from picasso.errors import SettingError
 from picasso.lazy import cached_property
 from picasso.numerics.logistic import Floats
-from picasso.scoring import Evidence, Llr
+from picasso.scoring import Evidence, Llr, Scorer
 from picasso.scoring.back_end import Placed
+from picasso.scoring.distance import Distance
 from picasso.scoring.measurements import Measurement
 from picasso.scoring.phrase_check import lowest_mean
 from picasso.world import GARBAGE, Take
@@ -23,6 +24,7 @@ from picasso.world import GARBAGE, Take
 _ECHO_FRAMES, _ECHO_DB = 45, 7.0
 _WORD_STATES = 11
 _NEARNESS: WeakKeyDictionary[Placed, float] = WeakKeyDictionary()
+_DISTANCES: WeakKeyDictionary[Scorer, Distance] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +99,24 @@ def _weakest(e: Evidence) -> float:
     return lowest_mean(e.match.similarities[visited], weights, np.ones(len(weights)), _WORD_STATES)
 
 
+def _distance(e: EarlierEvidence) -> float:
+    if e.scorer not in _DISTANCES:
+        world, count = e.scorer.phrase.hmm(e.take.extractor).mixtures, e.take.extractor.front_end.cepstra
+        steady = slice(min(e.settings.unsteady_cepstra, count - 1), count)
+        _DISTANCES[e.scorer] = Distance.of_cepstra(e.scorer.model, world, steady)
+    return _DISTANCES[e.scorer](e.take.frames.cepstra, e.voiced[1])[0]
+
+
+def _timbre(e: EarlierEvidence) -> float:
+    template, mixtures = e.scorer.model.template, e.voiced[1]
+    frames = np.array(template.occupancy, np.float32)
+    heard = e.take.tracks.get("timbre", np.zeros((len(mixtures), 1), np.float32))
+    usual = np.array(template.means.get("timbre", np.zeros((len(frames), 1))), np.float32, order="C")
+    if usual.shape != (len(frames), heard.shape[1]):
+        raise SettingError("a client's template must fit its extractor")
+    return Distance(slice(None), usual, np.ones_like(usual), frames, 0.0)(heard, mixtures)[0]
+
+
 def _crowding(e: EarlierEvidence) -> float:
     pair = e.scorer.voices.pair(next(iter(e.take.extractor.voices), ""), e.speech)
     return (_nearness(pair.client) + _nearness(pair.take)) / 2 if pair else 0.0
@@ -126,12 +146,12 @@ def _line_db(e: EarlierEvidence) -> float:
 _MEASUREMENTS = {
     "ratio": Measurement(lambda e: (e.by_frame[1] - e.by_frame[0]).mean(), 1),
     "cohort": Measurement(lambda e: (e.by_frame[2:] - e.by_frame[0]).mean(), -1),
-    "distance": Measurement(lambda e: of_cepstra(e.scorer, e.take, e.voiced[1]), -1),
+    "distance": Measurement(_distance, -1),
     # How near both are to the cohort, by the first voice.
     "crowding": Measurement(_crowding, -1),
     "steadiness": Measurement(_steadiness, -1),
     # The root mean square difference of the mean spectra.
     "line_db": Measurement(_line_db, 0),
-    "timbre": Measurement(lambda e: of_timbre(e.scorer, e.take, e.voiced[1]), -1),
+    "timbre": Measurement(_timbre, -1),
     "weakest": Measurement(_weakest, 1),
 }

@@ -8,7 +8,7 @@ from picasso.corpus import Corpus, Trial, Utterance
 from picasso.corpus.protocol import natural_order
 from picasso.training.calibration.callers import by_phrase, callers, passwords
 from picasso.training.calibration.held_out import sessions_of, trials_of
-from picasso.training.calibration.renditions import LINE_SOUNDS, Rendition
+from picasso.training.calibration.renditions import LINE_SOUNDS, TALK_DB, Rendition
 from picasso.training.speech import seeded
 
 # Of noisy trials: in babble or steady noise, and beside a machine, which masks less at one SNR.
@@ -20,12 +20,14 @@ AMONG = (
     "twice",
     "television",
     "television",
+    "talk",
     "music",
     "late start",
     "lost packets",
     *LINE_SOUNDS,
 )
 PHRASE_LENGTHS = (2, 3, 5)
+IN_TALK = 0.15  # the share of those phrases which have faint talk under them
 # The conditions that leave the recordings as they are.
 AS_RECORDED = ("plain", "two takes", "six takes", "two calls")
 
@@ -138,9 +140,9 @@ def thinned(condition: Condition, models: int, trials: int, wrong: int | None = 
 def disturbed(
     utterance: Utterance, disturbance: str, speech: Sequence[Utterance], *, line: str = ""
 ) -> Rendition:
-    """Other words are the same speaker's, from that session. An echo and a television are other people's."""
+    """Other words are the same speaker's, from that session. An echo and talk are other people's."""
     rng = seeded(line or utterance.id, disturbance, "others")
-    if disturbance in ("echo", "television"):
+    if disturbance in ("echo", *TALK_DB):
         pool = [u for u in speech[:: 1 + len(speech) // 200] if line or u.speaker != utterance.speaker]
         pool, count = [u for u in pool if u.text != utterance.text] or pool, 6
     else:
@@ -161,7 +163,10 @@ def _phrases(corpus: Corpus, across_calls: bool) -> Iterator[Condition]:
     trials = [Trial(id.split("-")[0], id, "", kinds.get(kind, "TW")) for id, (kind, _) in tests.items()]
     if trials:
         enrolments = {str(number): each.takes for number, each in enumerate(made)}
-        heard = _some_noisy({id: test for id, (_, test) in tests.items()})
+        heard, speech = _some_noisy({id: test for id, (_, test) in tests.items()}), list(corpus.values())
+        for id, test in heard.items():
+            if test.snr_db is None and seeded(id, 5).random() < IN_TALK:
+                heard[id] = replace(disturbed(test.parts[0], "talk", speech), parts=test.parts)
         yield Condition(corpus.name, "phrases", across_calls, enrolments, trials, heard)
 
 

@@ -11,15 +11,15 @@ from picasso.errors import SettingError
 from picasso.numerics.logistic import Floats, fit_logistic
 from picasso.scoring import MEASUREMENTS, Axis, BackEnd, Check, Fusion, Regression
 
-# The depths are about those in noise at 0 dB, and on a clean line.
-DEPTH = Axis("depth_db", (25.0, 45.0))
-VOICE_AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), DEPTH
+# The knots are about those of noise at 0 dB, and of a clean line.
+QUIET = Axis("quiet_db", (4.0, 36.0))
+VOICE_AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), QUIET
 # What a new calibration reads of a phrase, which can be wrong as a whole, in one part, or by going backwards.
 PHRASE = Regression.blank(
-    ("similarity", "coverage", "rhythm", "other_speech", "unexplained"),
-    ("similarity", "worst_misfit", "worst_coverage", "dip", "ratio_dip", "rhythm"),
+    ("coverage", "rhythm", "spectral_distance", "other_speech"),
+    ("similarity", "worst_misfit", "worst_coverage", "dip", "ratio_dip", "spectral_dip"),
     ("forwards", "similarity"),
-    axes=(Axis("seconds", (0.5, 3.0), logarithmic=True), DEPTH),
+    axes=(Axis("seconds", (0.5, 3.0), logarithmic=True), QUIET),
 )
 # A name that is not here is a voice's, and more of it speaks for the client.
 SIGNS = {name: each.sign for name, each in MEASUREMENTS.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from picasso.engine.model import Calibration
 from picasso.scoring import BackEnd, Check, Fusion, Regression
 from picasso.scoring.back_end import StandIn
-from picasso.training.calibration.fitting import VOICE_PRIOR, fit_regression
+from picasso.training.calibration.fitting import fit_regression
 from picasso.training.calibration.measuring import Measured
 from picasso.training.calibration.weighting import emphasis, pool
 from picasso.world import Extractor
@@ -26,21 +26,21 @@ def joined_by(voice: str, base: Calibration, measured: Sequence[Measured]) -> di
     evidence, kinds, weights = pool(measured, base.transcriber)
     trials = kinds == "TC", weights * emphasis(measured) * (kinds != "TW")
 
-    def alone(ours: Regression) -> Regression:
-        return fit_regression(Regression.blank((voice,), axes=ours.axes), evidence, *trials, VOICE_PRIOR)
-
-    usual = base.fusion(base.transcriber).speaker
-    summed = {"sum": usual(evidence) + alone(usual)(evidence)}
+    # Open data has too few calls to say how a new network's weight should change with length and noise.
+    alone = fit_regression(Regression.blank((voice,)), evidence, *trials)
+    summed = {"sum": base.fusion(base.transcriber).speaker(evidence) + alone(evidence)}
     scale, shift = fit_regression(Regression.blank(("sum",)), summed, *trials).checks[0].weights
+    slope, offset = alone.checks[0].weights
 
-    def joined(ours: Regression) -> Regression:
-        slope, offset = alone(ours).checks[0].weights
-        checks = [Check((voice, *c.measures), scale * np.vstack([slope, c.weights])) for c in ours.checks]
-        for check in checks:
-            check.weights[-1] += scale * offset + shift
-        return replace(ours, checks=tuple(checks))
+    def joined(ours: Check) -> Check:
+        weights = scale * np.vstack([np.broadcast_to(slope, ours.weights[0].shape), ours.weights])
+        weights[-1] += scale * offset + shift
+        return Check((voice, *ours.measures), weights)
 
-    return {name: replace(each, speaker=joined(each.speaker)) for name, each in base.passwords.items()}
+    return {
+        name: replace(each, speaker=replace(each.speaker, checks=tuple(map(joined, each.speaker.checks))))
+        for name, each in base.passwords.items()
+    }
 
 
 def with_stand_ins(

@@ -16,7 +16,8 @@ from picasso.training.speech import seeded
 LINE_SOUNDS = {"beep": (-12, 3), "key": (-10, 3), "chime": (-12, 3), "echo": (-15, -10)}
 # The speed at which a take is heard if its file states another rate.
 WRONG_RATES = {"twice the rate": 2.0, "half the rate": 0.5}
-TELEVISION_DB = -15
+# The range of levels of other people's speech that goes on through a take.
+TALK_DB = {"television": (-15, -15), "talk": (-30, -18)}
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,10 @@ class Rendition:
                 return padded(
                     _joined([*said[:place], _trimmed(speech, 30), *said[place:]], rng), RATE // 5, RATE // 5
                 )
-            case "television":
+            case "television" | "talk":
                 speech, talk = padded(speech, RATE // 2, RATE // 2), joined(others).samples
-                return edited(speech, simulate.add_noise(speech.samples, talk, -TELEVISION_DB, rng))
+                level_db = line.uniform(*TALK_DB[self.disturbance])
+                return edited(speech, simulate.add_noise(speech.samples, talk, -level_db, rng))
             case "late start":
                 return speech.part(len(samples) - len(disturbances.start_late(samples, rng)), len(samples))
             case "lost packets":
