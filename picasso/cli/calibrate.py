@@ -37,7 +37,7 @@ def calibrate(
     done.calibration.save(out)
     default, kept = done.calibration.transcriber, sorted(done.calibration.passwords.keys() - done.refits)
     lines = [
-        f"{out}: the voices' means are {'moved to your recordings' if done.centred else 'kept'}.",
+        f"{out}: your recordings {'are now its cohort' if done.centred else 'gained nothing as a cohort'}.",
         *[f"Weights from {done.speakers} speakers. Cllr is cross-validated by speaker."] * bool(done.refits),
         *(_line(name + " (default)" * (name == default), refit) for name, refit in done.refits.items()),
         *(f"  {name}: unchanged, because it could score too few of these speakers" for name in kept),

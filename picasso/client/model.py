@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from picasso.client.adaptation import Map, Occupancy, scale_variances
 from picasso.client.template import Template
-from picasso.client.vectors import Vectors
+from picasso.client.vectors import Vectors, gathered, heard_by
 from picasso.errors import SettingError
 from picasso.hmm import Hmm, Mixtures, Path, Statistics, moments_along
 from picasso.lazy import cached_property
@@ -99,9 +99,6 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
         model = rule(scale_variances(prior, alpha), stats)
         return Adapted.of(model, prior, Occupancy.zeros_like(prior).plus(stats), rule)
 
-    vectors = {
-        name: [each for take in takes if (each := take.vector(name)) is not None] for name in extractor.voices
-    }
     adaptation = Map.of(settings.relevances)
     means_only = Map(adaptation.means, adaptation.shift)
     return ClientModel(
@@ -110,7 +107,7 @@ def enrol(extractor: Extractor, phrase: Phrase, takes: Sequence[Take]) -> Client
         tuple(adapted(means_only, [warp(t.frames, w) for t in takes]) for w in settings.cohort_warps),
         Template.of(takes, np.concatenate([*map(phrase.mixtures_on, paths)]), len(phrase.origins)),
         np.array(len(takes), np.float32),
-        {name: Vectors.of(found) for name, found in vectors.items() if found},
+        gathered([*map(heard_by, takes)]),
         np.mean([take.line for take in takes], axis=0),
     )
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from picasso.client.adaptation import Map
 from picasso.client.model import Adapted, ClientModel, spoken_statistics
 from picasso.client.template import Template
-from picasso.client.vectors import Vectors
+from picasso.client.vectors import with_take
 from picasso.errors import SettingError
 from picasso.hmm import Mixtures, Moments
 from picasso.world import Take
@@ -28,11 +28,15 @@ class Updating:
         if not self.memory >= 2:
             raise SettingError(f"the memory is {self.memory}; give 2 takes or more", settings=["memory"])
 
+    def kept(self, takes: float) -> float:
+        """The share of their weight that so many `takes` keep when one more comes."""
+        return min(1.0, (self.memory - 1) / takes)
+
     def __call__(self, model: ClientModel, take: Take) -> ClientModel:
         """Raises `NoPathError`."""
         phrase, extractor, settings = model.phrase, take.extractor, take.extractor.settings.enrolling
         prior, path, enrolling = phrase.hmm(extractor), phrase.decode(take), Map.of(settings.relevances)
-        kept = min(1.0, (self.memory - 1) / model.takes)
+        kept = self.kept(model.takes)
 
         def adapted(old: Adapted, rule: Map, cepstra: NDArray) -> Adapted:
             # As at enrolment, the world shares each frame out among the Gaussians, so the counts add up.
@@ -51,10 +55,6 @@ class Updating:
         everything = replace(enrolling, shift=None if enrolling.means else enrolling.shift)
         means_only = Map(everything.means, everything.shift)
         count = np.array(kept * model.takes + 1, np.float32)
-        voices = dict(model.voices)
-        for name in extractor.voices:
-            if (vector := take.vector(name)) is not None:
-                voices[name] = voices[name].plus(vector, kept) if name in voices else Vectors.of([vector])
         heard = Template.of([take], phrase.mixtures_on(path), len(phrase.origins))
         return replace(
             model,
@@ -65,7 +65,7 @@ class Updating:
             ),
             template=model.template.scaled(kept) + heard,
             count=count,
-            voices=voices,
+            voices=with_take(model.voices, take, kept),
             line=model.line + (take.line - model.line) / count if len(model.line) else model.line,
         )
 

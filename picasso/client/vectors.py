@@ -1,7 +1,7 @@
 """What a client's model keeps of one voice network's raw vectors."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.errors import SettingError
+from picasso.world import Take
 
 LATEST = 3
 
@@ -44,3 +45,22 @@ class Vectors:
             return self.mean[None]
         latest = self.latest[:known].astype(np.float32)
         return self.mean + (latest - latest.mean(axis=0)) * math.sqrt(known / (known - 1) * (1 - 1 / count))
+
+
+def heard_by(take: Take) -> dict[str, NDArray[np.float32]]:
+    """By voice: the take's vectors, from those of its extractor's voices that have one."""
+    return {name: each for name in take.extractor.voices if (each := take.vector(name)) is not None}
+
+
+def gathered(takes: Sequence[Mapping[str, NDArray[np.float32]]]) -> dict[str, Vectors]:
+    """By voice, from what each has heard of some takes."""
+    names = dict.fromkeys(name for take in takes for name in take)
+    return {name: Vectors.of([take[name] for take in takes if name in take]) for name in names}
+
+
+def with_take(known: Mapping[str, Vectors], take: Take, kept: float) -> dict[str, Vectors]:
+    """See `Vectors.plus`."""
+    return {**known} | {
+        name: known[name].plus(vector, kept) if name in known else Vectors.of([vector])
+        for name, vector in heard_by(take).items()
+    }

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from picasso.audio.fingerprints import mark
 from picasso.client import ClientModel, enrol
 from picasso.client.separating import separate
+from picasso.client.vectors import gathered, heard_by
 from picasso.client.words import Said, cut_strings, infer_word
 from picasso.engine.strangeness import of_enrolment
 from picasso.engine.voiceprint import PASSWORD, Voiceprint
 from picasso.errors import EnrolmentError
 from picasso.lazy import cached_property
 from picasso.world import Extractor, Phrase, Take, infer_phrase, look_up_phrase
+from picasso.world.voices import Vector
 
 # Time and memory grow with the square of a password's length, and nobody needs one as long as this.
 MAX_PASSWORD_SECONDS = 20.0
@@ -25,6 +27,7 @@ class Cut(NamedTuple):
     mark: bytes  # of its recording
     words: tuple[str, ...]
     pieces: Sequence[Take]
+    whole: dict[str, Vector]  # by voice: its vectors, if it is a string of words
 
 
 class Piece(NamedTuple):
@@ -63,7 +66,8 @@ class Draft:
 
         def add(number: int, pieces: Sequence[Take]) -> None:
             answer, words = self.takes[number]
-            cuts[number] = Cut(answer.take.name, mark(answer.recording), words or (PASSWORD,), pieces)
+            whole = heard_by(answer.take) if len(words) > 1 else {}
+            cuts[number] = Cut(answer.take.name, mark(answer.recording), words or (PASSWORD,), pieces, whole)
 
         for number, (answer, words) in self.takes.items():
             if not answer.take.has_speech:
@@ -104,7 +108,9 @@ class Draft:
     @property
     def voiceprint(self) -> Voiceprint:
         strange = of_enrolment([each.heard for pieces in self.pieces.values() for each in pieces])
-        return Voiceprint(self.models, strangeness=strange).knowing(cut.mark for cut in self.cuts.values())
+        strings = gathered([cut.whole for cut in self.cuts.values()])
+        voiceprint = Voiceprint(self.models, strangeness=strange, strings=strings)
+        return voiceprint.knowing(cut.mark for cut in self.cuts.values())
 
     def _phrase(self, word: str, takes: Sequence[Take]) -> Phrase:
         if word != PASSWORD:

@@ -21,6 +21,7 @@ from picasso.world import Take
 from picasso.world.digits import DIGITS
 from picasso.world.strings import Answer
 from picasso.world.take import Kept
+from picasso.world.voices import Vector
 
 MODES = ("password", "prompted")
 PASSWORD_TAKES = 3
@@ -67,12 +68,14 @@ class Passed:
     mark: bytes
     words: tuple[str, ...]
     pieces: tuple[Kept, ...]  # one for each word
+    whole: dict[str, Vector]  # see `Cut`
     fingerprint: bytes
     snr_db: float
 
     def recall(self, model: WorldModel) -> Cut:
         name = f"take {self.number}"
-        return Cut(name, self.mark, self.words, [Take.recall(model.extractor, p, name) for p in self.pieces])
+        pieces = [Take.recall(model.extractor, piece, name) for piece in self.pieces]
+        return Cut(name, self.mark, self.words, pieces, self.whole)
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,10 +237,10 @@ def _tried(model: WorldModel, state: EnrolmentState, said: Said) -> tuple[Draft,
 def _passed(state: EnrolmentState, draft: Draft) -> Passed:
     ((number, said),) = draft.takes.items()
     own = {piece.heard: piece.own for pieces in draft.pieces.values() for piece in pieces}
-    _, mark, words, pieces = draft.cuts[number]
+    _, mark, words, pieces, whole = draft.cuts[number]
     kept = tuple(piece.kept(own.get(piece, piece)) for piece in pieces)
     return Passed(
-        state.step.heard, mark, words, kept, _fingerprint(said), float(said.answer.take.frames.snr_db)
+        state.step.heard, mark, words, kept, whole, _fingerprint(said), float(said.answer.take.frames.snr_db)
     )
 
 

@@ -62,7 +62,7 @@ class Judge:
         self.fusion = model.calibration.fusion(voiceprint.transcriber)  # that makes a presentation's total
         if voiceprint.prompted:
             self.strings = PromptScorer(
-                model.extractor, self.scorers, self.fusion, model.calibration.evidence
+                model.extractor, self.scorers, voiceprint.strings, self.fusion, model.calibration.evidence
             )
             self.fusion = model.calibration.prompts.answer
 

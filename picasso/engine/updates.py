@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from picasso.audio.fingerprints import Memory, fingerprint, mark
 from picasso.client.updating import Updating
+from picasso.client.vectors import with_take
 from picasso.client.words import Said
 from picasso.decision import DEFAULT_RISK, Risk
 from picasso.engine.judge import Judge
@@ -94,7 +95,11 @@ def learn_vouched(
         models = dict(voiceprint.models)
         for word, take, _ in parts:
             models[word] = updating(models[word], take)
-        voiceprint = replace(voiceprint, models=models).knowing([mark(answer.recording)])
+        strings = voiceprint.strings
+        if len(words) > 1:
+            heard = max((float(each.count) for each in strings.values()), default=1.0)
+            strings = with_take(strings, answer.take, updating.kept(heard))
+        voiceprint = replace(voiceprint, models=models, strings=strings).knowing([mark(answer.recording)])
         fingerprints.append(fingerprint(answer.recording, hearing.stretches))
         memory = memory.plus(fingerprints[-1])
     if faults:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picasso.client import ClientModel
+from picasso.client.vectors import Vectors
 from picasso.errors import SettingError
 
 # The name of a password's model, which no word has.
@@ -22,6 +23,8 @@ class Voiceprint:
     marks: NDArray[np.uint8] = field(default_factory=lambda: np.zeros((_MARKS, _MARK_BYTES), np.uint8))
     inherited: tuple[bytes, ...] = ()  # what else stands for such recordings in the memory of them
     strangeness: float | None = None  # of its enrolment's sound; see engine/strangeness.py
+    # By voice: what it heard in whole strings of words, which are as long as an answer is.
+    strings: dict[str, Vectors] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.models or (PASSWORD in self.models and len(self.models) > 1):

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from picasso.client.vectors import Vectors
 from picasso.errors import SettingError
 from picasso.features import FRAMES_PER_SECOND
 from picasso.hmm import NoPathError
@@ -47,7 +48,7 @@ def answer_signs(voices: Iterable[str]) -> dict[str, int]:
     """The same for `PromptFusion.summarise`.
 
     Under each voice's name there is the cosine between its mean vector over the answer's words and over the
-    client's. With `WHOLE` after the name, the voice has heard the answer in one piece.
+    client's. With `WHOLE` after the name, it has heard the answer and the client's strings in one piece.
     """
     signs = WORD_SIGNS | {voice + suffix: 1 for voice in voices for suffix in ("", WHOLE)}
     return signs | {f"most_{name}": sign for name, sign in signs.items()} | {"words": 0, "every_word": 1}
@@ -71,7 +72,12 @@ class PromptScorer:
     """A client's word models laid out for scoring. Threads may share it."""
 
     def __init__(
-        self, extractor: Extractor, scorers: Mapping[str, Scorer], fusion: Fusion, evidence: type[Evidence]
+        self,
+        extractor: Extractor,
+        scorers: Mapping[str, Scorer],
+        strings: Mapping[str, Vectors],
+        fusion: Fusion,
+        evidence: type[Evidence],
     ) -> None:
         self.scorers, models = scorers, {word: scorer.model for word, scorer in scorers.items()}
         self._extractor, self._fusion, self._evidence = extractor, fusion, evidence
@@ -80,7 +86,10 @@ class PromptScorer:
         self._spellings = [spelling_of(extractor, model.phrase) for model in models.values()]
         (self._transcriber,) = {model.phrase.transcriber for model in models.values()}
         back_ends = {name: each.back_end for s in scorers.values() for name, each in s.voices.items()}
-        self._voices = Voices(back_ends, [model.voices for model in models.values()])
+        # The client's whole strings have as much say as all the words.
+        self._voices = Voices(
+            back_ends, [each for model in models.values() for each in (model.voices, strings)]
+        )
         self._weighed: WeakKeyDictionary[Take, tuple[NDArray, NDArray]] = WeakKeyDictionary()
 
     def knows(self, prompt: Sequence[str]) -> bool:

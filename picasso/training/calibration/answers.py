@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.corpus import Corpus, Utterance
+from picasso.engine.prompts import PROMPT_DIGITS
 from picasso.training.calibration.callers import MIN_VOCABULARY, callers
 from picasso.training.calibration.renditions import Rendition
 from picasso.training.calibration.weighting import ACROSS_CALLS
@@ -38,7 +39,7 @@ class PromptTrial(NamedTuple):
 class Answers(NamedTuple):
     """One corpus's clients, each with its takes and their words, and their trials."""
 
-    enrolments: dict[str, list[tuple[Utterance, tuple[str, ...]]]]
+    enrolments: dict[str, list[tuple[Rendition, tuple[str, ...]]]]
     trials: list[PromptTrial]
     share: float
 
@@ -70,10 +71,20 @@ def joined_answers(corpus: Corpus) -> Answers:
             )
     across_calls = any(c.calls[0][0].session != c.enrolment[0].session for c in people.values())
     return Answers(
-        {name: [(u, (u.text,)) for u in each.enrolment] for name, each in people.items()},
+        {
+            name: _takes(each.enrolment, (PROMPT_DIGITS, 1)[n % 2])
+            for n, (name, each) in enumerate(people.items())
+        },
         trials,
         ACROSS_CALLS if across_calls else 1,
     )
+
+
+def _takes(said: Sequence[Utterance], length: int) -> list[tuple[Rendition, tuple[str, ...]]]:
+    """Strings of `length` words. A session enrols from strings, and a corpus may have each word alone."""
+    order = [said[index] for index in seeded(said[0].id).permutation(len(said))]
+    strings = (tuple(order[at : at + length]) for at in range(0, len(order), length))
+    return [(Rendition(parts), tuple(part.text for part in parts)) for parts in strings]
 
 
 def connected_answers(corpus: Corpus, extractor: Extractor) -> Answers:
@@ -89,7 +100,7 @@ def connected_answers(corpus: Corpus, extractor: Extractor) -> Answers:
     for string in spans:
         by_speaker[string.speaker].append(string)
     for own in list(spans)[:CONNECTED_CLIENTS]:
-        takes = [(u, words[u]) for u in by_speaker[own.speaker] if u is not own]
+        takes = [(Rendition((u,)), words[u]) for u in by_speaker[own.speaker] if u is not own]
         known, rng = {word for _, said in takes for word in said}, seeded("prompts", own.id)
         vocabulary = sorted({meaning(word): word for word in sorted(known)}.values())
         if len(vocabulary) < MIN_VOCABULARY or not (right := _known_part(own, words[own], spans[own], known)):

@@ -44,6 +44,9 @@ class Condition:
     tests: dict[str, Rendition]
     cut: bool = False  # whether its words were cut out of sentences
 
+    def speaker_of(self, model: str) -> str:
+        return self.enrolments[model][0].parts[0].speaker
+
 
 def conditions(corpus: Corpus, *, nontargets: int = 12) -> Iterator[Condition]:
     """Plain trials; with other numbers of takes and calls; noisy, tight or disturbed; of several words."""
@@ -125,7 +128,7 @@ def thinned(condition: Condition, models: int, trials: int, wrong: int | None = 
         return turns[key]
 
     shuffled = sorted(condition.enrolments, key=lambda model: seeded(condition.name, model).random())
-    by_turn = sorted(shuffled, key=lambda model: turn(condition.enrolments[model][0].parts[0].speaker))
+    by_turn = sorted(shuffled, key=lambda model: turn(condition.speaker_of(model)))
     kept = {model: condition.enrolments[model] for model in by_turn[:models]}
     own = [trial for trial in condition.trials if trial.model in kept]
     drawn = [own[index] for index in seeded(condition.name).permutation(len(own))]

@@ -121,7 +121,7 @@ def measure_prompts(
     def measure() -> tuple[Words, ...]:
         scorers, heard, evidence = {}, {}, []
         for speaker, said in answers.enrolments.items():
-            takes = [Said(Answer(extractor, replace(u.load(), wide=None)), words) for u, words in said]
+            takes = [Said(Answer(extractor, replace(r.load(crowd), wide=None)), words) for r, words in said]
             with suppress(EnrolmentError):
                 scorers[speaker] = Judge(
                     model, Draft(extractor, takes, transcriber=transcriber).voiceprint
@@ -136,7 +136,9 @@ def measure_prompts(
             evidence.append(rows)
         return tuple(evidence)
 
-    inputs = [[(identity(u), words) for u, words in said] for said in answers.enrolments.values()]
+    inputs = [
+        [([*map(identity, r.parts)], words) for r, words in said] for said in answers.enrolments.values()
+    ]
     asked = [(t.speaker, t.prompt, t.answer.snr_db, [identity(u) for u in t.answer.parts]) for t in trials]
     key = digest(extractor, model.calibration.back_ends, fusion, transcriber, crowd, inputs, asked)
     evidence = cache.fetch("prompts", key, tuple[Words, ...], measure)

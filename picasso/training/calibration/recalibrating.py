@@ -7,27 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from picasso.batch.cache import Cache
-from picasso.corpus import Corpus, Utterance
+from picasso.corpus import Corpus
 from picasso.engine.model import Calibration, WorldModel
 from picasso.errors import SettingError
 from picasso.numerics.logistic import Floats
 from picasso.parallel import Workers
-from picasso.scoring import BackEnd, Fusion
+from picasso.scoring import Fusion
+from picasso.training.calibration.cohort import TAKES_A_SPEAKER, Cohort, cohort_of, moved_to
 from picasso.training.calibration.conditions import Condition, conditions, thinned
 from picasso.training.calibration.held_out import speaker_keys, unheard
 from picasso.training.calibration.measuring import Bench, Measured, measure_conditions
 from picasso.training.calibration.passwords import MIN_SPEAKERS, Fitted, Start, fit_passwords
 from picasso.training.calibration.weighting import pool
-from picasso.training.speech import seeded
-from picasso.world import Extractor, Take
 
 CONDITIONS = ("plain", "two takes", "two calls")
 # Of one corpus in one condition, and of each kind for one model. More would barely move the weights.
 MAX_MODELS, MAX_TRIALS = 150, 10
-# The mean is taken over so many takes. If they name no speakers, that many stand for one.
-MEAN_TAKES, TAKES_A_SPEAKER = 600, 10
-# The old mean counts as this many speakers.
-OLD_MEAN = 20
 
 
 class Change(NamedTuple):
@@ -53,13 +48,13 @@ class Refit:
 class Recalibration:
     calibration: Calibration
     speakers: int
-    centred: bool  # whether the voices' means have moved
+    centred: bool  # whether the back ends have moved to the cohort
     refits: dict[str, Refit]  # by transcriber. One that scored too few speakers is left out, and unchanged.
     warnings: tuple[str, ...]
 
 
 def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Workers) -> Recalibration:
-    """The voices' means need no labels. With trials the weights move too, and only what gains is kept."""
+    """The cohort needs no labels. With trials the weights move too, and only what gains is kept."""
     fresh = unheard(corpora, model)
     named = tuple(sorted({*model.calibration.speakers, *speaker_keys(fresh)}))
     old = replace(model.calibration, extractor_id=model.extractor.id, speakers=named)
@@ -74,7 +69,8 @@ def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Worker
             + "; add speakers",
             code="few-speakers",
         )
-    centred = _centred(model, speech, count or len(speech) // TAKES_A_SPEAKER, workers)
+    cohort = cohort_of(model.extractor, speech, workers)
+    centred = moved_to(cohort, old.back_ends)
     trials = [
         thinned(c, MAX_MODELS, MAX_TRIALS) for f in fresh for c in conditions(f) if c.name in CONDITIONS
     ]
@@ -87,14 +83,13 @@ def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Worker
     fits = fit_passwords(start, before) if trials else {}
     if old.transcriber not in fits:
         warning = (
-            f"Fewer than {MIN_SPEAKERS} speakers have trials that can be scored, so only the voices' means "
-            "have moved, and no gain was measured. Fill in the columns speaker, text and session."
+            f"Fewer than {MIN_SPEAKERS} speakers have trials that can be scored, so only their cohort "
+            "was taken, and no gain was measured. Fill in the columns speaker, text and session."
         )
         return Recalibration(replace(old, back_ends=centred), 0, centred != old.back_ends, {}, (warning,))
     back_ends, refits = old.back_ends, {n: _refit(old, n, before, each) for n, each in fits.items()}
     if centred != old.back_ends:
-        start = replace(start, back_ends=centred)
-        others = fit_passwords(start, measure_conditions(start.probe, trials, bench))
+        others = fit_passwords(start, _in_cohort(start, before, cohort, bench))
         rivals = {name: _refit(old, name, before, each) for name, each in others.items()}
         if rivals[old.transcriber].after < refits[old.transcriber].after:
             back_ends, refits = centred, rivals
@@ -108,25 +103,24 @@ def recalibrate(model: WorldModel, corpora: Sequence[Corpus], *, workers: Worker
     return Recalibration(new, len(clients), back_ends is centred, refits, tuple(_warnings(trials, heard)))
 
 
-def _centred(
-    model: WorldModel, speech: Sequence[Utterance], speakers: int, workers: Workers
-) -> dict[str, BackEnd]:
-    chosen = sorted(speech, key=lambda utterance: seeded(utterance.id).random())[:MEAN_TAKES]
-    heard = list(workers.batched(_vectors, model.extractor, chosen, "means", size=50))
-    if not heard:
-        raise SettingError("no take holds speech; check the recordings", code="few-speakers")
-    back_ends = dict(model.calibration.back_ends)
-    for name, back_end in back_ends.items():
-        if (space := back_end.space) and (vectors := [v[name] for v in heard if v[name] is not None]):
-            counted = speakers * len(vectors) / len(heard)
-            mean = space.mean + counted / (counted + OLD_MEAN) * (np.mean(vectors, axis=0) - space.mean)
-            back_ends[name] = replace(back_end, space=replace(space, mean=mean))
-    return back_ends
+def _in_cohort(start: Start, before: Sequence[Measured], cohort: Cohort, bench: Bench) -> list[Measured]:
+    """The same trials once more. A voice counts for less in a cohort that holds it, as no new client's does.
 
-
-def _vectors(extractor: Extractor, speech: Sequence[Utterance]) -> list[dict]:
-    takes = (Take.of(extractor, utterance.load()) for utterance in speech)
-    return [{name: take.vector(name) for name in extractor.voices} for take in takes if take.has_speech]
+    So each half of the clients is measured with the cohort of the other speakers.
+    """
+    trials, halves = [each.condition for each in before], []
+    names = sorted({c.speaker_of(model) for c in trials for model in c.enrolments})
+    for half in {*names[::2]}, {*names[1::2]}:
+        others = {said: vectors for said, vectors in cohort.items() if said.speaker not in half}
+        probe = replace(start, back_ends=moved_to(others, start.back_ends)).probe
+        models = [{m: takes for m, takes in c.enrolments.items() if c.speaker_of(m) in half} for c in trials]
+        own = [replace(c, enrolments=each) for c, each in zip(trials, models, strict=True)]
+        halves.append([each.evidence for each in measure_conditions(probe, own, bench)])
+    # Each half leaves the other's trials NaN.
+    return [
+        Measured(c, {t: {name: np.fmax(one[t][name], other[t][name]) for name in one[t]} for t in one})
+        for c, one, other in zip(trials, *halves, strict=True)
+    ]
 
 
 def _refit(old: Calibration, name: str, measured: Sequence[Measured], fit: Fitted) -> Refit:

@@ -42,7 +42,7 @@ ACROSS_CALLS = 3.0
 # phrases weigh this many times as much, within a session and across calls.
 PHRASES_FOR_VOICE = (0.25, 3.0)
 # Someone who has overheard most of a password is the likeliest to try other words, so near misses count more.
-NEAR_MISS = 2.0
+NEAR_MISS = 3.0
 # Attempts of each class and length, for a condition with a share of 1.
 ATTEMPTS = 500
 
