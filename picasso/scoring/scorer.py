@@ -32,7 +32,6 @@ class Scorer:
         self.voices = Voices(back_ends, [model.voices])
         self.stack = Stack([prior, *(each.hmm(prior) for each in (model.client, *model.cohort))])
         self.check_phrase, self.distance = PhraseCheck(model), Distance.of_cepstra(model, prior.mixtures)
-        self.usual_frames = model.usual_frames
 
     def align(self, take: Take) -> Alignment:
         """The client and the world along the world's path (a = 0). Raises `NoPathError`."""

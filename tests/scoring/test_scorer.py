@@ -13,7 +13,6 @@ from picasso.audio.simulate import add_noise
 from picasso.client import enrol as adapt
 from picasso.client.template import state_means
 from picasso.errors import SettingError
-from picasso.formats.earlier.distances import of_cepstra
 from picasso.hmm import follow, viterbi
 from picasso.networks.projection import unit_length
 from picasso.scoring import Evidence
@@ -47,7 +46,7 @@ def client(enrol):
 
 @pytest.mark.parametrize("name", TAKES)
 def test_the_measures_of_the_voice(shipped, client, hear, name):
-    take, phrase, template = hear(name), client.phrase, client.template
+    take, phrase = hear(name), client.phrase
     evidence = measure(shipped.scorer(client), take)
     prior, path, cepstra = phrase.hmm(shipped.extractor), phrase.decode(take), take.frames.cepstra
     mixtures = phrase.mixtures_on(path)
@@ -56,13 +55,33 @@ def test_the_measures_of_the_voice(shipped, client, hear, name):
     own, *cohort = ratios[:, mixtures > GARBAGE].clip(-8, 8).mean(axis=1)
     assert [evidence.capped_ratio, evidence.capped_cohort] == pytest.approx([own, np.mean(cohort)], abs=1e-4)
 
-    frames, means = state_means(cepstra, mixtures, len(template.occupancy))
-    weights = np.sqrt(np.minimum(frames, template.occupancy)) * (np.arange(len(frames)) > GARBAGE)
-    gaps = (means - template.means["cepstra"])[:, 3:20]
+
+@pytest.mark.parametrize("name", TAKES)
+def test_the_distance_from_the_clients_spectra(shipped, client, hear, name):
+    evidence, template = Evidence(shipped.scorer(client), hear(name)), client.template
+    world = client.phrase.hmm(shipped.extractor).mixtures
+    frames, means = state_means(
+        evidence.take.frames.cepstra, evidence.match.mixtures, len(template.occupancy)
+    )
+    weights = np.sqrt(np.minimum(frames, template.occupancy))[GARBAGE + 1 :]
+    gaps = (means - template.means["cepstra"])[GARBAGE + 1 :, 1:13]
     gaps -= np.average(gaps, axis=0, weights=weights)
-    variances = np.einsum("mk,mkd->md", prior.mixtures.weights, prior.mixtures.variances)[:, 3:20]
-    distance = np.average(np.log(np.mean(gaps**2 / variances, axis=1) + 1e-3), weights=weights)
-    assert of_cepstra(shipped.scorer(client), take, mixtures) == pytest.approx(distance, abs=1e-4)
+    variances = np.einsum("mk,mkd->md", world.weights, world.variances)[GARBAGE + 1 :, 1:13]
+    by_state = np.log(np.mean(gaps**2 / variances, axis=1) + 1e-3, dtype=float)
+    mean = np.average(by_state, weights=weights)
+    worst = -lowest_mean(-by_state, weights.astype(float), template.occupancy[GARBAGE + 1 :] / 3.0, 40.0)
+    assert evidence["spectral_distance"] == pytest.approx(mean, abs=1e-4)
+    assert evidence["spectral_dip"] == pytest.approx(worst - mean, abs=1e-4)
+
+
+def test_one_other_talker_is_told_from_a_clean_line(shipped, client):
+    samples, rng = np.pad(load(DEMO / "client-4.flac").samples, RATE // 2), np.random.default_rng(0)
+    talk = load(DEMO / "impostor-1.flac").samples[RATE // 4 : -RATE // 4]
+    clean, in_talk = (
+        Evidence(shipped.scorer(client), Take.of(shipped.extractor, Recording(each, "take")), whole=True)
+        for each in (samples, add_noise(samples, talk, 15, rng))
+    )
+    assert in_talk["quiet_db"] < clean["quiet_db"] - 6
 
 
 @pytest.mark.parametrize("name", TAKES)

@@ -1,16 +1,19 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from picasso import Verifier
-from picasso.corpus import read_corpus, read_scores, write_table
+from picasso.corpus import Utterance, read_corpus, read_scores, write_table
 from picasso.engine.model import WorldModel
 from picasso.evaluation import eer
 from picasso.formats.files import load_calibration
-from picasso.scoring import Regression
+from picasso.networks.projection import Projection
+from picasso.scoring import BackEnd, Regression
 from picasso.training.calibration.adapting import Trials, adapted, cross_validated, moved
+from picasso.training.calibration.cohort import moved_to
 from picasso.world import Take
 
 START = Regression.blank(("x", "y"))
@@ -108,7 +111,7 @@ def test_too_few_speakers_and_those_who_trained_the_model_are_refused(command, c
         assert (status, cause in errors, (tmp_path / "new").exists()) == (2, True, False)
 
 
-def test_recordings_with_no_labels_move_the_means_alone(command, corpora, shipped, tmp_path):
+def test_recordings_with_no_labels_give_the_cohort_alone(command, corpora, shipped, tmp_path):
     takes = list(read_corpus(corpora / "digits-ar").select(split="train").values())[::15]
     write_table(tmp_path / "raw.tsv", ["utterance", "path"], [(u.id, u.path) for u in takes])
     said = json.loads(command("calibrate", tmp_path / "raw.tsv", "--out", tmp_path / "new", "--json")[1])
@@ -118,3 +121,23 @@ def test_recordings_with_no_labels_move_the_means_alone(command, corpora, shippe
         each.back_ends["taught"] for each in (shipped.calibration, load_calibration(tmp_path / "new"))
     )
     assert np.linalg.norm(new.place(raw).mean(axis=0)) < 0.85 * np.linalg.norm(old.place(raw).mean(axis=0))
+
+
+def test_a_cohort_takes_the_say_from_what_sorts_its_voices_into_groups():
+    rng, width = np.random.default_rng(0), 40
+    handset = np.eye(width)[0] * 8
+
+    def takes(people):
+        voices = rng.standard_normal((people, width)) + rng.choice([-1, 1], (people, 1)) * handset
+        return (voices + rng.standard_normal((2, people, width))).astype(np.float32)
+
+    def errors(back_end):
+        enrolled, tested = map(back_end.place, others)
+        cosines, own = enrolled @ tested.T, np.eye(len(tested), dtype=bool)
+        return eer(cosines[own], cosines[~own])
+
+    plain = BackEnd(Projection(np.zeros(width, np.float32), np.eye(width, dtype=np.float32)))
+    cohort = {Utterance(str(n), Path()): {"voice": each} for n, each in enumerate(takes(200)[0])}
+    others = takes(300)
+    assert errors(moved_to(cohort, {"voice": plain})["voice"]) < 0.8 * errors(plain)
+    assert moved_to(dict(list(cohort.items())[:10]), {"voice": plain})["voice"] is plain

@@ -1,6 +1,7 @@
 import json
 import shutil
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -9,8 +10,11 @@ import soundfile
 
 from picasso import PicassoError, Verifier
 from picasso.audio import RATE, load
+from picasso.client.updating import Updating
 from picasso.client.words import Said
 from picasso.engine.draft import Draft
+from picasso.engine.judge import Judge
+from picasso.engine.updates import learn_vouched
 from picasso.scoring.fusion import against_other_strings
 from picasso.scoring.prompted import WORD_SIGNS
 from picasso.world import Take
@@ -166,6 +170,24 @@ def test_enrolment_names_missing_digits_copies_and_a_wrong_text(verifier, say):
     with pytest.raises(PicassoError, match=r"take 31: (its 2 is unlike|does not say 2)"):
         verifier.enroll_prompted("new", [*takes, (say("5", 4), "2")])
     assert [client.name for client in verifier.clients()] == ["amal"]
+
+
+def test_the_networks_keep_their_view_of_whole_strings_and_updates_add_to_it(shipped, say):
+    def said(text, take):
+        return Said(Answer(shipped.extractor, load(say(text, take))), tuple(text))
+
+    voiceprint = Draft(shipped.extractor, [said(*each) for each in STRINGS], transcriber="neural").voiceprint
+    answer, judge = said("47029", 5), Judge(shipped, voiceprint)
+    whole, by_words = (
+        each.strings.measure(*answer).evidence["taught_whole"][0]
+        for each in (judge, Judge(shipped, replace(voiceprint, strings={})))
+    )
+    assert whole > by_words + 0.02
+    updated = learn_vouched(judge, voiceprint, [answer], Updating()).voiceprint
+    assert [each.strings["taught"].count for each in (voiceprint, updated)] == [
+        len(STRINGS),
+        len(STRINGS) + 1,
+    ]
 
 
 def test_updates_teach_the_digits_that_were_said_in_the_same_space(verifier, say):

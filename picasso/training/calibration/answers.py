@@ -39,9 +39,11 @@ class PromptTrial(NamedTuple):
 class Answers(NamedTuple):
     """One corpus's clients, each with its takes and their words, and their trials."""
 
-    enrolments: dict[str, list[tuple[Rendition, tuple[str, ...]]]]
+    enrolments: dict[str, list[tuple[Utterance, tuple[str, ...]]]]
     trials: list[PromptTrial]
     share: float
+    # Some clients' single words, joined. Sessions enrol from strings, but not every word can be cut from one.
+    strings: dict[str, list[Rendition]]
 
 
 def joined_answers(corpus: Corpus) -> Answers:
@@ -71,20 +73,16 @@ def joined_answers(corpus: Corpus) -> Answers:
             )
     across_calls = any(c.calls[0][0].session != c.enrolment[0].session for c in people.values())
     return Answers(
-        {
-            name: _takes(each.enrolment, (PROMPT_DIGITS, 1)[n % 2])
-            for n, (name, each) in enumerate(people.items())
-        },
+        {name: [(u, (u.text,)) for u in each.enrolment] for name, each in people.items()},
         trials,
         ACROSS_CALLS if across_calls else 1,
+        {name: _strings(people[name].enrolment) for name in list(people)[::2]},
     )
 
 
-def _takes(said: Sequence[Utterance], length: int) -> list[tuple[Rendition, tuple[str, ...]]]:
-    """Strings of `length` words. A session enrols from strings, and a corpus may have each word alone."""
+def _strings(said: Sequence[Utterance]) -> list[Rendition]:
     order = [said[index] for index in seeded(said[0].id).permutation(len(said))]
-    strings = (tuple(order[at : at + length]) for at in range(0, len(order), length))
-    return [(Rendition(parts), tuple(part.text for part in parts)) for parts in strings]
+    return [Rendition(tuple(order[at : at + PROMPT_DIGITS])) for at in range(0, len(order), PROMPT_DIGITS)]
 
 
 def connected_answers(corpus: Corpus, extractor: Extractor) -> Answers:
@@ -96,11 +94,11 @@ def connected_answers(corpus: Corpus, extractor: Extractor) -> Answers:
     strings = [u for u, said in words.items() if len(said) > 2 and {*map(meaning, said)} <= {*DIGITS}]
     aligned = align_words(extractor, strings) if "hmm" in extractor.units else ()
     spans = {u: each for u, each in zip(strings, aligned, strict=False) if each}
-    answers, by_speaker = Answers({}, [], CONNECTED_SHARE), defaultdict(list)
+    answers, by_speaker = Answers({}, [], CONNECTED_SHARE, {}), defaultdict(list)
     for string in spans:
         by_speaker[string.speaker].append(string)
     for own in list(spans)[:CONNECTED_CLIENTS]:
-        takes = [(Rendition((u,)), words[u]) for u in by_speaker[own.speaker] if u is not own]
+        takes = [(u, words[u]) for u in by_speaker[own.speaker] if u is not own]
         known, rng = {word for _, said in takes for word in said}, seeded("prompts", own.id)
         vocabulary = sorted({meaning(word): word for word in sorted(known)}.values())
         if len(vocabulary) < MIN_VOCABULARY or not (right := _known_part(own, words[own], spans[own], known)):

@@ -9,6 +9,7 @@ import numpy as np
 
 from picasso.audio.recording import Samples
 from picasso.batch.cache import Cache, digest, identity
+from picasso.client.vectors import gathered, heard_by
 from picasso.client.words import Said
 from picasso.corpus import Corpus
 from picasso.engine.draft import Draft
@@ -22,6 +23,7 @@ from picasso.scoring.prompted import WHOLE, answer_signs
 from picasso.training.calibration.answers import Answers, PromptTrial, connected_answers, joined_answers
 from picasso.training.calibration.fitting import Prior, fit_regression
 from picasso.training.calibration.measuring import Bench
+from picasso.training.calibration.renditions import Rendition
 from picasso.world.strings import Answer
 
 # With fewer trials of any kind, the calibration is left unfitted.
@@ -118,17 +120,21 @@ def measure_prompts(
     extractor, transcriber, trials = model.extractor, model.calibration.transcriber, answers.trials
     fusion = model.calibration.fusion(transcriber)
 
+    def hear(rendition: Rendition) -> Answer:
+        return Answer(extractor, replace(rendition.load(crowd), wide=None))
+
     def measure() -> tuple[Words, ...]:
         scorers, heard, evidence = {}, {}, []
         for speaker, said in answers.enrolments.items():
-            takes = [Said(Answer(extractor, replace(r.load(crowd), wide=None)), words) for r, words in said]
+            takes = [Said(hear(Rendition((utterance,))), words) for utterance, words in said]
+            strings = gathered([heard_by(hear(each).take) for each in answers.strings.get(speaker, ())])
             with suppress(EnrolmentError):
-                scorers[speaker] = Judge(
-                    model, Draft(extractor, takes, transcriber=transcriber).voiceprint
-                ).strings
+                voiceprint = Draft(extractor, takes, transcriber=transcriber).voiceprint
+                voiceprint = replace(voiceprint, strings=strings or voiceprint.strings)
+                scorers[speaker] = Judge(model, voiceprint).strings
         for speaker, rendition, prompt, *_ in trials:
             if rendition not in heard:
-                heard = {rendition: Answer(extractor, replace(rendition.load(crowd), wide=None))}
+                heard = {rendition: hear(rendition)}
             rows: Words = {}
             if (scorer := scorers.get(speaker)) and heard[rendition].take.has_speech:
                 with suppress(NoPathError):
@@ -136,9 +142,7 @@ def measure_prompts(
             evidence.append(rows)
         return tuple(evidence)
 
-    inputs = [
-        [([*map(identity, r.parts)], words) for r, words in said] for said in answers.enrolments.values()
-    ]
+    inputs = [[(identity(u), words) for u, words in said] for said in answers.enrolments.values()]
     asked = [(t.speaker, t.prompt, t.answer.snr_db, [identity(u) for u in t.answer.parts]) for t in trials]
     key = digest(extractor, model.calibration.back_ends, fusion, transcriber, crowd, inputs, asked)
     evidence = cache.fetch("prompts", key, tuple[Words, ...], measure)
