@@ -147,7 +147,9 @@ def _forwards(e: Evidence) -> float:
 
 def _quiet_db(e: Evidence) -> float:
     if _quiet_db not in e.take.derived:
-        e.take.derived[_quiet_db] = -10 * math.log10(np.sort(e.take.energy)[len(e.take.energy) // 4])
+        # A longer take need not have longer pauses.
+        energy = np.sort(e.take.energy)
+        e.take.derived[_quiet_db] = -10 * math.log10(energy[min(FRAMES_PER_SECOND, len(energy)) // 4])
     return e.take.derived[_quiet_db]
 
 
@@ -203,7 +205,7 @@ MEASUREMENTS = {
     "seconds": Measurement(lambda e: e.frames / FRAMES_PER_SECOND, 0),
     "snr_db": Measurement(lambda e: e.take.frames.snr_db, 0),
     "depth_db": Measurement(lambda e: e.take.depth_db, 0),
-    # How far the quietest quarter of its frames lies below speech. Talk fills them, as steady noise does.
+    # How far its quietest quarter second lies below speech. Talk fills that, as steady noise does.
     "quiet_db": Measurement(_quiet_db, 0),
 }
 

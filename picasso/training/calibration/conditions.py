@@ -159,18 +159,24 @@ def disturbed(
 
 
 def _phrases(corpus: Corpus, across_calls: bool) -> Iterator[Condition]:
-    """Passwords of several words. The wrong phrases are near misses: one word differs, or is missing."""
-    people, kinds = callers(corpus), {"right": "TC", "impostor": "IC"}
-    made = [each for length in PHRASE_LENGTHS for each in passwords(people, length, each=3)]
-    tests = {f"{m}-{n}": test for m, each in enumerate(made) for n, test in enumerate(each.tests)}
-    trials = [Trial(id.split("-")[0], id, "", kinds.get(kind, "TW")) for id, (kind, _) in tests.items()]
+    """Passwords of several words, half of them fluent. Most wrong phrases differ in one word, or lack it."""
+    people, kinds, speech = callers(corpus), {"right": "TC", "impostor": "IC"}, list(corpus.values())
+    enrolments, tests, trials = {}, {}, []
+    for number, made in enumerate(p for length in PHRASE_LENGTHS for p in passwords(people, length, each=3)):
+        model, fluent = str(number), bool(number % 2)
+        enrolments[model] = tuple(replace(take, fluent=fluent) for take in made.takes)
+        right = next((test for kind, test in made.tests if kind == "right"), None)
+        other = [("reordered", Rendition(right.parts[::-1]))] if right else []
+        for n, (kind, test) in enumerate(made.tests + other):
+            tests[f"{model}-{n}"] = replace(test, fluent=fluent)
+            trials.append(Trial(model, f"{model}-{n}", "", kinds.get(kind, "TW")))
+    for id, test in (tests := _some_noisy(tests)).items():
+        if test.snr_db is None and seeded(id, 5).random() < IN_TALK:
+            tests[id] = replace(
+                test, disturbance="talk", others=disturbed(test.parts[0], "talk", speech).others
+            )
     if trials:
-        enrolments = {str(number): each.takes for number, each in enumerate(made)}
-        heard, speech = _some_noisy({id: test for id, (_, test) in tests.items()}), list(corpus.values())
-        for id, test in heard.items():
-            if test.snr_db is None and seeded(id, 5).random() < IN_TALK:
-                heard[id] = replace(disturbed(test.parts[0], "talk", speech), parts=test.parts)
-        yield Condition(corpus.name, "phrases", across_calls, enrolments, trials, heard)
+        yield Condition(corpus.name, "phrases", across_calls, enrolments, trials, tests)
 
 
 def _some_noisy(renditions: dict[str, Rendition]) -> dict[str, Rendition]:

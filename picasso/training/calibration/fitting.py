@@ -12,11 +12,11 @@ from picasso.numerics.logistic import Floats, fit_logistic
 from picasso.scoring import MEASUREMENTS, Axis, BackEnd, Check, Fusion, Regression
 
 # The knots are about those of noise at 0 dB, and of a clean line.
-QUIET = Axis("quiet_db", (4.0, 32.0))
+QUIET = Axis("quiet_db", (5.0, 33.0))
 VOICE_AXES = Axis("seconds", (0.25, 2.0), logarithmic=True), QUIET
 # What a new calibration reads of a phrase, which can be wrong as a whole, in one part, or by going backwards.
 PHRASE = Regression.blank(
-    ("coverage", "rhythm", "spectral_distance", "other_speech"),
+    ("similarity", "coverage", "rhythm", "spectral_distance", "other_speech"),
     ("similarity", "worst_misfit", "worst_coverage", "dip", "ratio_dip", "spectral_dip"),
     ("forwards", "similarity"),
     axes=(Axis("seconds", (0.5, 3.0), logarithmic=True), QUIET),

@@ -27,6 +27,7 @@ class Rendition:
     parts: tuple[Utterance, ...]
     snr_db: float | None = None
     tight: bool = False  # with its quiet ends cut off, as by a noise gate or an eager endpointer
+    fluent: bool = False  # whether its parts follow each other with no pause, as in a sentence
     machine: bool = False  # whether the noise is a machine's
     disturbance: str = ""  # see `_disturbed`
     line: str = ""  # renditions on one line get the very same sound
@@ -37,7 +38,8 @@ class Rendition:
         if self == Rendition(self.parts[:1]):
             return replace(self.parts[0].load(), name=name)
         rng = seeded(name, self.snr_db)
-        heard = _joined([part.load() for part in self.parts], rng)
+        parts = [part.load() for part in self.parts]
+        heard = _run_together(parts) if self.fluent else _joined(parts, rng)
         if self.tight:
             heard = _trimmed(heard, rng.uniform(25, 35))
             heard = padded(heard, 0, max(0, RATE // 4 - len(heard.samples)))
@@ -109,7 +111,18 @@ def _joined(parts: Sequence[Recording], rng: np.random.Generator) -> Recording:
     return joined([parts[0], *(padded(part, int(rng.uniform(0, 0.3) * RATE), 0) for part in parts[1:])])
 
 
+def _run_together(parts: Sequence[Recording]) -> Recording:
+    """The silence before the first part and after the last one stays."""
+    spans = [_loud_span(part, 25) for part in parts]
+    spans[0][0], spans[-1][1] = 0, len(parts[-1].samples)
+    return joined([part.part(*span) for part, span in zip(parts, spans, strict=True)])
+
+
 def _trimmed(recording: Recording, range_db: float) -> Recording:
+    return recording.part(*_loud_span(recording, range_db))
+
+
+def _loud_span(recording: Recording, range_db: float) -> list[int]:
     power = np.convolve(recording.samples**2, np.ones(RATE // 50), "same")
     loud = np.flatnonzero(power >= power.max() * 10 ** (-range_db / 10))
-    return recording.part(loud[0], loud[-1] + 1)
+    return [loud[0], loud[-1] + 1]
