@@ -16,7 +16,7 @@ serve: .venv/installed-service
 
 # Downloads a speaker network and public speech, and fits the model to use for real.
 strong: .venv/installed
-	$(BIN)/picasso train --embedder campplus --jobs 2 --out strong.world
+	$(BIN)/picasso train --embedder campplus --out strong.world
 
 # The manual as a searchable site, in build/site. A broken link fails it.
 manual: .venv/installed-test

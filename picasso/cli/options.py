@@ -1,5 +1,6 @@
 """Options that several commands share, and what is made of them."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -69,13 +70,26 @@ def _store(store: StoreFile = None, key_file: KeyFile = None) -> "Store":
     return Store(store, key=MasterKey.find(key_file))
 
 
+_Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
+_MOST_JOBS = 4  # that training takes unasked, since each needs a gigabyte
+
+
 def _workers(
     jobs: Annotated[int, Option(metavar="N", help="Processes to work in.")] = 1,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")] = None,
+    scheduler: _Scheduler = None,
 ) -> "Workers":
     from picasso.parallel import Workers
 
     return Workers(jobs, scheduler)
+
+
+def _all_workers(
+    jobs: Annotated[
+        int | None, Option(metavar="N", help=f"Processes to work in, if not one a core, up to {_MOST_JOBS}.")
+    ] = None,
+    scheduler: _Scheduler = None,
+) -> "Workers":
+    return _workers(min(os.cpu_count() or 1, _MOST_JOBS) if jobs is None else jobs, scheduler)
 
 
 def _risk(
@@ -115,6 +129,7 @@ def _existing(store: StoreFile = None, key_file: KeyFile = None) -> "Verifier":
 AnyStore = Annotated["Store", Made(_store)]
 Existing = Annotated["Verifier", Made(_existing)]
 Parallel = Annotated["Workers", Made(_workers)]
+OnAllCores = Annotated["Workers", Made(_all_workers)]
 GivenRisk = Annotated["Risk | None", Made(_risk)]
 
 

@@ -11,7 +11,7 @@ from picasso.cli.commands import Report
 
 def train(
     out: Annotated[Path, Option(metavar="PATH", help="Where the world model goes.")],
-    workers: o.Parallel,
+    workers: o.OnAllCores,
     corpora: Annotated[
         list[Path] | None,
         Argument(

@@ -205,7 +205,7 @@ MEASUREMENTS = {
     "seconds": Measurement(lambda e: e.frames / FRAMES_PER_SECOND, 0),
     "snr_db": Measurement(lambda e: e.take.frames.snr_db, 0),
     "depth_db": Measurement(lambda e: e.take.depth_db, 0),
-    # How far its quietest quarter second lies below speech. Talk fills that, as steady noise does.
+    # How far its quietest quarter second lies below speech. Babble fills that, as steady noise does.
     "quiet_db": Measurement(_quiet_db, 0),
 }
 

@@ -74,14 +74,16 @@ def test_the_distance_from_the_clients_spectra(shipped, client, hear, name):
     assert evidence["spectral_dip"] == pytest.approx(worst - mean, abs=1e-4)
 
 
-def test_one_other_talker_is_told_from_a_clean_line(shipped, client):
-    samples, rng = np.pad(load(DEMO / "client-4.flac").samples, RATE // 2), np.random.default_rng(0)
-    talk = load(DEMO / "impostor-1.flac").samples[RATE // 4 : -RATE // 4]
-    clean, in_talk = (
+def test_noise_fills_the_quiet_of_a_take_and_fluent_speech_does_not(shipped, client):
+    samples, rng = load(DEMO / "client-4.flac").samples, np.random.default_rng(0)
+    loud = np.flatnonzero(abs(samples) > 0.1 * abs(samples).max())
+    fluent = np.insert(samples, loud[0], np.tile(samples[loud[0] : loud[-1]], 3))
+    clean, long, noisy = (
         Evidence(shipped.scorer(client), Take.of(shipped.extractor, Recording(each, "take")), whole=True)
-        for each in (samples, add_noise(samples, talk, 15, rng))
+        for each in (samples, fluent, add_noise(samples, rng.standard_normal(RATE, np.float32), 10, rng))
     )
-    assert in_talk["quiet_db"] < clean["quiet_db"] - 6
+    assert long["quiet_db"] == pytest.approx(clean["quiet_db"], abs=3)
+    assert noisy["quiet_db"] == pytest.approx(10, abs=3) and clean["quiet_db"] > 30
 
 
 @pytest.mark.parametrize("name", TAKES)

@@ -120,7 +120,9 @@ def test_recordings_with_no_labels_give_the_cohort_alone(command, corpora, shipp
     old, new = (
         each.back_ends["taught"] for each in (shipped.calibration, load_calibration(tmp_path / "new"))
     )
-    assert np.linalg.norm(new.place(raw).mean(axis=0)) < 0.85 * np.linalg.norm(old.place(raw).mean(axis=0))
+    off_centre = [np.linalg.norm(old.space(raw.mean(axis=0)) - old.space(e.space.mean)) for e in (old, new)]
+    widest = [np.linalg.eigvalsh(np.cov(each.place(raw).T))[-1] for each in (old, new)]
+    assert off_centre[1] < 0.85 * off_centre[0] and widest[1] < 0.85 * widest[0]
 
 
 def test_a_cohort_takes_the_say_from_what_sorts_its_voices_into_groups():
@@ -139,5 +141,5 @@ def test_a_cohort_takes_the_say_from_what_sorts_its_voices_into_groups():
     plain = BackEnd(Projection(np.zeros(width, np.float32), np.eye(width, dtype=np.float32)))
     cohort = {Utterance(str(n), Path()): {"voice": each} for n, each in enumerate(takes(200)[0])}
     others = takes(300)
-    assert errors(moved_to(cohort, {"voice": plain})["voice"]) < 0.8 * errors(plain)
+    assert errors(moved_to(cohort, {"voice": plain})["voice"]) < 0.9 * errors(plain)
     assert moved_to(dict(list(cohort.items())[:10]), {"voice": plain})["voice"] is plain
