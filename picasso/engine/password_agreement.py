@@ -21,8 +21,8 @@ from picasso.world import Take, infer_phrase
 # the second. A careless take differs in both voice and words, so each is held against the other.
 WEIGHTS = np.array(
     [
-        [0.38, 1.01, -4.06, 0.26, -0.18, -0.24, 5.03],
-        [0.76, -0.07, 8.27, 0.17, -0.37, 0.19, 0.74],
+        [0.3, 0.93, -4.35, 0.21, -0.12, -0.25, 5.89],
+        [0.63, -0.05, 8.75, 0.28, -0.39, 0.2, 0.43],
     ]
 )
 _CAUSES = ("phrase", "say the same each time"), ("voice", "let one person say every take")

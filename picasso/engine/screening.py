@@ -22,7 +22,7 @@ MIN_TAKE_SECONDS = 0.1
 # if that is typical of its enrolment, with more than the second.
 MAX_BREATHINESS, MAX_TYPICAL_BREATHINESS = 1.15, 0.97
 # Takes are distorted if they would themselves lose this many nats to their strangeness, and so never get in.
-MAX_CAUTION = 12.0
+MAX_CAUTION = 18.0
 # With this many seconds of talk around an average take, others may be speaking in the room.
 TALK_SECONDS = 0.05
 # A take is cut off if it starts or ends this near the level of speech, and is this short beside the rest.

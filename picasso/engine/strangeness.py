@@ -17,15 +17,12 @@ from picasso.world import Take
 from picasso.world.voices import FrameVoice
 
 # Each sign counts from its median among plain takes of `train` speakers, with their 98th percentile as 1.
-_MEDIANS = np.array([-2.92, -0.52, 0.053, 7.2, -0.14])
-_RARE = np.array([-1.79, -0.235, 0.156, 17.4, 0.69])
-# Beyond that, a buzz and a notch count this much more, since each may be the only sign of its distortion.
-_TELLING = np.array([0, 0, 2, 2, 0])
+_MEDIANS = np.array([-2.92, -4.4, -0.14, 7.2, 0.053, -49.9])
+_RARE = np.array([-1.79, -3.19, 0.69, 17.4, 0.156, -36.5])
 _USUAL_LIKENESS, _RARE_LIKENESS = 0.607, 0.758
 _MOST = 8.0  # that one sign counts for
-# About one plain trial in 100 is beyond the first, where caution begins. Beyond the second, which about one
-# plain take in 300 reaches, a take's sound is distorted.
-CAUTIOUS, DISTORTED = 2.6, 4.0
+# Caution begins at the first. Beyond the second, which one such take in 300 reaches, its sound is distorted.
+CAUTIOUS, DISTORTED = 2.85, 4.1
 _NATS = 12.0  # that each further unit takes from the voice's ratio
 _WARPED_TAKES = 3  # the most that pseudo-impostors are made from
 
@@ -54,8 +51,10 @@ def caution(client: float | None, takes: Sequence[Take]) -> float:
 
 def _of_take(take: Take) -> float:
     if _of_take not in take.derived:
-        signs = np.clip((_signs(take) - _MEDIANS) / (_RARE - _MEDIANS), 0, _MOST)
-        take.derived[_of_take] = float(signs.sum() + _TELLING @ np.maximum(signs - 1, 0))
+        *signs, notch, repeating, filled = np.clip((_signs(take) - _MEDIANS) / (_RARE - _MEDIANS), 0, _MOST)
+        # A deep notch or a buzz may be a distortion's only sign. A mere hum repeats too, but fills few bands.
+        telling = max(notch - 1, 0) + max(min(repeating, filled) - 0.5, 0)
+        take.derived[_of_take] = float(sum(signs) + notch + repeating + 2 * telling)
     return take.derived[_of_take]
 
 
@@ -63,14 +62,15 @@ def _signs(take: Take) -> tuple[float, ...]:
     upper = take.line[len(take.line) * 7 // 20 : -3]  # the lower bands resolve a voice's harmonics
     dips = upper[:-4] + upper[4:] - 2 * upper[2:-2]
     return (
-        # How much of it the sound network takes for no speech, and how unsure the phone network is.
+        # How much of it the sound network, and the phone network, take for no speech.
         math.log(1.03 - take.spoken @ take.weights),
-        -take.clarity,
-        take.repetition,
-        # The deepest notch that stays. Those of speech itself even out as it goes on.
-        dips[len(dips) // 3 :].max(initial=0) * min(int(take.frames.speech.sum()), 120) ** 0.35,
+        math.log(take.pause @ take.weights + 0.01),
         # How smooth its spectrum is, as when the products of a distortion fill it.
         -math.log(dips.std() + 1e-3) if len(dips) > 1 else -math.inf,
+        # The deepest notch that stays. Those of speech itself even out as it goes on.
+        dips[len(dips) // 3 :].max(initial=0) * min(int(take.frames.speech.sum()), 120) ** 0.35,
+        take.repetition,
+        -take.depth_db,
     )
 
 

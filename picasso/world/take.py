@@ -192,13 +192,9 @@ class Take(Speaking):
         return self.has_speech and (self._sounds_spoken or self._has_clear_phones)
 
     @property
-    def clarity(self) -> float:
-        """The mean probability of the likeliest state of any unit, over its speech."""
-        return float(self.softened[:, GARBAGE + 1 :].max(axis=1) ** 4 @ self.weights)
-
-    @property
     def _has_clear_phones(self) -> bool:
-        return bool(self.spoken @ self.weights > _DOUBTED and self.clarity > _CLEAR)
+        best = self.softened[:, GARBAGE + 1 :].max(axis=1) ** 4
+        return bool(self.spoken @ self.weights > _DOUBTED and best @ self.weights > _CLEAR)
 
     @property
     def _sounds_spoken(self) -> bool:

@@ -29,7 +29,7 @@ CORPORA = {
     "digits-ar": 100,
 }
 # The shares of mixed enrolments that are to be refused, in the order of the weights' rows.
-WANTED = {"one other word": 0.925, "one other person": 0.885}
+WANTED = {"one other word": 0.92, "one other person": 0.88}
 
 
 def single_words(utterances, count, rng):

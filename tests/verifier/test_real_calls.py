@@ -140,6 +140,16 @@ def test_a_spectrum_that_a_wrong_law_has_filled_is_no_likeness(shipped, say):
     assert max(fitted) > 2.3 > max(judge.hear(answer).judgement.llr for answer in impostors)
 
 
+def test_a_buzz_is_strange_and_a_hum_is_not(shipped, say):
+    plain, turns = on_a_line(say(1)), np.arange(len(say(1)) + RATE // 2) * 100 / RATE
+    sounds = np.diff(turns % 1 < 0.125, prepend=0) * 1.0, np.sin(2 * np.pi * turns)
+    buzz, hum = (plain + 0.3 * plain.std() * (each - each.mean()) / each.std() for each in sounds)
+    buzz, hum = (
+        strangeness.of_sound([Answer(shipped.extractor, load((each, RATE))).take]) for each in (buzz, hum)
+    )
+    assert buzz > strangeness.CAUTIOUS > hum
+
+
 def test_plain_speech_calls_for_no_caution(shipped, say):
     for speaker in (f"wrd{number:02}" for number in range(1, 16)):
         takes = [Answer(shipped.extractor, Recording(on_a_line(say(n, speaker)))).take for n in (1, 2, 3, 4)]
