@@ -21,15 +21,15 @@ from picasso.world import Take, infer_phrase
 # the second. A careless take differs in both voice and words, so each is held against the other.
 WEIGHTS = np.array(
     [
-        [0.3, 0.93, -4.35, 0.21, -0.12, -0.25, 5.89],
-        [0.63, -0.05, 8.75, 0.28, -0.39, 0.2, 0.43],
+        [0.31, 0.97, -3.75, -0.12, -0.26, 6.37],
+        [0.9, -0.06, 7.13, -0.38, 0.2, -0.15],
     ]
 )
 _CAUSES = ("phrase", "say the same each time"), ("voice", "let one person say every take")
 # Talk in the room would become part of the phrase, so there the phrases must agree this much better.
 _ROOM = 2.6
 # What `_compared` usually gives for two honest takes, and gives for two that cannot be compared.
-_USUAL, _UNLIKE = (5.0, 5.0, 0.6, 2.8), (-12.0, -12.0, 0.3, -2.0)
+_USUAL, _UNLIKE = (5.2, 5.3, 0.73), (-12.0, -12.0, 0.3)
 _MOST = 12.0  # that a ratio counts for
 # The takes that another is held against. More would make the work grow as the square.
 _REFERENCES = 3
@@ -51,7 +51,7 @@ def odd_passwords(model: WorldModel, pieces: Sequence[Piece], *, in_a_room: bool
 
 
 def agreement(model: WorldModel, takes: Sequence[Take]) -> Floats:
-    """(N, 7): how each take compares with a few others, the two ratios of those among themselves, and 1.
+    """(N, 6): how each take compares with a few others, the two ratios of those among themselves, and 1.
 
     Some people say nothing twice alike, so less is expected of a take where the others differ too.
     """
@@ -59,7 +59,9 @@ def agreement(model: WorldModel, takes: Sequence[Take]) -> Floats:
     for reference in takes[:_REFERENCES]:
         phrase = infer_phrase(extractor, [reference], transcriber=model.calibration.transcriber)
         scorer = model.scorer(enrol(extractor, phrase, [reference]))
-        rows.append([_USUAL if take is reference else _compared(model, scorer, take) for take in takes])
+        rows.append(
+            [_USUAL if take is reference else _compared(model, scorer, reference, take) for take in takes]
+        )
     pairs, count = np.clip(rows, -_MOST, _MOST), len(rows)
     # A breath or another word spoils a take as a model more than as a test, so the better direction counts.
     pairs[:, :count] = np.maximum(pairs[:, :count], pairs[:, :count].transpose(1, 0, 2))
@@ -71,14 +73,16 @@ def agreement(model: WorldModel, takes: Sequence[Take]) -> Floats:
     return np.array(found)
 
 
-def _compared(model: WorldModel, scorer: Scorer, take: Take) -> tuple[float, ...]:
-    """speaker_llr, phrase_llr, the first voice network's cosine, and the frames' own ratio."""
+def _compared(model: WorldModel, scorer: Scorer, reference: Take, take: Take) -> tuple[float, ...]:
+    """speaker_llr, phrase_llr, and the cosine of their embeddings, or else the one that is usual there."""
     if not take.has_speech:
         return _UNLIKE
     try:
         evidence = model.calibration.evidence(scorer, take)
-        _, speaker, phrase = model.calibration.weigh(evidence)
+        _, speaker, phrase = (each.item() for each in model.calibration.weigh(evidence))
     except NoPathError:
         return _UNLIKE
-    cosine = next((evidence[name] for name in scorer.voices), _USUAL[2])
-    return speaker.item(), phrase.item(), cosine, evidence["capped_ratio"]
+    ours, theirs = reference.embedding, evidence.take.embedding
+    if ours is None or theirs is None:
+        return speaker, phrase, np.interp(speaker, (_UNLIKE[0], _USUAL[0]), (_UNLIKE[2], _USUAL[2])).item()
+    return speaker, phrase, float(ours @ theirs)

@@ -80,15 +80,14 @@ def _likeness(take: Take) -> float:
     It is high where the network hears a distortion more than the voice.
     """
     extractor, frames = take.extractor, take.frames
-    name, voice = next(iter(extractor.voices.items()), ("", None))
-    if not isinstance(voice, FrameVoice) or (own := take.vector(name)) is None:
+    voice = next(iter(extractor.voices.values()), None)
+    if not isinstance(voice, FrameVoice) or (own := take.embedding) is None:
         return 0.0
     if _likeness not in take.derived:
         cosines = []
         for warp in extractor.settings.enrolling.cohort_warps:
             pitch = frames.pitch + np.array([2 * math.log2(warp), 0], np.float32)
             other = replace(frames, spectrum=extractor.front_end.warped(frames.spectrum, warp), pitch=pitch)
-            vector = unit_length(voice.network.embed(network_input(other)[take.voiced]).vector)
-            cosines.append(vector @ own[: len(vector)])
+            cosines.append(own @ unit_length(voice.network.embed(network_input(other)[take.voiced]).vector))
         take.derived[_likeness] = float(np.mean(cosines))
     return take.derived[_likeness]

@@ -13,7 +13,7 @@ from picasso.lazy import cached_property
 from picasso.networks.speech import network_input
 from picasso.world.extractor import Extractor
 from picasso.world.transcribing import Transcribing
-from picasso.world.voices import Vector, Voice
+from picasso.world.voices import FrameVoice, Vector, Voice
 
 
 class Speaking(Transcribing):
@@ -30,6 +30,13 @@ class Speaking(Transcribing):
         if voice not in self._vectors:
             self._vectors[voice] = self.voice(voice).vector(self)
         return self._vectors[voice]
+
+    @property
+    def embedding(self) -> Vector | None:
+        """The first voice network's own unit vector, which no calibration changes, if it reads frames."""
+        name, voice = next(iter(self.extractor.voices.items()), ("", None))
+        vector = self.vector(name) if isinstance(voice, FrameVoice) else None
+        return None if vector is None else vector[: -len(self.content)]
 
     def voice(self, name: str) -> Voice:
         return self.extractor.voices[name]

@@ -40,7 +40,7 @@ def service(callers, tmp_path_factory):
     with Verifier.open(tmp_path_factory.mktemp("service") / "clients.db", guarded=False) as verifier:
         with pytest.MonkeyPatch.context() as patch:
             # Takes of so short a word can seem to differ, and the hardest clients are wanted here.
-            patch.setattr("picasso.engine.password_agreement.WEIGHTS", np.zeros((2, 7)))
+            patch.setattr("picasso.engine.password_agreement.WEIGHTS", np.zeros((2, 6)))
             for caller in callers:
                 verifier.enroll(caller.name, [(take, 8000) for take in caller.takes[:3]])
         yield verifier

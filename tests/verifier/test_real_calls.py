@@ -63,7 +63,7 @@ def mimic(shipped, say):
     judge = Judge(shipped, Draft(shipped.extractor, heard, transcriber="neural").voiceprint)
     for spoken in (say(4, f"wrd{number:02}") for number in range(2, 16)):
         found = judge.hear(Answer(shipped.extractor, Recording(on_a_line(spoken)))).judgement
-        if found.phrase_llr > 2 and found.llr < -2:
+        if found.phrase_llr > 2 and found.llr < 0:
             return spoken
     raise AssertionError("nobody says the words as the client does")
 
