@@ -21,8 +21,8 @@ from picasso.world import Take, infer_phrase
 # the second. A careless take differs in both voice and words, so each is held against the other.
 WEIGHTS = np.array(
     [
-        [0.31, 0.97, -3.75, -0.12, -0.26, 6.37],
-        [0.9, -0.06, 7.13, -0.38, 0.2, -0.15],
+        [0.31, 0.97, -3.75, -0.12, -0.26, 6.57],
+        [0.9, -0.06, 7.13, -0.38, 0.2, -0.05],
     ]
 )
 _CAUSES = ("phrase", "say the same each time"), ("voice", "let one person say every take")

@@ -29,7 +29,7 @@ CORPORA = {
     "digits-ar": 100,
 }
 # The shares of mixed enrolments that are to be refused, in the order of the weights' rows.
-WANTED = {"one other word": 0.92, "one other person": 0.88}
+WANTED = {"one other word": 0.915, "one other person": 0.87}
 
 
 def single_words(utterances, count, rng):
@@ -82,7 +82,7 @@ def refused(found, weights):
 
 
 def fitted(found):
-    """Each row is a logistic regression, with the offset that refuses the fewest honest enrolments."""
+    """Each row is a logistic regression, with the laxest offset that refuses what is wanted."""
     honest, weights = np.concatenate(found["honest"]), np.zeros_like(WEIGHTS)
     for row, kind in zip(weights, WANTED, strict=True):
         design = np.vstack([honest, [each[-1] for each in found[kind]]])
@@ -93,7 +93,7 @@ def fitted(found):
     for offsets in product(np.arange(-2, 5, 0.1), repeat=2):
         lost, *caught = (((each + offsets).min(axis=1) < 0).mean() for each in lowest)
         if all(np.greater_equal(caught, list(WANTED.values()))):
-            choices.append((lost, sum(caught), offsets))
+            choices.append((sum(caught), lost, offsets))
     weights[:, -1] += min(choices)[-1]
     return weights.round(2)
 

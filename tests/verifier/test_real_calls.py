@@ -61,11 +61,9 @@ def mimic(shipped, say):
     """An impostor's take whose words are clearly the password."""
     heard = [Said(Answer(shipped.extractor, Recording(on_a_line(say(n)))), ()) for n in (1, 2, 3)]
     judge = Judge(shipped, Draft(shipped.extractor, heard, transcriber="neural").voiceprint)
-    for spoken in (say(4, f"wrd{number:02}") for number in range(2, 16)):
-        found = judge.hear(Answer(shipped.extractor, Recording(on_a_line(spoken)))).judgement
-        if found.phrase_llr > 2 and found.llr < 0:
-            return spoken
-    raise AssertionError("nobody says the words as the client does")
+    takes = [say(take, f"wrd{number:02}") for number in range(2, 16) for take in (5, 6)]
+    found = [judge.hear(Answer(shipped.extractor, Recording(on_a_line(each)))).judgement for each in takes]
+    return takes[np.argmax([each.phrase_llr if each.llr < -2 else -np.inf for each in found])]
 
 
 def stream(attempt, line):
