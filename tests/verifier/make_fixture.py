@@ -56,7 +56,6 @@ def small_model():
     back_ends |= {"embedding": BackEnd(stand_in=StandIn("wide", 2.0, -0.5)), "wide": BackEnd()}
     speaker = passwords_for(back_ends).speaker
     speaker.checks[0].weights.flat = np.linspace(0.01, 0.2, speaker.checks[0].weights.size)
-    speaker.checks[0].weights[-1] += 6  # Without this offset it would refuse every enrolment.
     passwords = {name: replace(each, speaker=speaker) for name, each in old.passwords.items()}
     kept = old.reliability, old.combination, old.prompts
     return WorldModel(extractor, Calibration(old.transcriber, passwords, *kept, back_ends, 20.0))
