@@ -89,7 +89,7 @@ def test_noise_fills_the_quiet_of_a_take_and_fluent_speech_does_not(shipped, cli
 @pytest.mark.parametrize("name", TAKES)
 def test_the_measures_of_the_phrase(shipped, client, hear, name):
     take, template = hear(name), client.template
-    similarities = take.sounds @ unit_length(template.means["sounds"]).T
+    similarities = take.sounds @ unit_length(template.means["sounds"].astype(np.float32)).T
     scores = np.column_stack([6 * np.sqrt(take.pause) - 1, np.ones(len(take.pause)), 6 * similarities[:, 2:]])
     mixtures = client.phrase.mixtures_on(viterbi(client.phrase.topology, scores))
     visited = np.unique(mixtures[mixtures > GARBAGE])
