@@ -95,6 +95,24 @@ def test_in_one_room_impostors_have_the_clients_line_and_on_other_lines_nobody_h
         }
 
 
+def test_long_passwords_are_also_fluent_in_talk_and_said_in_another_order():
+    said = [
+        Utterance(f"{who}{word}{take}", Path("unread.wav"), who, word)
+        for who in "abc"
+        for word in "vwxyz"
+        for take in range(5)
+    ]
+    (phrases,) = (each for each in conditions(Corpus("words", said)) if each.name == "phrases")
+    found = set()
+    for trial in phrases.trials:
+        take, test = phrases.enrolments[trial.model][0], phrases.tests[trial.utterance]
+        enrolled, tested = ([part.text for part in each.parts] for each in (take, test))
+        assert take.fluent == test.fluent and (trial.kind == "TW") == (enrolled != tested)
+        assert test.parts[0].speaker not in {each.speaker for each in test.others}
+        found.add((test.fluent, test.disturbance, tested == enrolled[::-1]))
+    assert found >= {(True, "", False), (False, "", False), (False, "talk", False), (True, "", True)}
+
+
 def test_thinning_keeps_a_few_trials_of_each_kind_for_each_model():
     found = thinned(condition(corpus_of(dict.fromkeys("abcde", 3), takes=3), "plain"), 3, 2)
     assert list(Counter((trial.model, trial.kind) for trial in found.trials).values()) == [2] * 6
