@@ -145,14 +145,6 @@ def _forwards(e: Evidence) -> float:
     return np.add.reduce(e.take.derived[_forwards].take(e.inside)) / e.frames
 
 
-def _quiet_db(e: Evidence) -> float:
-    if _quiet_db not in e.take.derived:
-        # A longer take need not have longer pauses.
-        energy = np.sort(e.take.energy)
-        e.take.derived[_quiet_db] = -10 * math.log10(energy[min(FRAMES_PER_SECOND, len(energy)) // 4])
-    return e.take.derived[_quiet_db]
-
-
 def _of_voice(voice: str, measure: Callable[[Voices, str, Take], float], e: Evidence) -> float:
     return measure(e.scorer.voices, voice, e.speech)
 
@@ -205,8 +197,7 @@ MEASUREMENTS = {
     "seconds": Measurement(lambda e: e.frames / FRAMES_PER_SECOND, 0),
     "snr_db": Measurement(lambda e: e.take.frames.snr_db, 0),
     "depth_db": Measurement(lambda e: e.take.depth_db, 0),
-    # How far its quietest quarter second lies below speech. Babble fills that, as steady noise does.
-    "quiet_db": Measurement(_quiet_db, 0),
+    "quiet_db": Measurement(lambda e: e.take.quiet_db, 0),
 }
 
 

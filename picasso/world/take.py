@@ -176,6 +176,14 @@ class Take(Speaking):
         return -10 / math.log(10) * float(spectrum[len(spectrum) // 10].mean())
 
     @cached_property
+    def quiet_db(self) -> float:
+        """How far its quietest quarter second lies below speech. Babble fills that, as steady noise does.
+
+        It is a time and not a share, since a longer take need not have longer pauses.
+        """
+        return -10 * math.log10(np.sort(self.energy)[min(FRAMES_PER_SECOND, len(self.energy)) // 4])
+
+    @cached_property
     def speech_seconds(self) -> float:
         """How long it is both loud and like speech."""
         if not len(self.frames) or self.frames.snr_db < self.extractor.settings.hearing.steady_snr_db:
